@@ -1,0 +1,35 @@
+/* sbx-create: start a sandbox for each record. */
+#include "sbx/sbx.h"
+
+static struct sbx box;
+
+static const struct cli_option options[] = {
+	{ "env", 0, "K=V", "set a variable for all its commands", .pairs = &sbx_spec.env },
+	{ 0 },
+};
+
+static int
+work(jv *record, struct error *err)
+{
+	return sbx_create(record, &box, err);
+}
+
+static void
+undo(jv *record)
+{
+	struct error ignored;
+
+	sbx_delete(&box, record, &ignored);
+}
+
+int
+main(int argc, char **argv)
+{
+	static const struct tool tool = { "sbx-create",
+		.summary = "Start a sandbox and add its handle to the record.  -s gives it a name.",
+		.options = { sbx_create_options, options, sbx_target_options },
+		.empty_input = EMPTY_IS_ONE_RECORD, .work = work, .undo = undo };
+
+	sbx_start(&tool, argc, argv);
+	return tool_run();
+}

@@ -1,0 +1,102 @@
+/* sbx-exec: run a command in the record's sandbox, or with --new in one of its own. */
+#include <string.h>
+
+#include "input.h"
+#include "sbx/sbx.h"
+#include "text.h"
+
+static struct sbx_exec_flags flags = { .max_output = 1 << 20 };
+static struct words host_paths;
+static bool fresh, no_fail;
+
+static const struct cli_option options[] = {
+	{ NULL, 'c', "LINE", "run this line with sh", .string = &flags.line },
+	{ "timeout", 0, "DURATION", "kill the command after this long (60s)",
+	    .duration_ms = &flags.timeout_ms },
+	{ "stdin", 0, "FILE|-", "give it this input (none)", .string = &flags.input },
+	{ "env", 0, "K=V", "set a variable for it", .pairs = &flags.env },
+	{ "cwd", 0, "DIR", "start it in this folder (the workdir)", .string = &flags.cwd },
+	{ "max-output", 0, "SIZE", "keep this much of each stream (1M)", .size = &flags.max_output },
+	{ "no-fail", 0, NULL, "exit 0 whatever the command's status", .flag = &no_fail },
+	{ "raw", 0, NULL, "stream its output and print no record", .flag = &tool_raw },
+	{ "new", 0, NULL, "create a sandbox, put the files, run, and delete it", .flag = &fresh },
+	{ "put", 0, "PATH", "with --new, copy this host path in first", .list = &host_paths },
+	{ 0 },
+};
+
+static int
+run_in_new_sandbox(jv *record, struct error *err)
+{
+	struct error late;
+	struct sbx box;
+	int status = 0;
+
+	json_delete(record, "sandbox");
+	if (sbx_exec_check(*record, &flags, err) < 0 || sbx_create(record, &box, err) < 0)
+		return -1;
+	if (host_paths.count || json_has(*record, "files"))
+		status = sbx_put(&box, record, &host_paths, NULL, err);
+	if (status == 0)
+		status = sbx_exec(&box, record, &flags, err);
+	return sbx_delete(&box, record, status < 0 ? &late : err) < 0 ? -1 : status;
+}
+
+static int
+run_in_given_sandbox(jv *record, struct error *err)
+{
+	struct sbx box;
+
+	return sbx_find(*record, &box, err) < 0 ? -1 : sbx_exec(&box, record, &flags, err);
+}
+
+static int
+work(jv *record, struct error *err)
+{
+	json_delete(record, "result");
+	json_delete(record, "verdict");
+
+	int status = fresh ? run_in_new_sandbox(record, err) : run_in_given_sandbox(record, err);
+	const char *ending = json_string(*record, "result.status");
+
+	if (tool_raw && strcmp(ending, "timeout") == 0)
+		say("the command was killed at its --timeout");
+	if (tool_raw && strcmp(ending, "out_of_memory") == 0)
+		say("the command was killed at the sandbox's --memory limit");
+	return status > 0 && no_fail ? 0 : status;
+}
+
+static void
+check_flags(void)
+{
+	const char *for_new = host_paths.count ? "put" : cli_used(sbx_create_options);
+
+	if (for_new && !fresh)
+		tool_refuse("--%s is for a new sandbox; add --new", for_new);
+	if (flags.line && tool_operands.count)
+		tool_refuse("-c and the operands are two commands; give one");
+	if (flags.max_output > RECORD_LIMIT)
+		tool_refuse("--max-output cannot pass 64M, the limit of a record; use --raw");
+	if (fresh && (flags.line || tool_operands.count))
+		tool_skip_input("--new with a command");
+	if (flags.input && strcmp(flags.input, "-") == 0) {
+		tool_skip_input("--stdin -");
+		if (tool_reads_input())
+			tool_refuse("-i and --stdin - both want stdin; give the command a --stdin FILE");
+	}
+}
+
+int
+main(int argc, char **argv)
+{
+	static const struct tool tool = { "sbx-exec", "[--] [COMMAND [ARG...]]",
+		"Run COMMAND, else the record's exec, else its solution, in the sandbox.",
+		.options = { options, sbx_create_options, sbx_target_options }, .runs_command = true,
+		.work = work };
+
+	sbx_start(&tool, argc, argv);
+	check_flags();
+	flags.argv = tool_operands;
+	flags.raw = tool_raw;
+	sbx_spec.ends_with_us = true;
+	return tool_run();
+}

@@ -1,0 +1,34 @@
+/* sbx-extend: set the time that a sandbox has left. */
+#include "sbx/sbx.h"
+
+static long long ttl_ms;
+
+static const struct cli_option options[] = {
+	{ "ttl", 0, "DURATION", "the time left from now; required", .duration_ms = &ttl_ms },
+	{ 0 },
+};
+
+static int
+work(jv *record, struct error *err)
+{
+	JSON_AUTO jv handle = jv_null();
+	struct sbx box;
+
+	if (sbx_find(*record, &box, err) < 0 || box.backend->extend(box.name, ttl_ms, &handle, err) < 0)
+		return -1;
+	json_set(record, "sandbox", json_take(&handle));
+	return 0;
+}
+
+int
+main(int argc, char **argv)
+{
+	static const struct tool tool = { "sbx-extend",
+		.summary = "Set the time that the record's sandbox has left.",
+		.options = { options, sbx_target_options }, .work = work };
+
+	sbx_start(&tool, argc, argv);
+	if (!ttl_ms)
+		tool_refuse("--ttl is required, as in --ttl 20m");
+	return tool_run();
+}

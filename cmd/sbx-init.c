@@ -1,0 +1,27 @@
+/* sbx-init: pid 1 of a local sandbox.  See local/wire.h and local/init/init.h. */
+#include <err.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "local/init/init.h"
+
+int
+main(int argc, char **argv)
+{
+	static struct init_config config;
+	struct rlimit files;
+
+	(void)argv;
+	config.has_cgroup = argc > 1;
+	/* Not dumpable: no guest may trace us, or reach our memory and descriptors through /proc. */
+	if (getpid() != 1 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
+	    fields_from_memfd(INIT_FIELDS, &config.fields) < 0)
+		errx(STATUS_FAILED, "this program is started by sbx-create");
+	prctl(PR_SET_NAME, "sbx-init");
+	close(INIT_FIELDS);
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	wire_reply(INIT_KEEPER, WIRE_STATE, 0, 0, NULL);
+	_exit(jobs_serve(&config) < 0);
+}

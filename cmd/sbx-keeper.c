@@ -1,0 +1,133 @@
+/* sbx-keeper: build one local sandbox, route its requests, and end it.  See local/wire.h. */
+#include <err.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/timerfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "local/keeper/keeper.h"
+#include "os.h"
+
+static struct buf fields;
+static struct jail jail;
+static struct cgroup cgroup = NO_CGROUP;
+static int lifetime, signals;
+static int64_t expires_at_ms;
+
+static int
+set_time_left(int64_t ms)
+{
+	/* The extra nanosecond keeps a zero from disarming the timer. */
+	const struct itimerspec left = { .it_value = { ms / 1000, ms % 1000 * 1000000 + 1 } };
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	expires_at_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000 + ms;
+	return timerfd_settime(lifetime, 0, &left, NULL);
+}
+
+static void
+report_state(int socket)
+{
+	wire_reply(socket, WIRE_STATE, expires_at_ms, jail.guards, fields_get(&fields, "note"));
+}
+
+static int
+start(struct error *err)
+{
+	sigset_t fatal;
+
+	sigemptyset(&fatal);
+	sigaddset(&fatal, SIGHUP);
+	sigaddset(&fatal, SIGINT);
+	sigaddset(&fatal, SIGTERM);
+	sigprocmask(SIG_BLOCK, &fatal, NULL);
+	/* This clock runs on while the machine sleeps. */
+	if (chdir("/") < 0 || (lifetime = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) < 0 ||
+	    (signals = signalfd(-1, &fatal, SFD_CLOEXEC)) < 0)
+		return cannot_isolate(err, "start the keeper");
+	if (jail_start(&fields, &jail, err) < 0 ||
+	    cgroup_create(fields_get(&fields, "cgroup"), fields_number(&fields, "memory"), &cgroup,
+	        err) < 0 ||
+	    jail_await(&jail, &cgroup, err) < 0)
+		return -1;
+	return set_time_left(fields_number(&fields, "ttl")) < 0 ? cannot_isolate(err, "set the lifetime")
+	                                                        : 0;
+}
+
+/* The name goes first, so that no tool finds a sandbox that is half gone. */
+static void
+end(void)
+{
+	unlinkat(KEEPER_STATE_FOLDER, fields_get(&fields, "name"), 0);
+	jail_end(&jail);
+	cgroup_remove(&cgroup);
+}
+
+/* Gives false once the sandbox has been deleted. */
+static bool
+serve_request(void)
+{
+	WIRE_AUTO struct wire_message request = { 0 };
+	int got = wire_receive(KEEPER_SOCKET, &request, NULL), reply = request.fds[FD_REPLY];
+	uint32_t kind = request.header.kind;
+
+	if (request.fd_count == 0 || request.sender != getuid())
+		return true;
+	if (got <= 0) {
+		wire_reply(reply, WIRE_ERROR, 0, 0,
+		    "protocol_error the sandbox was made by another version of sbx");
+	} else if (kind == WIRE_INFO || kind == WIRE_EXTEND || kind == WIRE_DELETE) {
+		if (kind == WIRE_EXTEND && request.header.value >= 0)
+			set_time_left(request.header.value);
+		if (kind == WIRE_DELETE)
+			end();
+		report_state(reply);
+	} else if (wire_send(jail.channel, &request, NULL, MSG_DONTWAIT) < 0) {
+		wire_reply(reply, WIRE_ERROR, 0, 0,
+		    "sandbox_unresponsive the sandbox's init is not taking requests");
+	}
+	return got <= 0 || kind != WIRE_DELETE;
+}
+
+static void
+serve(void)
+{
+	/* Any event but the last ends the sandbox.  A leash is the creator's socket, kept open. */
+	struct pollfd events[] = { { lifetime, POLLIN, 0 }, { signals, POLLIN, 0 },
+		{ jail.pidfd, POLLIN, 0 }, { fields_get(&fields, "leash") ? KEEPER_CREATOR : -1, 0, 0 },
+		{ KEEPER_SOCKET, POLLIN, 0 } };
+
+	while (poll(events, COUNT(events), -1) == 1 && events[COUNT(events) - 1].revents == POLLIN)
+		if (!serve_request())
+			return;
+	end();
+}
+
+int
+main(void)
+{
+	struct pollfd creator = { KEEPER_CREATOR, 0, 0 };
+	struct error failure;
+
+	if (fields_from_memfd(KEEPER_FIELDS, &fields) < 0 || !fields_get(&fields, "name"))
+		errx(STATUS_FAILED, "this program is started by sbx-create");
+	if (start(&failure) < 0) {
+		end();
+		wire_reply_error(KEEPER_CREATOR, &failure);
+		return STATUS_FAILED;
+	}
+	/* No one would ever learn the id if the creator died meanwhile. */
+	if (poll(&creator, 1, 0) != 0) {
+		end();
+		return STATUS_FAILED;
+	}
+	close(KEEPER_FIELDS);
+	report_state(KEEPER_CREATOR);
+	serve();
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* sbx-put: copy the record's files, and files or folders of the host, into a sandbox. */
+#include "sbx/sbx.h"
+
+static const char *to;
+
+static const struct cli_option options[] = {
+	{ "to", 0, "DIR", "the folder in the sandbox (its workdir)", .string = &to },
+	{ 0 },
+};
+
+static int
+work(jv *record, struct error *err)
+{
+	struct sbx box;
+
+	if (sbx_find(*record, &box, err) < 0)
+		return -1;
+	if (!tool_operands.count && !json_has(*record, "files"))
+		return fail(err, "missing_field",
+		    "there is nothing to put; give operands, or 'files' in the record");
+	return sbx_put(&box, record, &tool_operands, to, err);
+}
+
+int
+main(int argc, char **argv)
+{
+	static const struct tool tool = { "sbx-put", "[PATH...]",
+		"Copy the record's files, and each PATH of the host, into the sandbox.",
+		.options = { options, sbx_target_options }, .work = work };
+
+	sbx_start(&tool, argc, argv);
+	return tool_run();
+}

@@ -1,0 +1,24 @@
+/* Library code returns -1 and fills a struct error; the tool reports it once. */
+#pragma once
+#include <stdbool.h>
+
+#define STATUS_FAILED 125 /* the tool failed, as opposed to the guest or the model */
+#define PRINTF_LIKE(n) __attribute__((format(printf, n, (n) + 1)))
+#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+
+struct error {
+	char code[32]; /* stable; listed in sbx-record(5) */
+	char message[1500];
+	bool retryable;
+};
+
+void error_set(struct error *err, const char *code, const char *format, ...) PRINTF_LIKE(3);
+/* Fills *err and gives -1.  The format may use %m, and may quote err->message. */
+#define fail(...) (error_set(__VA_ARGS__), -1)
+/* The same, with the code chosen by errno and its text appended. */
+void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+#define fail_errno(...) (error_set_errno(__VA_ARGS__), -1)
+
+bool error_is(const struct error *err, const char *code);
+/* Whether the error concerns one path only, so that other paths may still succeed. */
+bool error_is_about_path(const struct error *err);

@@ -1,0 +1,150 @@
+/*
+ * A keeper holds a lock on its cgroup's folder, which is how a sweep tells it from an abandoned one.
+ * A lock on the parent covers the moment between making the folder and locking it.
+ */
+#include "local/cgroup.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os.h"
+
+#define PREFIX "sbx-"
+#define FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+static int
+open_parent(const char *chosen)
+{
+	BUF_AUTO struct buf own = { 0 };
+
+	if (chosen)
+		return open(chosen, FOLDER);
+	buf_add_string(&own, "\n");
+	if (read_file(AT_FDCWD, "/proc/self/cgroup", CHUNK, &own) < 0)
+		return -1;
+
+	const char *v1 = strstr(own.data, ":memory:"), *v2 = strstr(own.data, "\n0::");
+	const char *place = v1 ? v1 + 8 : v2 ? v2 + 4 : NULL;
+
+	if (!place)
+		return -1;
+
+	AUTO_FREE char *path =
+	    xformat("/sys/fs/cgroup%s%.*s", v1 ? "/memory" : "", (int)strcspn(place, "\n"), place);
+
+	return open(path, FOLDER);
+}
+
+static int
+set_limit(struct cgroup *cgroup, long long memory)
+{
+	AUTO_FREE char *bytes = xformat("%lld", memory);
+	int folder = cgroup->folder;
+	bool v2 = write_file(folder, "memory.max", 0, bytes) == 0;
+
+	if (!v2 && write_file(folder, "memory.limit_in_bytes", 0, bytes) < 0)
+		return -1;
+	/* The swap files are absent where the kernel does not account for swap. */
+	if (write_file(folder, v2 ? "memory.swap.max" : "memory.memsw.limit_in_bytes", 0,
+	        v2 ? "0" : bytes) < 0 &&
+	    errno != ENOENT)
+		return -1;
+	/* Joining through "tasks" spares a machine-wide lock; the joiner has only one thread. */
+	cgroup->join = openat(folder, v2 ? "cgroup.procs" : "tasks", O_WRONLY | O_CLOEXEC);
+	cgroup->events = openat(folder, v2 ? "memory.events" : "memory.oom_control", O_RDONLY | O_CLOEXEC);
+	return cgroup->join < 0 || cgroup->events < 0 ? -1 : 0;
+}
+
+static int
+make_locked(struct cgroup *cgroup)
+{
+	char token[TOKEN_SIZE];
+
+	random_token(token);
+	snprintf(cgroup->name, sizeof cgroup->name, PREFIX "%s", token);
+	/* Anyone can lock the parent, so do not wait for that. */
+	for (int tries = 0; tries < 100 && flock(cgroup->parent, LOCK_SH | LOCK_NB) < 0; tries++)
+		usleep(1000);
+	if (mkdirat(cgroup->parent, cgroup->name, 0700) == 0)
+		cgroup->folder = openat(cgroup->parent, cgroup->name, FOLDER);
+
+	int status = cgroup->folder < 0 ? -1 : flock(cgroup->folder, LOCK_SH), saved = errno;
+
+	flock(cgroup->parent, LOCK_UN);
+	errno = saved;
+	return status;
+}
+
+int
+cgroup_create(const char *chosen, long long memory, struct cgroup *cgroup, struct error *err)
+{
+	int status = 0;
+
+	if ((cgroup->parent = open_parent(chosen)) >= 0 && make_locked(cgroup) == 0 &&
+	    set_limit(cgroup, memory) == 0)
+		return 0;
+	if (chosen)
+		status = fail(err, "isolation_unavailable",
+		    "cannot make a memory cgroup beneath SBX_CGROUP='%s': %m; it must be yours, with "
+		    "memory in its cgroup.subtree_control",
+		    chosen);
+	cgroup_remove(cgroup);
+	return status;
+}
+
+void
+cgroup_remove(struct cgroup *cgroup)
+{
+	fd_close(&cgroup->join);
+	fd_close(&cgroup->events);
+	if (cgroup->folder >= 0)
+		unlinkat(cgroup->parent, cgroup->name, AT_REMOVEDIR);
+	fd_close(&cgroup->folder);
+	fd_close(&cgroup->parent);
+}
+
+static int
+is_ours(const struct dirent *entry)
+{
+	return strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0 &&
+	       strlen(entry->d_name) == strlen(PREFIX) + TOKEN_SIZE - 1;
+}
+
+static void
+remove_if_abandoned(int parent, const char *name)
+{
+	FD_AUTO int folder = openat(parent, name, FOLDER);
+
+	if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) < 0)
+		return;
+	/* Its last processes may still be dying. */
+	for (int tries = 0; tries < 200; tries++, usleep(1000))
+		if (unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno != EBUSY)
+			return;
+}
+
+void
+cgroup_sweep(const char *chosen)
+{
+	FD_AUTO int parent = open_parent(chosen);
+	AUTO_FREE struct dirent **found = NULL;
+
+	if (parent < 0 || flock(parent, LOCK_EX | LOCK_NB) < 0)
+		return;
+
+	int count = scandirat(parent, ".", &found, is_ours, NULL);
+
+	/* Each of these was locked by its keeper before we got the parent's lock. */
+	flock(parent, LOCK_UN);
+	for (int i = 0; i < count; i++) {
+		remove_if_abandoned(parent, found[i]->d_name);
+		free(found[i]);
+	}
+}

@@ -1,0 +1,91 @@
+/* File requests: a worker inside the sandbox does the work, at the other end of a stream. */
+#include <sys/socket.h>
+
+#include "local/local.h"
+#include "os.h"
+
+struct transfer {
+	const char *name;
+	int reply, stream;
+};
+
+static int
+begin(struct transfer *transfer, enum wire_kind kind, int64_t value, const char *path, struct error *err)
+{
+	BUF_AUTO struct buf fields = { 0 };
+	int pair[2];
+
+	transfer->reply = transfer->stream = -1;
+	if (patient_pair(SOCK_STREAM, pair, err) < 0)
+		return -1;
+
+	FD_AUTO int theirs = pair[1];
+
+	transfer->stream = pair[0];
+	fields_add(&fields, "path", path);
+	transfer->reply = request_send(transfer->name, kind, value, &fields, &theirs, 1, err);
+	return transfer->reply < 0 ? -1 : 0;
+}
+
+/* If the stream just broke, the init or its absence tells why. */
+static int
+end(struct transfer *transfer, int status, struct error *err)
+{
+	struct wire_header ended;
+
+	fd_close(&transfer->stream);
+	if (status < 0 && error_is(err, "transfer_broken") &&
+	    request_await(transfer->reply, transfer->name, WIRE_ENDED, &ended, NULL, err) == 0)
+		error_set(err, "io_error", "the transfer was killed inside the sandbox%s",
+		    ended.detail == ENDED_OUT_OF_MEMORY ? ", whose files count against its --memory" : "");
+	fd_close(&transfer->reply);
+	return status;
+}
+
+static int
+send_tree(int stream, struct tree_source *source, struct error *err)
+{
+	struct tree_encoder encoder = tree_encoder(stream, true);
+	struct error ours, theirs;
+	int fed = source->feed(source, &encoder.sink, &ours);
+
+	if (!encoder.broken)
+		tree_encode_end(stream, fed < 0 ? &ours : NULL);
+
+	bool stalled = fed < 0 && error_is(&ours, "sandbox_unresponsive");
+	int stored = stalled ? 0 : tree_decode(stream, NULL, &theirs);
+
+	/* A worker that stopped reading knows the reason better than we do. */
+	if (stored < 0 && (fed == 0 || encoder.broken))
+		*err = theirs;
+	else if (fed < 0)
+		*err = ours;
+	return fed < 0 ? -1 : stored;
+}
+
+int
+local_put(const char *name, const char *path, struct tree_source *source, struct error *err)
+{
+	struct transfer transfer = { .name = name };
+	int status = begin(&transfer, WIRE_PUT, 0, path, err);
+
+	return end(&transfer, status < 0 ? -1 : send_tree(transfer.stream, source, err), err);
+}
+
+int
+local_get(const char *name, const char *path, int depth, struct tree_sink *sink, struct error *err)
+{
+	struct transfer transfer = { .name = name };
+	int status = begin(&transfer, sink->data ? WIRE_GET : WIRE_LIST, depth, path, err);
+
+	return end(&transfer, status < 0 ? -1 : tree_decode(transfer.stream, sink, err), err);
+}
+
+int
+local_remove(const char *name, const char *path, bool recursive, struct error *err)
+{
+	struct transfer transfer = { .name = name };
+	int status = begin(&transfer, WIRE_REMOVE, recursive, path, err);
+
+	return end(&transfer, status < 0 ? -1 : tree_decode(transfer.stream, NULL, err), err);
+}

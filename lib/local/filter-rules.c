@@ -1,0 +1,120 @@
+/*
+ * Prints the seccomp filter as C, for x86-64 and arm64.  It runs at build time, which saves each
+ * create half a millisecond of compiling.
+ *
+ * The list denies what a program has no use for in a sandbox and what kernel exploits have used.
+ */
+#include <err.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/ioprio.h>
+#include <linux/netlink.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+/* The kernel ignores the upper half of an int argument, so a comparison must too. */
+#define INT_IS(arg, value) SCMP_CMP(arg, SCMP_CMP_MASKED_EQ, 0xffffffff, value)
+#define DENY(error, name, ...)                                                                     \
+	deny(error, name, (struct scmp_arg_cmp[]){ __VA_ARGS__ },                                  \
+	    sizeof((struct scmp_arg_cmp[]){ __VA_ARGS__ }) / sizeof(struct scmp_arg_cmp))
+
+static const char *const forbidden[] = {
+	/* Namespaces and mounts. */
+	"unshare", "setns", "mount", "umount2", "pivot_root", "chroot", "open_tree", "move_mount",
+	"fsopen", "fsconfig", "fsmount", "fspick", "mount_setattr", "open_by_handle_at",
+	/* State that no namespace divides. */
+	"keyctl", "add_key", "request_key", "syslog", "acct", "quotactl", "quotactl_fd", "swapon",
+	"swapoff", "reboot", "settimeofday", "clock_settime", "fanotify_init",
+	/* Ways to run code in the kernel, or to stall it. */
+	"bpf", "perf_event_open", "userfaultfd", "init_module", "finit_module", "delete_module",
+	"kexec_load", "kexec_file_load", "iopl", "ioperm", "modify_ldt", "uselib", NULL
+};
+
+/* Programs fall back when these seem absent.  A filter cannot see the flags of clone3. */
+static const char *const absent[] = { "clone3", "io_uring_setup", "io_uring_enter",
+	"io_uring_register", NULL };
+
+/* Each takes a pid first.  The init shares the guest's uid, so these would work on it. */
+static const char *const not_on_init[] = { "sched_setaffinity", "sched_setscheduler",
+	"sched_setparam", "sched_setattr", "prlimit64", NULL };
+
+static scmp_filter_ctx filter;
+
+static void
+deny(int error, const char *name, const struct scmp_arg_cmp *conditions, unsigned int count)
+{
+	int number = seccomp_syscall_resolve_name(name);
+
+	if (number == __NR_SCMP_ERROR ||
+	    seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(error), number, count, conditions) < 0)
+		errx(1, "libseccomp cannot filter %s", name);
+}
+
+static void
+deny_odd_sockets(const char *call)
+{
+	/* Above all AF_VSOCK, which reaches the hypervisor from any network namespace. */
+	DENY(EAFNOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_GT, AF_NETLINK));
+	for (int family = AF_INET + 1; family < AF_NETLINK; family++)
+		if (family != AF_INET6)
+			DENY(EAFNOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_EQ, family));
+	DENY(EPROTONOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_EQ, AF_NETLINK),
+	    SCMP_CMP(2, SCMP_CMP_NE, NETLINK_ROUTE));
+}
+
+static void
+add_rules(void)
+{
+	for (const char *const *name = forbidden; *name; name++)
+		deny(EPERM, *name, NULL, 0);
+	for (const char *const *name = absent; *name; name++)
+		deny(ENOSYS, *name, NULL, 0);
+	for (const char *const *name = not_on_init; *name; name++)
+		DENY(EPERM, *name, INT_IS(0, 1));
+	DENY(EPERM, "setpriority", INT_IS(1, 1));
+	DENY(EPERM, "setpriority", INT_IS(0, PRIO_USER));
+	DENY(EPERM, "ioprio_set", INT_IS(1, 1));
+	DENY(EPERM, "ioprio_set", INT_IS(0, IOPRIO_WHO_USER));
+	DENY(EPERM, "clone", SCMP_CMP(0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
+	DENY(EPERM, "ioctl", INT_IS(1, TIOCSETD)); /* would load a line discipline's module */
+	deny_odd_sockets("socket");
+	deny_odd_sockets("socketpair");
+}
+
+static void
+print_filter(const char *macro, uint32_t arch)
+{
+	struct sock_filter step;
+	FILE *program = tmpfile();
+
+	filter = seccomp_init(SCMP_ACT_ALLOW);
+	/* The 32-bit entry points have other numbers, and so would pass every rule. */
+	if (!program || !filter || seccomp_arch_remove(filter, SCMP_ARCH_NATIVE) < 0 ||
+	    seccomp_arch_add(filter, arch) < 0 ||
+	    seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) < 0 ||
+	    seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2) < 0)
+		errx(1, "libseccomp cannot make a filter for %s", macro);
+	add_rules();
+	if (seccomp_export_bpf(filter, fileno(program)) < 0)
+		errx(1, "libseccomp cannot export the filter");
+	rewind(program);
+	printf("#elif defined(%s)\n", macro);
+	while (fread(&step, sizeof step, 1, program) == 1)
+		printf("{ %#x, %u, %u, %#x },\n", step.code, step.jt, step.jf, step.k);
+	fclose(program);
+	seccomp_release(filter);
+}
+
+int
+main(void)
+{
+	puts("#if 0");
+	print_filter("__x86_64__", SCMP_ARCH_X86_64);
+	print_filter("__aarch64__", SCMP_ARCH_AARCH64);
+	puts("#else\n#error the local sandbox supports x86-64 and arm64\n#endif");
+	return fflush(stdout) != 0;
+}

@@ -1,0 +1,110 @@
+/* A command's last steps before it becomes the guest's. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "local/init/init.h"
+#include "os.h"
+
+#define MAX_OPEN_FILES 16384
+
+static const char *const base_environment[] = {
+	"PATH=" GUEST_HOME "/.local/bin:/opt/sbx/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:"
+	"/sbin:/bin",
+	"HOME=" GUEST_HOME,
+	"USER=user",
+	"LOGNAME=user",
+	"SHELL=/bin/sh",
+	"LANG=C.UTF-8",
+	/* Output printed before a timeout is kept. */
+	"PYTHONUNBUFFERED=1",
+	/* Python takes a file rewritten within a second, at the same size, for unchanged. */
+	"PYTHONDONTWRITEBYTECODE=1",
+	/* The system is read-only, so pip falls back on the home folder and can break nothing. */
+	"PIP_BREAK_SYSTEM_PACKAGES=1",
+	"PIP_DISABLE_PIP_VERSION_CHECK=1",
+};
+
+static int
+lower_limit(int resource, rlim_t value)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) < 0)
+		return -1;
+	limit.rlim_cur = limit.rlim_max = MIN(value, limit.rlim_max);
+	return setrlimit(resource, &limit);
+}
+
+int
+apply_limits(const struct init_config *config)
+{
+	/* RLIMIT_AS would stop Node, Java and WebAssembly, which reserve far more than they use. */
+	if (config->has_cgroup ? write(INIT_CGROUP_JOIN, "0", 1) < 0
+	                       : lower_limit(RLIMIT_DATA, fields_number(&config->fields, "memory")) < 0)
+		return -1;
+	/*
+	 * The kernel counts processes per user namespace, the init among them, against the limit of
+	 * whoever forks: so the init can always start a command.  A core limit of exactly 1 also
+	 * keeps the host's crash handler from being run.
+	 */
+	if (lower_limit(RLIMIT_NPROC, fields_number(&config->fields, "procs") + 1) < 0 ||
+	    lower_limit(RLIMIT_CORE, 1) < 0)
+		return -1;
+	return 0;
+}
+
+static noreturn void
+cannot_run(int status, const char *what, const char *name)
+{
+	dprintf(STDERR_FILENO, "sbx: cannot %s '%.200s': %s\n", what, name,
+	    errno == ENOENT && status == 127 ? "command not found" : strerror(errno));
+	_exit(status);
+}
+
+static void
+set_environment(const struct buf *sandbox, const struct buf *command)
+{
+	clearenv();
+	for (size_t i = 0; i < COUNT(base_environment); i++)
+		putenv((char *)base_environment[i]);
+	FIELDS_EACH (pair, sandbox, "env")
+		putenv((char *)pair);
+	FIELDS_EACH (pair, command, "env")
+		putenv((char *)pair);
+}
+
+void
+run_command(const struct init_config *config, const struct wire_message *request)
+{
+	struct buf fields = { 0 };
+	struct words argv = { 0 };
+	sigset_t none;
+
+	sigemptyset(&none);
+	for (int i = 0; i < 3; i++)
+		if (dup2(request->fds[FD_STDIN + i], i) < 0)
+			_exit(126);
+	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0 || !fields_get(&fields, "arg"))
+		cannot_run(126, "read", "the request");
+	FIELDS_EACH (argument, &fields, "arg")
+		words_add(&argv, argument);
+	set_environment(&config->fields, &fields);
+
+	const char *cwd = fields_get(&fields, "cwd");
+
+	if (apply_limits(config) < 0 || close_range(3, ~0U, 0) < 0 ||
+	    lower_limit(RLIMIT_NOFILE, MAX_OPEN_FILES) < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+		cannot_run(126, "set the limits for", argv.at[0]);
+	if (chdir(GUEST_WORKDIR) < 0 && !(cwd && *cwd == '/'))
+		cannot_run(126, "enter", GUEST_WORKDIR);
+	if (cwd && chdir(cwd) < 0)
+		cannot_run(126, "enter", cwd);
+	execvp(argv.at[0], (char **)argv.at);
+	cannot_run(errno == ENOENT ? 127 : 126, "run", argv.at[0]);
+}

@@ -1,0 +1,96 @@
+/* File requests.  They run as the guest and in its root, so no guest path is resolved on the host. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "local/init/init.h"
+#include "os.h"
+#include "tree/tree.h"
+
+#define STREAM 3
+
+static int
+put(const char *path, bool keep_times, struct error *err)
+{
+	AUTO_FREE char *for_parent = xformat("%s", path), *for_name = xformat("%s", path);
+	const char *parent = dirname(for_parent), *name = basename(for_name);
+
+	if (strcmp(name, "..") == 0 || strcmp(name, "/") == 0) {
+		parent = path;
+		name = ".";
+	}
+
+	FD_AUTO int folder = make_folders(AT_FDCWD, parent, 0755) < 0
+	                         ? -1
+	                         : open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (folder < 0)
+		return fail_errno(err, "cannot write '%.800s'", path);
+
+	struct tree_unpacker unpacker = tree_unpacker(folder, name);
+
+	unpacker.keep_times = keep_times;
+	return tree_unpack_end(&unpacker, tree_decode(STREAM, &unpacker.sink, err), err);
+}
+
+static int
+get(const char *path, int depth, bool with_data, struct error *err)
+{
+	struct tree_encoder encoder = tree_encoder(STREAM, with_data);
+
+	return tree_walk(path, depth, &encoder.sink, err);
+}
+
+static int
+remove_path(const char *path, bool recursive, struct error *err)
+{
+	AUTO_FREE char *copy = xformat("%s", path);
+	const char *name = basename(copy); /* also cuts final slashes, which would follow a link */
+
+	if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strcmp(name, "/") == 0)
+		return fail(err, "invalid_path", "refusing to remove '%.800s'", path);
+	if ((recursive ? tree_remove(AT_FDCWD, copy) : unlink(path)) == 0)
+		return 0;
+	if (errno == EISDIR)
+		return fail(err, "is_directory", "'%.800s' is a folder; -r removes it", path);
+	return fail_errno(err, "cannot remove '%.800s'", path);
+}
+
+static int
+carry_out(const struct wire_header *request, const char *path, struct error *err)
+{
+	if (!path)
+		return fail(err, "protocol_error", "the request names no path");
+	if (chdir(GUEST_WORKDIR) < 0 && *path != '/')
+		return fail_errno(err, "cannot enter '%s'", GUEST_WORKDIR);
+	if (request->kind == WIRE_PUT)
+		return put(path, request->value, err);
+	if (request->kind == WIRE_REMOVE)
+		return remove_path(path, request->value, err);
+	return get(path, (int)request->value, request->kind == WIRE_GET, err);
+}
+
+void
+run_file_request(const struct init_config *config, const struct wire_message *request)
+{
+	struct buf fields = { 0 };
+	struct error err;
+
+	signal(SIGXFSZ, SIG_IGN);
+	/* The guest's links may point at /proc/self/fd, so we keep nothing but the stream. */
+	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0 || apply_limits(config) < 0 ||
+	    arrange_fds(&request->fds[FD_STREAM], 1, STREAM) < 0)
+		_exit(1);
+
+	int status = carry_out(&request->header, fields_get(&fields, "path"), &err);
+
+	if (status < 0 && error_is(&err, "disk_full"))
+		error_set(&err, err.code, "%s, or create the sandbox with a larger --disk", err.message);
+	tree_encode_end(STREAM, status < 0 ? &err : NULL);
+	_exit(0);
+}

@@ -1,0 +1,92 @@
+/* The last steps before the init starts.  Everything in the sandbox inherits them. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/landlock.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "local/keeper/keeper.h"
+#include "os.h"
+
+/* Newer than the headers of the oldest systems that we build on. */
+#define ACCESS_REFER (1ULL << 13)
+#define ACCESS_TRUNCATE (1ULL << 14)
+#define SCOPE_ABSTRACT_SOCKETS (1ULL << 0)
+#define SCOPE_SIGNALS (1ULL << 1)
+struct ruleset {
+	uint64_t files, network, scopes;
+};
+
+static int
+drop_capabilities(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct none[2] = { 0 };
+	int capability = 0;
+
+	while (prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
+		capability++;
+	return errno == EINVAL ? (int)syscall(SYS_capset, &header, none) : -1;
+}
+
+static int
+allow_beneath(int ruleset, const char *path, uint64_t access)
+{
+	FD_AUTO int folder = open(path, O_PATH | O_CLOEXEC);
+	struct landlock_path_beneath_attr rule = { access, folder };
+
+	return (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+/*
+ * A second wall: only files beneath our root can be opened, whatever descriptor might slip in.  From
+ * version 6 it also hides the host's abstract sockets under --net open.  Version 1 is passed over,
+ * because it forbids every rename between folders.
+ */
+static int
+apply_landlock(int *guards)
+{
+	long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+	const struct ruleset handled = {
+		.files = (ACCESS_REFER - 1) | ACCESS_REFER | (version >= 3 ? ACCESS_TRUNCATE : 0),
+		.scopes = version >= 6 ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0,
+	};
+
+	if (version < 2)
+		return 0;
+
+	FD_AUTO int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+
+	if (ruleset < 0 || allow_beneath(ruleset, "/", handled.files) < 0 ||
+	    syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+		return -1;
+	*guards |= GUARD_LANDLOCK;
+	return 0;
+}
+
+static int
+apply_seccomp(void)
+{
+	static const struct sock_filter steps[] = {
+#include "filter.inc"
+	};
+	const struct sock_fprog program = { COUNT(steps), (struct sock_filter *)steps };
+
+	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0);
+}
+
+int
+confine(int *guards, struct error *err)
+{
+	if (drop_capabilities() < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return cannot_isolate(err, "drop privileges");
+	if (apply_landlock(guards) < 0)
+		return cannot_isolate(err, "apply Landlock");
+	if (apply_seccomp() < 0)
+		return cannot_isolate(err, "load the seccomp filter");
+	return 0;
+}

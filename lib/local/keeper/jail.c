@@ -1,0 +1,201 @@
+/*
+ * Makes the namespaces and starts the init in them.  Over one socket pair:
+ *
+ *     keeper: the id maps are written     child: builds the jail
+ *     keeper: here is the cgroup          child: WIRE_STATE with the guards, then executes the init
+ *                                         init:  WIRE_STATE, ready
+ *
+ * A step that fails sends WIRE_ERROR instead, and nothing runs.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "local/keeper/keeper.h"
+#include "os.h"
+
+/* Whatever our uid is called here, only the host's root owns the kernel's own files. */
+static bool
+is_host_root(void)
+{
+	struct stat info;
+
+	return stat("/proc/version", &info) < 0 || info.st_uid == geteuid();
+}
+
+static int
+write_map(pid_t child, const char *file, const char *text)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/%s", child, file);
+
+	return write_file(AT_FDCWD, path, 0, text);
+}
+
+/* Root's guest must not be uid 0 on the host: it would own /usr and be exempt from limits. */
+static int
+map_ids(pid_t child, bool root, struct error *err)
+{
+	AUTO_FREE char *uids = xformat("%d %u 1", GUEST_ID, root ? ROOTS_GUEST_ID : geteuid());
+	AUTO_FREE char *gids = xformat("%d %u 1", GUEST_ID, root ? ROOTS_GUEST_ID : getegid());
+
+	if ((!root && write_map(child, "setgroups", "deny") < 0) ||
+	    write_map(child, "uid_map", uids) < 0 || write_map(child, "gid_map", gids) < 0)
+		return cannot_isolate(err, root ? "map the guest to uid 65533" : "map the guest's ids");
+	return 0;
+}
+
+/* The capabilities of the new namespace survive this, because it has no uid 0 to leave. */
+static int
+become_guest(bool root, struct error *err)
+{
+	if ((root && syscall(SYS_setgroups, 0, NULL) < 0) ||
+	    syscall(SYS_setresgid, GUEST_ID, GUEST_ID, GUEST_ID) < 0 ||
+	    syscall(SYS_setresuid, GUEST_ID, GUEST_ID, GUEST_ID) < 0)
+		return cannot_isolate(err, "become the guest's user");
+	/* Only now, since a change of ids clears it. */
+	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? cannot_isolate(err, "tie the init to us") : 0;
+}
+
+static int
+isolate_network(struct error *err)
+{
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
+
+	if (unshare(CLONE_NEWNET) < 0)
+		return cannot_isolate(err, "make a network namespace");
+
+	FD_AUTO int any = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	return ioctl(any, SIOCSIFFLAGS, &loopback) < 0 ? cannot_isolate(err, "start loopback") : 0;
+}
+
+static int
+hear_keeper(int channel, struct wire_message *message, struct error *err)
+{
+	return wire_receive(channel, message, NULL) > 0 ? 0 : fail(err, "io_error", "no keeper");
+}
+
+/*
+ * The init is executed through a read-only mount.  A guest can reach its file as /proc/self/exe,
+ * and could otherwise change it on the host.
+ */
+static int
+become_init(int channel, const struct wire_message *cgroup, struct error *err)
+{
+	int fds[] = { channel, KEEPER_FIELDS, cgroup->fd_count ? cgroup->fds[0] : STDIN_FILENO,
+		cgroup->fd_count ? cgroup->fds[1] : STDIN_FILENO };
+	char *argv[] = { "sbx-init", cgroup->fd_count ? "cgroup" : NULL, NULL }, *envp[] = { NULL };
+	sigset_t none;
+
+	sigemptyset(&none);
+	if (sigprocmask(SIG_SETMASK, &none, NULL) < 0 || setsid() < 0 ||
+	    arrange_fds(fds, COUNT(fds), INIT_KEEPER) < 0)
+		return cannot_isolate(err, "prepare the init");
+	execve(INIT_PATH, argv, envp);
+	error_set(err, "io_error", "cannot execute sbx-init: %m; it must be executable by all");
+	wire_reply_error(INIT_KEEPER, err);
+	_exit(1);
+}
+
+static int
+build_jail(int channel, const struct buf *fields, bool root, struct error *err)
+{
+	struct wire_message mapped, cgroup;
+	struct host_files files;
+	int guards = 0;
+
+	if ((!fields_get(fields, "net") && isolate_network(err) < 0) ||
+	    hear_keeper(channel, &mapped, err) < 0 || rootfs_open(fields, &files, err) < 0 ||
+	    become_guest(root, err) < 0)
+		return -1;
+	if (sethostname("sandbox", 7) < 0)
+		return cannot_isolate(err, "name the sandbox");
+	if (rootfs_enter(fields, &files, err) < 0 || confine(&guards, err) < 0 ||
+	    hear_keeper(channel, &cgroup, err) < 0)
+		return -1;
+	wire_reply(channel, WIRE_STATE, 0, guards, NULL);
+	return become_init(channel, &cgroup, err);
+}
+
+int
+jail_start(const struct buf *fields, struct jail *jail, struct error *err)
+{
+	const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
+	                        CLONE_NEWUTS | CLONE_NEWCGROUP;
+	bool root = is_host_root();
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return cannot_isolate(err, "make a socket pair");
+
+	FD_AUTO int theirs = pair[1];
+
+	jail->channel = pair[0];
+	/* The third argument is the same on both of our architectures. */
+	jail->init = (pid_t)syscall(SYS_clone, namespaces | CLONE_PIDFD | SIGCHLD, 0, &jail->pidfd, 0, 0);
+	if (jail->init < 0)
+		return cannot_isolate(err, "make the namespaces");
+	if (jail->init == 0) {
+		close(pair[0]);
+		build_jail(theirs, fields, root, err);
+		wire_reply_error(theirs, err);
+		_exit(1);
+	}
+	if (map_ids(jail->init, root, err) < 0)
+		return -1;
+	wire_reply(jail->channel, WIRE_STATE, 0, 0, NULL);
+	return 0;
+}
+
+static int
+hear_jail(const struct jail *jail, struct wire_message *message, struct error *err)
+{
+	BUF_AUTO struct buf text = { 0 };
+	int got = wire_receive(jail->channel, message, &text);
+
+	/* A child that left our message unread is reported as a reset, ahead of its last words. */
+	if (got == 0)
+		got = wire_receive(jail->channel, message, &text);
+	if (got <= 0)
+		return fail(err, "io_error", "the sandbox's init ended or stalled as it started");
+	return message->header.kind == WIRE_STATE ? 0 : wire_error(buf_string(&text), err);
+}
+
+int
+jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err)
+{
+	const struct wire_message handover = { .header.kind = WIRE_STATE,
+		.fds = { cgroup->join, cgroup->events },
+		.fd_count = cgroup->folder >= 0 ? 2 : 0 };
+	const struct timeval patience = { .tv_sec = 30 };
+	struct wire_message built, serving;
+
+	setsockopt(jail->channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	wire_send(jail->channel, &handover, NULL, 0);
+	if (hear_jail(jail, &built, err) < 0 || hear_jail(jail, &serving, err) < 0)
+		return -1;
+	jail->guards = (int)built.header.detail | (handover.fd_count ? GUARD_CGROUP : 0);
+	return 0;
+}
+
+void
+jail_end(struct jail *jail)
+{
+	if (jail->init <= 0)
+		return;
+	/* The kernel kills all else in a pid namespace before its pid 1 can be waited for. */
+	kill(jail->init, SIGKILL);
+	waitpid(jail->init, NULL, 0);
+	jail->init = 0;
+}

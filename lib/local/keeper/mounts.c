@@ -1,0 +1,85 @@
+#include "local/keeper/mounts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "os.h"
+
+/* Before glibc 2.36 only the kernel's header has the newer mount calls' constants. */
+#ifndef MOUNT_ATTR_RDONLY
+#include <linux/mount.h>
+#endif
+
+static int
+restrict_mounts(int fd, const char *path, int flags)
+{
+	struct mount_attr limits = {
+		.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+	};
+
+	return (int)syscall(SYS_mount_setattr, fd, path, flags, &limits, sizeof limits);
+}
+
+int
+open_read_only(const char *path)
+{
+	FD_AUTO int mounts =
+	    (int)syscall(SYS_open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | AT_RECURSIVE | O_CLOEXEC);
+
+	if (mounts < 0 || restrict_mounts(mounts, "", AT_EMPTY_PATH | AT_RECURSIVE) < 0)
+		return -1;
+	return fd_take(&mounts);
+}
+
+int
+attach(int mounts, const char *path)
+{
+	return (int)syscall(SYS_move_mount, mounts, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH);
+}
+
+int
+make_read_only(const char *path)
+{
+	return restrict_mounts(AT_FDCWD, path, 0);
+}
+
+int
+make_mount_point(const char *path, bool folder)
+{
+	if (folder)
+		return make_folders(AT_FDCWD, path, 0755);
+
+	AUTO_FREE char *copy = xformat("%s", path);
+
+	if (make_folders(AT_FDCWD, dirname(copy), 0755) < 0)
+		return -1;
+	return mknod(path, S_IFREG | 0644, 0) < 0 && errno != EEXIST ? -1 : 0;
+}
+
+int
+mirror_host_path(const char *path)
+{
+	AUTO_FREE char *inside = xformat("root%s", path);
+	char target[PATH_MAX] = "";
+	struct stat info;
+
+	/* A link into /usr, such as /bin, works as it is and saves a mount. */
+	if (readlink(path, target, sizeof target - 1) > 0 &&
+	    (strncmp(target, "usr/", 4) == 0 || strncmp(target, "../usr/", 7) == 0))
+		return symlink(target, inside);
+	if (stat(path, &info) < 0)
+		return errno == ENOENT || errno == EACCES ? 0 : -1;
+
+	FD_AUTO int mounts = open_read_only(path);
+
+	if (mounts < 0 || make_mount_point(inside, S_ISDIR(info.st_mode)) < 0)
+		return -1;
+	return attach(mounts, inside);
+}

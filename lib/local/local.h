@@ -1,0 +1,42 @@
+/* The tool's side of the local backend.  wire.h has the whole picture. */
+#pragma once
+#include "local/wire.h"
+#include "sbx/backend.h"
+
+/* How long any one answer from a keeper or an init may take. */
+#define PATIENCE_S 30
+
+/* state.c: a sandbox is one socket, named as it is, in the state folder. */
+int state_folder(struct error *err);
+int state_bind(const char *name, struct error *err);
+int state_connect(const char *name, struct error *err);
+/* The names in the folder, in order, as an array. */
+int state_names(jv *names, struct error *err);
+/* Removes some of what killed keepers left behind; over many calls, all of it. */
+void state_sweep(void);
+
+/* request.c */
+/* Sends a request with its fields (or NULL) and further descriptors, and gives the reply socket. */
+int request_send(const char *name, enum wire_kind kind, int64_t value, const struct buf *fields,
+    const int *fds, int fd_count, struct error *err);
+/* Waits for a reply of this kind.  text may be NULL. */
+int request_await(int socket, const char *name, enum wire_kind kind, struct wire_header *reply,
+    struct buf *text, struct error *err);
+/* A pair whose first end gives up on a read or a write after PATIENCE_S. */
+int patient_pair(int type, int pair[2], struct error *err);
+/* Waits for WIRE_STATE and makes the handle from it.  handle may be NULL. */
+int await_handle(int socket, const char *name, jv *handle, struct error *err);
+
+/* create.c */
+int local_create(const char *name, const struct sbx_spec *spec, jv *handle, struct error *err);
+/* Lets go of a sandbox that this process made to end with it. */
+void local_release(const char *name);
+
+/* exec.c */
+int local_exec(const char *name, const struct sbx_command *command, struct sbx_outcome *outcome,
+    struct error *err);
+
+/* files.c */
+int local_put(const char *name, const char *path, struct tree_source *source, struct error *err);
+int local_get(const char *name, const char *path, int depth, struct tree_sink *sink, struct error *);
+int local_remove(const char *name, const char *path, bool recursive, struct error *err);

@@ -1,0 +1,132 @@
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#include "local/local.h"
+#include "os.h"
+
+int
+patient_pair(int type, int pair[2], struct error *err)
+{
+	const struct timeval patience = { .tv_sec = PATIENCE_S };
+
+	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail(err, "io_error", "cannot make a socket pair: %m");
+	setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	setsockopt(pair[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+	return 0;
+}
+
+static int
+no_answer(const char *name, struct error *err)
+{
+	if (errno == ECONNREFUSED || errno == EPIPE)
+		return fail(err, "sandbox_not_found",
+		    "the sandbox 'local:%s' ended meanwhile: it expired or was deleted; see --ttl", name);
+	if (errno != EAGAIN)
+		return fail(err, "protocol_error", "cannot talk to the sandbox 'local:%s': %m", name);
+	error_set(err, "sandbox_unresponsive", "the sandbox 'local:%s' did not answer within %d s", name,
+	    PATIENCE_S);
+	err->retryable = true;
+	return -1;
+}
+
+/* Descriptors in flight count per user against the sender's limit, and a guest can park some. */
+static int
+send_with_room(int socket, const struct wire_message *request)
+{
+	struct rlimit files;
+
+	if (wire_send(socket, request, NULL, 0) == 0)
+		return 0;
+	if (errno != ETOOMANYREFS || getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return -1;
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	return wire_send(socket, request, NULL, 0);
+}
+
+int
+request_send(const char *name, enum wire_kind kind, int64_t value, const struct buf *fields,
+    const int *fds, int fd_count, struct error *err)
+{
+	struct wire_message request = { .header = { 0, kind, value, 0 } };
+	FD_AUTO int keeper = state_connect(name, err);
+	int pair[2];
+
+	if (keeper < 0 || patient_pair(SOCK_SEQPACKET, pair, err) < 0)
+		return -1;
+
+	FD_AUTO int ours = pair[0], theirs = pair[1], memfd = fields ? fields_to_memfd(fields) : -1;
+
+	if (fields && memfd < 0)
+		return errno == EFBIG ? fail(err, "too_large", "a command and its environment pass the limit "
+		                                               "of 8 MiB; put the data in a file")
+		                      : fail(err, "io_error", "cannot make the request: %m");
+	request.fds[request.fd_count++] = theirs;
+	if (fields)
+		request.fds[request.fd_count++] = memfd;
+	for (int i = 0; i < fd_count; i++)
+		request.fds[request.fd_count++] = fds[i];
+	return send_with_room(keeper, &request) < 0 ? no_answer(name, err) : fd_take(&ours);
+}
+
+int
+request_await(int socket, const char *name, enum wire_kind kind, struct wire_header *reply,
+    struct buf *text, struct error *err)
+{
+	WIRE_AUTO struct wire_message message = { 0 };
+	BUF_AUTO struct buf unwanted = { 0 };
+	int got = wire_receive(socket, &message, text ? text : &unwanted);
+
+	if (got > 0 && message.header.kind == WIRE_ERROR)
+		return wire_error(buf_string(text ? text : &unwanted), err);
+	*reply = message.header;
+	if (got > 0 && message.header.kind == kind)
+		return 0;
+	if (got >= 0)
+		errno = got ? EPROTO : EPIPE;
+	return no_answer(name, err);
+}
+
+static jv
+timestamp(int64_t unix_ms)
+{
+	time_t seconds = unix_ms / 1000;
+	char text[32] = "";
+	struct tm parts;
+
+	if (gmtime_r(&seconds, &parts))
+		strftime(text, sizeof text, "%FT%TZ", &parts);
+	return json_text(text);
+}
+
+static jv
+describe_guards(jv note, int64_t found)
+{
+	return json_object("namespaces", jv_true(), "seccomp", jv_true(), "landlock",
+	    jv_bool(found & GUARD_LANDLOCK ? 1 : 0), "memory",
+	    json_text(found & GUARD_CGROUP ? "cgroup" : "rlimit"), "procs", json_text("rlimit"), "disk",
+	    json_text("tmpfs"), "net", jv_copy(json_at(note, "net")));
+}
+
+int
+await_handle(int socket, const char *name, jv *handle, struct error *err)
+{
+	AUTO_FREE char *id = xformat("local:%s", name);
+	BUF_AUTO struct buf text = { 0 };
+	JSON_AUTO jv note = jv_null();
+	struct wire_header state;
+
+	if (request_await(socket, name, WIRE_STATE, &state, &text, err) < 0 ||
+	    json_parse(text.data, text.len, &note, err) < 0)
+		return -1;
+	if (!handle)
+		return 0;
+	json_replace(handle, json_object("id", json_text(id), "workdir", json_text(GUEST_WORKDIR),
+	                         "expires_at", timestamp(state.value), "labels",
+	                         jv_copy(json_at(note, "labels")), "limits",
+	                         jv_copy(json_at(note, "limits")), "guards",
+	                         describe_guards(note, state.detail)));
+	return 0;
+}

@@ -1,0 +1,97 @@
+/*
+ * The local backend: who starts whom, and what travels where.
+ *
+ *     tool --spawns--> sbx-keeper --clones--> sbx-init --forks--> commands and file workers
+ *                      on the host            pid 1 in the namespaces
+ *
+ * The keeper starts with no environment and builds the jail.  Then it owns the sandbox's one piece
+ * of state, a datagram socket, and its lifetime, out of any guest's reach.  It answers requests about
+ * the sandbox itself and hands the others to the init, descriptors and all.
+ *
+ * A request is one message.  Its first descriptor is a private socket for the reply; the init kills
+ * the request's processes when the tool closes it early.  Anything of variable size comes in a memfd
+ * of fields, so that neither server ever waits for a client.  Descriptors only travel inwards.
+ */
+#pragma once
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "buf.h"
+
+/* Live sandboxes outlast an upgrade: a change to anything in this file needs a new version. */
+#define WIRE_VERSION 1
+
+#define GUEST_ID 1000
+#define GUEST_HOME "/home/user"
+#define GUEST_WORKDIR "/workspace"
+
+enum wire_kind {
+	/* For the keeper.  Each is answered by WIRE_STATE. */
+	WIRE_INFO = 1,
+	WIRE_EXTEND, /* value: ms left */
+	WIRE_DELETE,
+	/* For the init. */
+	WIRE_EXEC,   /* value: timeout in ms; fields: arg, env, cwd; answered by WIRE_ENDED */
+	WIRE_PUT,    /* fields: path; the file requests answer on their stream */
+	WIRE_GET,    /* value: depth; fields: path */
+	WIRE_LIST,   /* the same, without contents */
+	WIRE_REMOVE, /* value: recursive; fields: path */
+	/* Replies. */
+	WIRE_STATE, /* value: expiry in Unix ms; detail: wire_guard bits; text: the creator's note */
+	WIRE_ENDED, /* value: wait status; detail: wire_ending */
+	WIRE_ERROR, /* text: code, space, message */
+};
+
+enum wire_ending { ENDED_ITSELF, ENDED_BY_TIMEOUT, ENDED_OUT_OF_MEMORY };
+enum wire_guard { GUARD_CGROUP = 1, GUARD_LANDLOCK = 2 };
+
+/* The order of a request's descriptors.  The init drains the read ends once the tool has gone. */
+enum { FD_REPLY, FD_FIELDS, FD_STREAM, FILE_REQUEST_FDS };
+enum { FD_STDIN = FD_STREAM, FD_STDOUT, FD_STDERR, FD_STDOUT_READ, FD_STDERR_READ, EXEC_REQUEST_FDS };
+
+/* The descriptors that the keeper and the init start with. */
+enum { KEEPER_CREATOR = 3, KEEPER_FIELDS, KEEPER_SOCKET, KEEPER_STATE_FOLDER, KEEPER_FDS_END };
+enum { INIT_KEEPER = 3, INIT_FIELDS, INIT_CGROUP_JOIN, INIT_CGROUP_EVENTS, INIT_FDS_END };
+
+#define WIRE_TEXT_LIMIT 32768
+#define WIRE_FIELDS_LIMIT (8 << 20)
+
+struct wire_header {
+	uint32_t version, kind;
+	int64_t value, detail;
+};
+
+struct wire_message {
+	struct wire_header header;
+	int fds[EXEC_REQUEST_FDS];
+	int fd_count;
+	uid_t sender; /* if the socket has SO_PASSCRED; else -1 */
+};
+
+#define WIRE_AUTO __attribute__((cleanup(wire_release)))
+/* flags are those of sendmsg(); text may be NULL. */
+int wire_send(int socket, const struct wire_message *message, const char *text, int flags);
+/* Gives 1, 0 at the end, or -1.  With text NULL, a message that has any is malformed. */
+int wire_receive(int socket, struct wire_message *message, struct buf *text);
+/* Closes the message's descriptors. */
+void wire_release(struct wire_message *message);
+/* Replies never wait. */
+void wire_reply(int socket, enum wire_kind kind, int64_t value, int64_t detail, const char *text);
+void wire_reply_error(int socket, const struct error *err);
+/* Turns the text of a WIRE_ERROR back into an error, and gives -1. */
+int wire_error(const char *text, struct error *err);
+
+/* Fields are "key=value" strings, each with its NUL.  A key may repeat. */
+void fields_add(struct buf *fields, const char *key, const char *value);
+void fields_add_number(struct buf *fields, const char *key, long long value);
+/* The value after `previous` (NULL for the first) with this key, or NULL. */
+const char *fields_next(const struct buf *fields, const char *key, const char *previous);
+#define fields_get(fields, key) fields_next(fields, key, NULL)
+#define FIELDS_EACH(value, fields, key)                                                            \
+	for (const char *value = NULL; ((value) = fields_next(fields, key, value));)
+long long fields_number(const struct buf *fields, const char *key);
+int fields_to_memfd(const struct buf *fields);
+int fields_from_memfd(int fd, struct buf *fields);
+
+/* Moves fds[i] to number first + i, open across exec, and closes every higher one. */
+int arrange_fds(const int *fds, int count, int first);

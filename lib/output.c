@@ -1,0 +1,145 @@
+#include "output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os.h"
+#include "text.h"
+
+static char target[PATH_MAX];
+static char spool_path[PATH_MAX + 32]; /* empty if the spool has no name */
+static int spool = -1;
+static off_t spooled;
+static bool unread;
+
+static int
+cannot_write(struct error *err)
+{
+	return fail_errno(err, "cannot write '%s'", target);
+}
+
+int
+output_open(const char *path, struct error *err)
+{
+	char token[TOKEN_SIZE];
+	struct stat old;
+	bool exists = stat(path, &old) == 0;
+
+	if (!realpath(path, target))
+		snprintf(target, sizeof target, "%s", path);
+	if (!*path || (exists && S_ISDIR(old.st_mode))) {
+		errno = *path ? EISDIR : ENOENT;
+		return cannot_write(err);
+	}
+	/* A device or a pipe is written to, never replaced. */
+	if (exists && !S_ISREG(old.st_mode))
+		return (spool = memfd_create("output", MFD_CLOEXEC)) < 0 ? cannot_write(err) : 0;
+
+	const char *slash = strrchr(target, '/');
+
+	random_token(token);
+	snprintf(spool_path, sizeof spool_path, "%.*s.sbx-%s", slash ? (int)(slash + 1 - target) : 0,
+	    target, token);
+	spool = open(spool_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+	if (spool < 0 || (exists && fchmod(spool, old.st_mode & 0777) < 0))
+		return cannot_write(err);
+	return 0;
+}
+
+static int
+copy_spool(int to)
+{
+	char chunk[CHUNK];
+
+	for (off_t at = 0; at < spooled;) {
+		ssize_t got = pread(spool, chunk, spooled - at < CHUNK ? spooled - at : CHUNK, at);
+
+		if (got <= 0 || write_all(to, chunk, got) < 0)
+			return -1;
+		at += got;
+	}
+	return 0;
+}
+
+static void
+spill(void)
+{
+	output_abandon();
+	copy_spool(STDOUT_FILENO);
+	fd_close(&spool);
+}
+
+int
+output_write(const char *bytes, size_t len, struct error *err)
+{
+	if (spool < 0) {
+		if (write_all(STDOUT_FILENO, bytes, len) == 0)
+			return 0;
+		unread = errno == EPIPE;
+		return fail_errno(err, "cannot write to standard output");
+	}
+	if (write_all(spool, bytes, len) < 0) {
+		cannot_write(err);
+		spill();
+		return -1;
+	}
+	spooled += (off_t)len;
+	return 0;
+}
+
+int
+output_text(const char *bytes, size_t len, struct error *err)
+{
+	BUF_AUTO struct buf escaped = { 0 };
+
+	if (spool >= 0 || !isatty(STDOUT_FILENO))
+		return output_write(bytes, len, err);
+	text_escape(&escaped, bytes, len);
+	return output_write(escaped.data, escaped.len, err);
+}
+
+static int
+move_into_place(void)
+{
+	if (*spool_path)
+		return rename(spool_path, target);
+
+	FD_AUTO int device = open(target, O_WRONLY | O_CLOEXEC);
+
+	return device < 0 ? -1 : copy_spool(device);
+}
+
+int
+output_close(bool keep, struct error *err)
+{
+	int status = 0;
+
+	if (spool < 0)
+		return 0;
+	if (keep && move_into_place() < 0)
+		status = cannot_write(err);
+	if (!keep || status < 0)
+		spill();
+	fd_close(&spool);
+	return status;
+}
+
+bool
+output_unread(void)
+{
+	return unread;
+}
+
+void
+output_abandon(void)
+{
+	if (*spool_path)
+		unlink(spool_path);
+}

@@ -1,0 +1,165 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "sbx/sbx.h"
+#include "text.h"
+
+struct bytes_source {
+	struct tree_source source;
+	const char *bytes;
+	size_t len;
+	int mode;
+};
+
+static int
+feed_bytes(struct tree_source *source, struct tree_sink *sink, struct error *err)
+{
+	const struct bytes_source *file = (struct bytes_source *)source;
+	const struct tree_entry entry = { "", TREE_FILE, file->mode, (int64_t)file->len, .target = "" };
+
+	if (sink->entry(sink, &entry, err) < 0 ||
+	    (file->len && sink->data(sink, file->bytes, file->len, err) < 0))
+		return -1;
+	return sink->data(sink, "", 0, err);
+}
+
+int
+sbx_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
+    struct error *err)
+{
+	struct bytes_source file = { { feed_bytes }, bytes, len, mode };
+
+	if (sbx_check_path(path, err) < 0)
+		return -1;
+	if (path[strlen(path) - 1] == '/')
+		return fail(err, "invalid_path", "a file's path cannot end in a slash: '%.800s'", path);
+	return box->backend->put(box->name, path, &file.source, err);
+}
+
+/* Passes a host tree on to the backend, without what must stay at home. */
+struct upload {
+	struct tree_source source;
+	struct tree_sink sink, *next;
+	const char *path;
+	long long size;
+	jv skipped;
+};
+
+#define UPLOAD_OF(pointer) ((struct upload *)((char *)(pointer) - offsetof(struct upload, sink)))
+
+static int
+upload_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
+{
+	struct upload *upload = UPLOAD_OF(sink);
+	const char *slash = strrchr(entry->path, '/');
+	bool secret = text_starts(slash ? slash + 1 : entry->path, ".env");
+
+	if (entry->type == TREE_SPECIAL && !*entry->path)
+		return fail(err, "invalid_path", "'%.800s' is not a file or a folder", upload->path);
+	if (!secret && entry->type != TREE_SPECIAL)
+		return upload->next->entry(upload->next, entry, err);
+
+	AUTO_FREE char *whole = sbx_join(upload->path, entry->path);
+
+	say("skipped '%s': %s", whole,
+	    secret ? "it may hold keys; name it as an operand to send it" : "a special file");
+	json_push(&upload->skipped, json_text(entry->path));
+	return TREE_SKIP;
+}
+
+static int
+upload_data(struct tree_sink *sink, const char *bytes, size_t len, struct error *err)
+{
+	struct upload *upload = UPLOAD_OF(sink);
+
+	upload->size += (long long)len;
+	return upload->next->data(upload->next, bytes, len, err);
+}
+
+static int
+feed_upload(struct tree_source *source, struct tree_sink *sink, struct error *err)
+{
+	struct upload *upload = (struct upload *)source;
+
+	upload->next = sink;
+	return tree_walk(upload->path, TREE_ANY_DEPTH, &upload->sink, err);
+}
+
+static int
+put_host_path(const struct sbx *box, const char *host_path, const char *to, struct sbx_tally *tally,
+    struct error *err)
+{
+	struct upload upload = { { feed_upload }, { upload_entry, upload_data }, .path = host_path,
+		.skipped = jv_null() };
+	AUTO_FREE char *name = sbx_copy_name(host_path), *path = sbx_join(to, name);
+	int status = sbx_check_path(host_path, err);
+
+	if (status == 0)
+		status = box->backend->put(box->name, path, &upload.source, err);
+	return sbx_tally_add(tally,
+	    json_object("path", json_text(path), "size", json_count(upload.size), "skipped",
+	        upload.skipped),
+	    status, err);
+}
+
+static int
+check_file(jv file, int index, struct error *err)
+{
+	static const struct json_field fields[] = { { "path", JSON_NAME }, { "text", JSON_STRING },
+		{ "base64", JSON_NAME }, { "mode", JSON_NAME }, { 0 } };
+	AUTO_FREE char *what = xformat("files[%d]", index);
+	const char *mode = json_string(file, "mode");
+
+	if (json_expect(file, JSON_OBJECT, what, err) < 0 || json_expect_only(file, fields, what, err) < 0)
+		return -1;
+	if (!json_has(file, "path") || json_has(file, "text") == json_has(file, "base64"))
+		return fail(err, "invalid_record", "'%s' needs 'path', and one of 'text' and 'base64'", what);
+	if (json_has(file, "mode") && (!*mode || strlen(mode) > 4 || mode[strspn(mode, "01234567")]))
+		return fail(err, "invalid_record", "'%s.mode' must be octal, such as \"755\"", what);
+	return 0;
+}
+
+static int
+put_file(const struct sbx *box, jv file, const char *to, struct sbx_tally *tally, struct error *err)
+{
+	const char *given = json_string(file, "path"), *bytes = json_string(file, "text");
+	AUTO_FREE char *path = sbx_join(*given ? to : NULL, given);
+	int mode = json_has(file, "mode") ? (int)strtol(json_string(file, "mode"), NULL, 8) : TREE_ANY_MODE;
+	size_t len = json_length(json_at(file, "text"));
+	BUF_AUTO struct buf decoded = { 0 };
+
+	if (json_has(file, "base64")) {
+		if (base64_decode(&decoded, json_string(file, "base64")) < 0)
+			return fail(err, "invalid_record", "the 'base64' of '%.800s' is malformed", given);
+		bytes = decoded.data;
+		len = decoded.len;
+	}
+
+	int status = sbx_put_bytes(box, path, bytes, len, mode, err);
+
+	return sbx_tally_add(
+	    tally, json_object("path", json_text(path), "size", json_count((long long)len)), status, err);
+}
+
+int
+sbx_put(const struct sbx *box, jv *record, const struct words *host_paths, const char *to,
+    struct error *err)
+{
+	jv files = json_at(*record, "files");
+	int status = 0;
+
+	if (json_has(*record, "files") && json_expect(files, JSON_ARRAY, "files", err) < 0)
+		return -1;
+	JSON_EACH (file, files)
+		if (check_file(file.value, file.index, err) < 0)
+			return -1;
+
+	struct sbx_tally tally = { .items = jv_array() };
+
+	JSON_EACH (file, files)
+		if (status == 0)
+			status = put_file(box, file.value, to, &tally, err);
+	for (size_t i = 0; status == 0 && i < host_paths->count; i++)
+		status = put_host_path(box, host_paths->at[i], to, &tally, err);
+	return sbx_tally_end(&tally, record, "written", status, err);
+}

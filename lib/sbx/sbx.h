@@ -1,0 +1,73 @@
+/* What the sbx- tools do to a record, written once above the backends. */
+#pragma once
+#include "cli.h"
+#include "sbx/backend.h"
+#include "tool.h"
+
+struct sbx {
+	const struct sbx_backend *backend;
+	char name[SBX_NAME_LIMIT + 1];
+};
+
+/* target.c: which sandbox is meant. */
+extern const struct cli_option sbx_target_options[]; /* -s and -b */
+extern const char *sbx_flag;                         /* the value of -s */
+/* tool_start(), and then what -s and -b imply. */
+void sbx_start(const struct tool *tool, int argc, char **argv);
+/* From "BACKEND:NAME", or a name on the backend of -b. */
+int sbx_parse_id(const char *id, struct sbx *box, struct error *err);
+/* The sandbox of -s, else the record's. */
+int sbx_find(jv record, struct sbx *box, struct error *err);
+/* A name for a new sandbox: that of -s, else a random one. */
+int sbx_name_new(struct sbx *box, struct error *err);
+/* One record for each live sandbox that has all these K=V labels, and the name of -s if given. */
+int sbx_list(const struct words *labels, jv *records, struct error *err);
+/* Ends the sandbox, if it is still there, and says so in the record. */
+int sbx_delete(const struct sbx *box, jv *record, struct error *err);
+jv sbx_labels(const struct words *pairs);
+
+/* create.c */
+extern struct sbx_spec sbx_spec;
+extern const struct cli_option sbx_create_options[]; /* fills sbx_spec, but for its env */
+int sbx_create(jv *record, struct sbx *box, struct error *err);
+
+/* put.c: the record's files and then the host's paths, beneath `to` (or NULL). */
+int sbx_put(const struct sbx *box, jv *record, const struct words *host_paths, const char *to,
+    struct error *err);
+int sbx_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
+    struct error *err);
+
+/* get.c: each fills in the path's item of "fetched". */
+int sbx_get_inline(const struct sbx *box, const char *path, jv *item, size_t *room, struct error *);
+int sbx_get_raw(const struct sbx *box, const char *path, struct error *err);
+int sbx_get_to(const struct sbx *box, const char *path, const char *folder, long long size_limit,
+    jv *item, struct error *err);
+
+/* exec.c */
+struct sbx_exec_flags {
+	struct words argv, env;
+	const char *line, *cwd, *input;
+	long long timeout_ms, max_output;
+	bool raw;
+};
+/* Fails unless the flags and the record make a whole command. */
+int sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err);
+/* Sets "result" and gives the command's status. */
+int sbx_exec(const struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *);
+
+/* paths.c: work on several paths, where one that fails does not stop the others. */
+struct sbx_tally {
+	jv items;
+	int failures;
+	struct error first;
+};
+/* The operands, else the record's "paths", else the fallback if there is one. */
+int sbx_paths(jv record, const char *fallback, struct words *paths, struct error *err);
+int sbx_check_path(const char *path, struct error *err);
+/* Takes the item over.  Gives -1 only if the failure is not this path's own. */
+int sbx_tally_add(struct sbx_tally *tally, jv item, int status, const struct error *err);
+/* Stores the items under key.  Takes the loop's status and gives the record's. */
+int sbx_tally_end(struct sbx_tally *tally, jv *record, const char *key, int status, struct error *);
+/* The name that a copy of path gets, as with cp -r: "." if it is only the contents. */
+char *sbx_copy_name(const char *path);
+char *sbx_join(const char *folder, const char *path);

@@ -1,0 +1,141 @@
+#include "text.h"
+
+#include <errno.h>
+#include <resolv.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+#include <unistr.h>
+
+#include "os.h"
+
+const char *say_name;
+
+size_t
+text_valid_len(const char *bytes, size_t len)
+{
+	const uint8_t *bad = len ? u8_check((const uint8_t *)bytes, len) : NULL;
+
+	return bad ? (size_t)((const char *)bad - bytes) : len;
+}
+
+static bool
+is_control(ucs4_t c)
+{
+	return (c < 0x20 && c != '\n' && c != '\t') || (c >= 0x7f && c < 0xa0);
+}
+
+static void
+recode(struct buf *out, const char *bytes, size_t len, bool escape)
+{
+	for (size_t at = 0, size; at < len; at += size) {
+		ucs4_t c;
+
+		size = u8_mbtouc(&c, (const uint8_t *)bytes + at, len - at);
+		if (c == 0xfffd)
+			buf_add_string(out, "\xef\xbf\xbd");
+		else if (escape && is_control(c))
+			buf_format(out, "\\u%04x", c);
+		else
+			buf_add(out, bytes + at, size);
+	}
+}
+
+void
+text_repair(struct buf *out, const char *bytes, size_t len)
+{
+	recode(out, bytes, len, false);
+}
+
+void
+text_escape(struct buf *out, const char *bytes, size_t len)
+{
+	recode(out, bytes, len, true);
+}
+
+static bool
+continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+void
+text_join_ends(
+    struct buf *out, const struct buf *head, const struct buf *tail, size_t total, size_t limit)
+{
+	const size_t note_room = limit >= 256 ? 64 : 0;
+	size_t front = MIN((limit - note_room) / 2, head->len);
+	size_t back = MIN(limit - note_room - front, tail->len);
+	const char *end = buf_string(tail) + tail->len;
+
+	for (int i = 0; i < 3 && front > 0 && continues_character(head->data[front]); i++)
+		front--;
+	for (int i = 0; i < 3 && back > 0 && continues_character(*(end - back)); i++)
+		back--;
+	buf_add(out, head->data, front);
+	if (note_room)
+		buf_format(out, "\n[... %zu bytes omitted ...]\n", total - front - back);
+	buf_add(out, end - back, back);
+}
+
+void
+text_clip(struct buf *out, const char *bytes, size_t len, size_t limit)
+{
+	const struct buf whole = { (char *)bytes, len, len };
+
+	if (len <= limit)
+		buf_add(out, bytes, len);
+	else
+		text_join_ends(out, &whole, &whole, len, limit);
+}
+
+bool
+text_is_blank(const char *string)
+{
+	return !string[strspn(string, " \t\r\n")];
+}
+
+bool
+text_starts(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+void
+base64_encode(struct buf *out, const char *bytes, size_t len)
+{
+	size_t room = len / 3 * 4 + 5;
+	int made = b64_ntop((const unsigned char *)bytes, len, buf_reserve(out, room), room);
+
+	buf_resize(out, out->len + made);
+}
+
+int
+base64_decode(struct buf *out, const char *string)
+{
+	size_t room = strlen(string) + 1;
+	int made = b64_pton(string, (unsigned char *)buf_reserve(out, room), room);
+
+	buf_resize(out, out->len + MAX(made, 0));
+	return made < 0 ? -1 : 0;
+}
+
+void
+say(const char *format, ...)
+{
+	BUF_AUTO struct buf line = { 0 };
+	char words[2048];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(words, sizeof words, format, args);
+	va_end(args);
+	for (char *newline = words; (newline = strchr(newline, '\n'));)
+		*newline = ' ';
+	buf_format(&line, "%s: ", say_name ? say_name : program_invocation_short_name);
+	text_escape(&line, words, strlen(words));
+	buf_add_string(&line, "\n");
+	write_all(STDERR_FILENO, line.data, line.len);
+}

@@ -1,0 +1,27 @@
+/* Bytes as text: validity, cutting, and safe display. */
+#pragma once
+#include "buf.h"
+
+/* The length of the longest prefix that is valid UTF-8. */
+size_t text_valid_len(const char *bytes, size_t len);
+/* Appends bytes with U+FFFD for each invalid sequence. */
+void text_repair(struct buf *out, const char *bytes, size_t len);
+/* The same, with control characters other than tab and newline as \uXXXX. */
+void text_escape(struct buf *out, const char *bytes, size_t len);
+/*
+ * Appends at most limit bytes of a text of total bytes: the start of head, a note of what is
+ * missing, and the end of tail.  Both cuts fall between characters.
+ */
+void text_join_ends(struct buf *out, const struct buf *head, const struct buf *tail, size_t total,
+    size_t limit);
+/* The same, for a text that is all at hand. */
+void text_clip(struct buf *out, const char *bytes, size_t len, size_t limit);
+bool text_is_blank(const char *string);
+bool text_starts(const char *string, const char *prefix);
+
+void base64_encode(struct buf *out, const char *bytes, size_t len);
+int base64_decode(struct buf *out, const char *string);
+
+/* One line for people, on stderr, after the tool's name.  Any text is safe in it. */
+void say(const char *format, ...) PRINTF_LIKE(1);
+extern const char *say_name;

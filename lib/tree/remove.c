@@ -1,0 +1,73 @@
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os.h"
+#include "tree/tree.h"
+
+/* Deeper folders are moved up to the top, so that no tree can exhaust our descriptors. */
+#define MAX_DEPTH 64
+
+static int remove_at(int top, int folder, const char *name, int depth);
+
+/* Removes what the folder holds now, and gives how many entries that was. */
+static int
+empty_folder(int top, int folder, int depth)
+{
+	int own = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), count = 0;
+	DIR *listing = own < 0 ? NULL : fdopendir(own);
+
+	if (!listing) {
+		fd_close(&own);
+		return -1;
+	}
+	for (const struct dirent *entry; count >= 0 && (entry = readdir(listing));)
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			count = remove_at(top, folder, entry->d_name, depth) < 0 && errno != ENOENT
+			            ? -1
+			            : count + 1;
+
+	int saved = errno;
+
+	closedir(listing);
+	errno = saved;
+	return count;
+}
+
+static int
+remove_at(int top, int folder, const char *name, int depth)
+{
+	char token[TOKEN_SIZE], self[32];
+	int removed;
+
+	if (unlinkat(folder, name, 0) == 0)
+		return 0;
+	if (errno != EISDIR)
+		return -1;
+
+	FD_AUTO int child = openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (child < 0)
+		return -1;
+	/* By descriptor, so that a link swapped in meanwhile is not followed. */
+	snprintf(self, sizeof self, "/proc/self/fd/%d", child);
+	chmod(self, 0700);
+	if (depth == MAX_DEPTH) {
+		random_token(token);
+		return renameat(folder, name, top, token);
+	}
+	do
+		removed = empty_folder(depth ? top : child, child, depth + 1);
+	while (removed > 0 && depth == 0);
+	return removed < 0 ? -1 : unlinkat(folder, name, AT_REMOVEDIR);
+}
+
+int
+tree_remove(int folder, const char *name)
+{
+	return remove_at(-1, folder, name, 0);
+}

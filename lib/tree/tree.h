@@ -1,0 +1,79 @@
+/*
+ * A file or a folder in motion: a source feeds entries to a sink, each folder before what it holds.
+ * The same walker and the same unpacker run on the host and in the guest, joined by a stream:
+ *
+ *     put:  tree_walk (host)  -> tree_encoder ... tree_decode -> tree_unpacker (guest)
+ *     get:  tree_walk (guest) -> tree_encoder ... tree_decode -> tree_unpacker (host)
+ */
+#pragma once
+#include <stdint.h>
+
+#include "buf.h"
+
+enum tree_type { TREE_FILE, TREE_FOLDER, TREE_LINK, TREE_SPECIAL };
+#define TREE_ANY_MODE (-1) /* keep the mode of a file that is there, else 644 */
+
+struct tree_entry {
+	const char *path; /* from the root, whose own path is "" */
+	enum tree_type type;
+	int mode;
+	int64_t size, mtime_ns, ctime_ns;
+	const char *target; /* of a link; else "" */
+};
+
+#define TREE_SKIP 1
+struct tree_sink {
+	/* Gives 0, -1 to stop everything, or TREE_SKIP to pass over the file's or folder's contents. */
+	int (*entry)(struct tree_sink *sink, const struct tree_entry *entry, struct error *err);
+	/* A file's bytes, in pieces; an empty piece ends it.  NULL if only entries are wanted. */
+	int (*data)(struct tree_sink *sink, const char *bytes, size_t len, struct error *err);
+};
+
+struct tree_source {
+	int (*feed)(struct tree_source *source, struct tree_sink *sink, struct error *err);
+};
+
+#define TREE_ANY_DEPTH (-1)
+/*
+ * Feeds path to the sink, down to depth levels below it.  A link is followed only if it is path
+ * itself.  After a file that cannot be read the walk goes on, and fails at its end.
+ */
+int tree_walk(const char *path, int depth, struct tree_sink *sink, struct error *err);
+/* Removes name and all beneath it, whatever their modes and depth.  Follows no link. */
+int tree_remove(int folder, const char *name);
+
+struct tree_encoder {
+	struct tree_sink sink;
+	int fd;
+	bool broken; /* the other side stopped reading */
+};
+struct tree_encoder tree_encoder(int fd, bool with_data);
+/* Ends the stream with its outcome: NULL, or the source's failure. */
+int tree_encode_end(int fd, const struct error *failure);
+/*
+ * Feeds a stream to the sink (NULL if only the outcome may come) and gives that outcome.  The stream
+ * is not trusted: the sink sees only well-formed entries whose paths stay beneath the root.
+ */
+int tree_decode(int fd, struct tree_sink *sink, struct error *err);
+
+/* Writes a tree as `name` in `folder`, never through a link. */
+struct tree_unpacker {
+	struct tree_sink sink;
+	int folder;
+	const char *name;
+	bool keep_times;
+	/* If set, the tree is hostile: links that leave the folder and set-id bits are dropped too. */
+	void (*dropped)(struct tree_unpacker *unpacker, const char *path, const char *why);
+	int64_t size_limit; /* of all files together; 0 for none */
+	int64_t size;
+
+	struct buf path;  /* of the entry under way, from the folder */
+	struct buf modes; /* of read-only folders, which wait until their contents are in */
+	int parent, file;
+	char temporary[40];
+	int64_t mtime_ns;
+	struct error failure; /* the first; later entries are still written */
+};
+struct tree_unpacker tree_unpacker(int folder, const char *name);
+/* Always call this last.  Takes the feeding's status and gives the whole outcome. */
+int tree_unpack_end(struct tree_unpacker *unpacker, int status, struct error *err);

@@ -1,0 +1,254 @@
+/*
+ * On the host this code writes what a guest chose.  Each entry's folder is opened afresh with no
+ * link followed, and a file or link is made under a new name and renamed, so nothing that is already
+ * there is ever written through.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "os.h"
+#include "tree/tree.h"
+
+static int
+open_beneath(int folder, const char *path, int flags)
+{
+	struct open_how how = { .flags = flags | O_DIRECTORY | O_CLOEXEC,
+		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS };
+
+	return (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+}
+
+static const char *
+last_name(const struct tree_unpacker *u)
+{
+	const char *slash = strrchr(u->path.data, '/');
+
+	return slash ? slash + 1 : u->path.data;
+}
+
+static void
+discard_temporary(struct tree_unpacker *u)
+{
+	fd_close(&u->file);
+	if (*u->temporary)
+		unlinkat(u->parent, u->temporary, 0);
+	*u->temporary = '\0';
+}
+
+static int
+note_failure(struct tree_unpacker *u)
+{
+	if (!*u->failure.code)
+		error_set_errno(&u->failure, "cannot write '%.800s'", u->path.data);
+	discard_temporary(u);
+	return TREE_SKIP;
+}
+
+static void
+name_temporary(struct tree_unpacker *u)
+{
+	char token[TOKEN_SIZE];
+
+	random_token(token);
+	snprintf(u->temporary, sizeof u->temporary, ".sbx-%s", token);
+}
+
+static int
+rename_temporary(struct tree_unpacker *u)
+{
+	if (renameat(u->parent, u->temporary, u->parent, last_name(u)) < 0)
+		return -1;
+	*u->temporary = '\0';
+	return 0;
+}
+
+/*
+ * Only leading ".." may climb, and no higher than the link lies.  One after a name could not be
+ * judged, since that name may be, or later become, a link itself.
+ */
+static bool
+link_stays_inside(const char *path, const char *target)
+{
+	int depth = 0;
+	bool descended = false;
+
+	for (; *path; path++)
+		depth += *path == '/';
+	if (*target == '/')
+		return false;
+	for (size_t len; *target; target += len + (target[len] == '/')) {
+		len = strcspn(target, "/");
+		if (len == 2 && strncmp(target, "..", 2) == 0) {
+			if (descended || --depth < 0)
+				return false;
+		} else if (len > 1 || (len == 1 && *target != '.')) {
+			descended = true;
+		}
+	}
+	return true;
+}
+
+static int
+make_link(struct tree_unpacker *u, const char *target)
+{
+	if (u->dropped && !link_stays_inside(u->path.data, target)) {
+		u->dropped(u, u->path.data, "a link that leaves the folder");
+		return 0;
+	}
+	name_temporary(u);
+	return symlinkat(target, u->parent, u->temporary) < 0 ? -1 : rename_temporary(u);
+}
+
+static int
+make_folder(struct tree_unpacker *u, int mode)
+{
+	bool made = mkdirat(u->parent, last_name(u), 0700) == 0;
+
+	if (!made && errno != EEXIST)
+		return -1;
+
+	FD_AUTO int folder = open_beneath(u->parent, last_name(u), made ? O_RDONLY : O_PATH);
+
+	/* A folder that was there keeps its mode. */
+	if (folder < 0 || !made)
+		return folder < 0 ? -1 : 0;
+	if ((mode & 0700) != 0700)
+		buf_format(&u->modes, "%c%04o%s", '\0', mode, u->path.data);
+	return fchmod(folder, mode | 0700);
+}
+
+static int
+start_file(struct tree_unpacker *u, int mode)
+{
+	struct stat old;
+	bool exists = fstatat(u->parent, last_name(u), &old, AT_SYMLINK_NOFOLLOW) == 0;
+
+	if (exists && S_ISDIR(old.st_mode)) {
+		errno = EISDIR;
+		return -1;
+	}
+	if (mode == TREE_ANY_MODE)
+		mode = exists && S_ISREG(old.st_mode) ? (int)(old.st_mode & 0777) : 0644;
+	name_temporary(u);
+	u->file = openat(u->parent, u->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return u->file < 0 ? -1 : fchmod(u->file, mode);
+}
+
+static int
+finish_file(struct tree_unpacker *u)
+{
+	const struct timespec time = { u->mtime_ns / 1000000000, u->mtime_ns % 1000000000 };
+
+	if (u->keep_times)
+		futimens(u->file, (struct timespec[]){ time, time });
+	return close(fd_take(&u->file)) < 0 ? -1 : rename_temporary(u);
+}
+
+static int
+check_size(const struct tree_unpacker *u, int64_t more, struct error *err)
+{
+	if (!u->size_limit || more <= u->size_limit - u->size)
+		return 0;
+	return fail(err, "too_large", "'%.800s' passes the limit of %lld bytes; see --max-size",
+	    u->path.data, (long long)u->size_limit);
+}
+
+static int
+open_parent(struct tree_unpacker *u, const char *path)
+{
+	/* A leading "./" would count as a level in link_stays_inside(). */
+	const char *name = *path && strcmp(u->name, ".") == 0 ? "" : u->name;
+
+	buf_resize(&u->path, 0);
+	buf_format(&u->path, "%s%s%s", name, *name && *path ? "/" : "", path);
+
+	AUTO_FREE char *parent = xformat("%.*s.", (int)(last_name(u) - u->path.data), u->path.data);
+
+	fd_close(&u->parent);
+	return u->parent = open_beneath(u->folder, parent, O_PATH);
+}
+
+static int
+unpack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
+{
+	struct tree_unpacker *u = (struct tree_unpacker *)sink;
+	int mode = entry->mode, status = 0;
+
+	if (open_parent(u, entry->path) < 0)
+		return note_failure(u);
+	if (check_size(u, entry->size, err) < 0)
+		return -1;
+	if (u->dropped && mode != TREE_ANY_MODE && (mode & (S_ISUID | S_ISGID))) {
+		u->dropped(u, u->path.data, "its set-id bit");
+		mode &= ~(S_ISUID | S_ISGID);
+	}
+	u->mtime_ns = entry->mtime_ns;
+	if (entry->type == TREE_FILE)
+		status = start_file(u, mode);
+	else if (entry->type == TREE_FOLDER)
+		status = make_folder(u, mode == TREE_ANY_MODE ? 0755 : mode);
+	else if (entry->type == TREE_LINK)
+		status = make_link(u, entry->target);
+	else if (u->dropped)
+		u->dropped(u, u->path.data, "a special file");
+	return status < 0 ? note_failure(u) : 0;
+}
+
+static int
+unpack_data(struct tree_sink *sink, const char *bytes, size_t len, struct error *err)
+{
+	struct tree_unpacker *u = (struct tree_unpacker *)sink;
+
+	if (check_size(u, (int64_t)len, err) < 0)
+		return -1;
+	u->size += (int64_t)len;
+	if (u->file >= 0 && (len ? write_all(u->file, bytes, len) : finish_file(u)) < 0)
+		note_failure(u);
+	return 0;
+}
+
+struct tree_unpacker
+tree_unpacker(int folder, const char *name)
+{
+	return (struct tree_unpacker){ .sink = { unpack_entry, unpack_data },
+		.folder = folder,
+		.name = name,
+		.parent = -1,
+		.file = -1 };
+}
+
+/* Last first, so that a folder is closed after those inside it. */
+static void
+apply_folder_modes(struct tree_unpacker *u)
+{
+	while (u->modes.len) {
+		char *item = (char *)memrchr(u->modes.data, '\0', u->modes.len) + 1;
+		FD_AUTO int folder = open_beneath(u->folder, item + 4, O_RDONLY);
+
+		item[4] = '\0';
+		if (folder >= 0)
+			fchmod(folder, strtol(item, NULL, 8));
+		buf_resize(&u->modes, item - 1 - u->modes.data);
+	}
+}
+
+int
+tree_unpack_end(struct tree_unpacker *u, int status, struct error *err)
+{
+	discard_temporary(u);
+	fd_close(&u->parent);
+	apply_folder_modes(u);
+	buf_release(&u->modes);
+	buf_release(&u->path);
+	if (status < 0 || !*u->failure.code)
+		return status;
+	*err = u->failure;
+	return -1;
+}

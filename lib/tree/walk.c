@@ -1,0 +1,144 @@
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os.h"
+#include "tree/tree.h"
+
+struct walk {
+	const char *root;
+	struct buf path;
+	struct tree_sink *sink;
+	struct error *err;
+	struct error unreadable;
+};
+
+static int visit(struct walk *walk, int folder, const char *name, int depth);
+
+static int
+note_unreadable(struct walk *walk)
+{
+	if (!*walk->unreadable.code)
+		error_set_errno(&walk->unreadable, "cannot read '%.400s%s%.400s'", walk->root,
+		    walk->path.len ? "/" : "", buf_string(&walk->path));
+	return 0;
+}
+
+static int
+send_contents(struct walk *walk, int file, int64_t size)
+{
+	static char chunk[CHUNK];
+	ssize_t got = 0;
+
+	/* A growing file ends at the size that was announced.  Files of /proc announce none. */
+	for (int64_t left = size ? size : INT64_MAX; left > 0; left -= got) {
+		got = read(file, chunk, left < CHUNK ? left : CHUNK);
+		if (got <= 0)
+			break;
+		if (walk->sink->data(walk->sink, chunk, got, walk->err) < 0)
+			return -1;
+	}
+	if (got >= 0)
+		return walk->sink->data(walk->sink, chunk, 0, walk->err);
+	/* Stop here, so that the sink does not take half a file for a whole one. */
+	return fail_errno(walk->err, "cannot read '%.400s%s%.400s'", walk->root,
+	    walk->path.len ? "/" : "", buf_string(&walk->path));
+}
+
+static int
+is_child(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static int
+visit_children(struct walk *walk, int folder, int depth)
+{
+	AUTO_FREE struct dirent **children = NULL;
+	int count = scandirat(folder, ".", &children, is_child, alphasort), status = 0;
+	size_t len = walk->path.len;
+
+	for (int i = 0; i < count; i++) {
+		buf_format(&walk->path, "%s%s", len ? "/" : "", children[i]->d_name);
+		if (status == 0)
+			status = visit(walk, folder, children[i]->d_name, depth);
+		buf_resize(&walk->path, len);
+		free(children[i]);
+	}
+	return count < 0 ? note_unreadable(walk) : status;
+}
+
+static struct tree_entry
+describe(const char *path, const struct stat *info)
+{
+	enum tree_type type = S_ISREG(info->st_mode)   ? TREE_FILE
+	                      : S_ISDIR(info->st_mode) ? TREE_FOLDER
+	                      : S_ISLNK(info->st_mode) ? TREE_LINK
+	                                               : TREE_SPECIAL;
+	/* Any time can be set, so the product may wrap. */
+	uint64_t mtime = info->st_mtim.tv_sec * 1000000000ULL + info->st_mtim.tv_nsec;
+
+	return (struct tree_entry){ .path = path,
+		.type = type,
+		.mode = (int)(info->st_mode & 07777),
+		.size = type == TREE_FILE ? info->st_size : 0,
+		.mtime_ns = (int64_t)mtime,
+		.ctime_ns = info->st_ctim.tv_sec * 1000000000LL + info->st_ctim.tv_nsec,
+		.target = "" };
+}
+
+static int
+visit(struct walk *walk, int folder, const char *name, int depth)
+{
+	static char target[PATH_MAX];
+	bool root = walk->path.len == 0;
+	FD_AUTO int fd = -1;
+	struct stat info;
+
+	errno = ENAMETOOLONG;
+	if (walk->path.len >= PATH_MAX ||
+	    fstatat(folder, name, &info, root ? 0 : AT_SYMLINK_NOFOLLOW) < 0)
+		return note_unreadable(walk);
+
+	struct tree_entry entry = describe(buf_string(&walk->path), &info);
+
+	if (entry.type == TREE_LINK) {
+		ssize_t len = readlinkat(folder, name, target, sizeof target - 1);
+
+		if (len < 0)
+			return note_unreadable(walk);
+		target[len] = '\0';
+		entry.target = target;
+	}
+	if (entry.type == TREE_FILE ? walk->sink->data != NULL : entry.type == TREE_FOLDER && depth) {
+		/* Non-blocking, in case it has just been swapped for a FIFO. */
+		fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (root ? 0 : O_NOFOLLOW));
+		if (fd < 0)
+			return note_unreadable(walk);
+	}
+
+	int wish = walk->sink->entry(walk->sink, &entry, walk->err);
+
+	if (wish != 0 || fd < 0)
+		return wish < 0 ? -1 : 0;
+	return entry.type == TREE_FILE ? send_contents(walk, fd, entry.size)
+	                               : visit_children(walk, fd, depth > 0 ? depth - 1 : depth);
+}
+
+int
+tree_walk(const char *path, int depth, struct tree_sink *sink, struct error *err)
+{
+	struct walk walk = { .root = path, .sink = sink, .err = err };
+	int status = visit(&walk, AT_FDCWD, path, depth);
+
+	buf_release(&walk.path);
+	if (status < 0 || !*walk.unreadable.code)
+		return status;
+	*err = walk.unreadable;
+	return -1;
+}

@@ -76,7 +76,8 @@ read_answer(int fd, int status, jv *record, struct error *err)
 
 	if (lseek(fd, 0, SEEK_SET) < 0 || input_next(&input, &answer, err) <= 0 ||
 	    !json_is(answer, JSON_OBJECT) || input_next(&input, &extra, err) != 0)
-		return fail(err, "command_failed", "'%s' ended with status %d and did not print one record",
+		return fail(err, "command_failed",
+		    "'%s' ended with status %d and did not print one record",
 		    name ? name : tool_operands.at[0], status);
 	json_replace(record, json_take(&answer));
 	return status;
@@ -85,14 +86,16 @@ read_answer(int fd, int status, jv *record, struct error *err)
 static int
 work(jv *record, struct error *err)
 {
-	FD_AUTO int in = memfd_create("record", MFD_CLOEXEC), out = memfd_create("answer", MFD_CLOEXEC);
+	FD_AUTO int in = memfd_create("record", MFD_CLOEXEC),
+	            out = memfd_create("answer", MFD_CLOEXEC);
 	BUF_AUTO struct buf line = { 0 };
 
 	if (task)
 		json_set(record, "task", json_text(task));
 	json_dump(&line, *record);
 	buf_add_string(&line, "\n");
-	if (in < 0 || out < 0 || write_all(in, line.data, line.len) < 0 || lseek(in, 0, SEEK_SET) < 0)
+	if (in < 0 || out < 0 || write_all(in, line.data, line.len) < 0 ||
+	    lseek(in, 0, SEEK_SET) < 0)
 		return fail_errno(err, "cannot pass the record on");
 
 	int status = run(in, out, err);

@@ -16,7 +16,8 @@ static const struct cli_option options[] = {
 	{ "stdin", 0, "FILE|-", "give it this input (none)", .string = &flags.input },
 	{ "env", 0, "K=V", "set a variable for it", .pairs = &flags.env },
 	{ "cwd", 0, "DIR", "start it in this folder (the workdir)", .string = &flags.cwd },
-	{ "max-output", 0, "SIZE", "keep this much of each stream (1M)", .size = &flags.max_output },
+	{ "max-output", 0, "SIZE", "keep this much of each stream (1M)",
+	    .size = &flags.max_output },
 	{ "no-fail", 0, NULL, "exit 0 whatever the command's status", .flag = &no_fail },
 	{ "raw", 0, NULL, "stream its output and print no record", .flag = &tool_raw },
 	{ "new", 0, NULL, "create a sandbox, put the files, run, and delete it", .flag = &fresh },
@@ -81,7 +82,8 @@ check_flags(void)
 	if (flags.input && strcmp(flags.input, "-") == 0) {
 		tool_skip_input("--stdin -");
 		if (tool_reads_input())
-			tool_refuse("-i and --stdin - both want stdin; give the command a --stdin FILE");
+			tool_refuse(
+			    "-i and --stdin - both want stdin; give the command a --stdin FILE");
 	}
 }
 
@@ -90,8 +92,8 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-exec", "[--] [COMMAND [ARG...]]",
 		"Run COMMAND, else the record's exec, else its solution, in the sandbox.",
-		.options = { options, sbx_create_options, sbx_target_options }, .runs_command = true,
-		.work = work };
+		.options = { options, sbx_create_options, sbx_target_options },
+		.runs_command = true, .work = work };
 
 	sbx_start(&tool, argc, argv);
 	check_flags();

@@ -11,7 +11,8 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 static const struct cli_option to_options[] = {
-	{ "max-size", 0, "SIZE", "with --to, the most that one PATH may write (16G)", .size = &max_size },
+	{ "max-size", 0, "SIZE", "with --to, the most that one PATH may write (16G)",
+	    .size = &max_size },
 	{ 0 },
 };
 

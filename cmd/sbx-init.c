@@ -14,7 +14,8 @@ main(int argc, char **argv)
 
 	(void)argv;
 	config.has_cgroup = argc > 1;
-	/* Not dumpable: no guest may trace us, or reach our memory and descriptors through /proc. */
+	/* Not dumpable: no guest may trace us, or reach our memory and descriptors through /proc.
+	 */
 	if (getpid() != 1 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
 	    fields_from_memfd(INIT_FIELDS, &config.fields) < 0)
 		errx(STATUS_FAILED, "this program is started by sbx-create");

@@ -55,8 +55,9 @@ start(struct error *err)
 	        err) < 0 ||
 	    jail_await(&jail, &cgroup, err) < 0)
 		return -1;
-	return set_time_left(fields_number(&fields, "ttl")) < 0 ? cannot_isolate(err, "set the lifetime")
-	                                                        : 0;
+	return set_time_left(fields_number(&fields, "ttl")) < 0
+	    ? cannot_isolate(err, "set the lifetime")
+	    : 0;
 }
 
 /* The name goes first, so that no tool finds a sandbox that is half gone. */
@@ -99,7 +100,8 @@ serve(void)
 {
 	/* Any event but the last ends the sandbox.  A leash is the creator's socket, kept open. */
 	struct pollfd events[] = { { lifetime, POLLIN, 0 }, { signals, POLLIN, 0 },
-		{ jail.pidfd, POLLIN, 0 }, { fields_get(&fields, "leash") ? KEEPER_CREATOR : -1, 0, 0 },
+		{ jail.pidfd, POLLIN, 0 },
+		{ fields_get(&fields, "leash") ? KEEPER_CREATOR : -1, 0, 0 },
 		{ KEEPER_SOCKET, POLLIN, 0 } };
 
 	while (poll(events, COUNT(events), -1) == 1 && events[COUNT(events) - 1].revents == POLLIN)

@@ -11,7 +11,8 @@ static const struct cli_option options[] = {
 int
 main(int argc, char **argv)
 {
-	static const struct tool tool = { "sbx-list", .summary = "Print a record for each live sandbox.",
+	static const struct tool tool = { "sbx-list",
+		.summary = "Print a record for each live sandbox.",
 		.options = { options, sbx_target_options } };
 	JSON_AUTO jv records = jv_array();
 	struct error err;

@@ -12,17 +12,21 @@ struct listing {
 static int
 add_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
-	static const char *const types[] = { [TREE_FILE] = "file", [TREE_FOLDER] = "directory",
-		[TREE_LINK] = "symlink", [TREE_SPECIAL] = "special" };
+	static const char *const types[] = { [TREE_FILE] = "file",
+		[TREE_FOLDER] = "directory",
+		[TREE_LINK] = "symlink",
+		[TREE_SPECIAL] = "special" };
 	struct listing *listing = (struct listing *)sink;
-	AUTO_FREE char *path = sbx_join(listing->path, entry->path), *mode = xformat("%03o", entry->mode);
+	AUTO_FREE char *path = sbx_join(listing->path, entry->path),
+	               *mode = xformat("%03o", entry->mode);
 
 	if (json_length(listing->tally.items) >= MAX_ENTRIES)
-		return fail(err, "too_large", "the listing passes the limit of %d entries", MAX_ENTRIES);
+		return fail(
+		    err, "too_large", "the listing passes the limit of %d entries", MAX_ENTRIES);
 	if (*entry->path || entry->type != TREE_FOLDER)
 		json_push(&listing->tally.items,
-		    json_object("path", json_text(path), "type", json_text(types[entry->type]), "size",
-		        json_count(entry->size), "mode", json_text(mode), "mtime",
+		    json_object("path", json_text(path), "type", json_text(types[entry->type]),
+		        "size", json_count(entry->size), "mode", json_text(mode), "mtime",
 		        json_count(entry->mtime_ns / 1000000000), "target",
 		        json_text(entry->type == TREE_LINK ? entry->target : NULL)));
 	return 0;

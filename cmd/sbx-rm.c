@@ -23,7 +23,8 @@ work(jv *record, struct error *err)
 	for (size_t i = 0; status == 0 && i < paths.count; i++) {
 		if ((status = sbx_check_path(paths.at[i], err)) == 0)
 			status = box.backend->remove(box.name, paths.at[i], recursive, err);
-		status = sbx_tally_add(&tally, json_object("path", json_text(paths.at[i])), status, err);
+		status =
+		    sbx_tally_add(&tally, json_object("path", json_text(paths.at[i])), status, err);
 	}
 	return sbx_tally_end(&tally, record, "removed", status, err);
 }

@@ -14,7 +14,7 @@ find(const struct cli_option *const *tables, const char *name, size_t len, char 
 		for (const struct cli_option *option = *tables; option->help; option++)
 			if (letter ? option->letter == letter
 			           : option->name && strlen(option->name) == len &&
-			                 memcmp(option->name, name, len) == 0)
+			            memcmp(option->name, name, len) == 0)
 				return option;
 	return NULL;
 }
@@ -71,8 +71,8 @@ parse_long(const struct cli_option *const *tables, char ***argv, struct error *e
 	size_t len = strcspn(word, "=");
 	AUTO_FREE char *typed = xformat("%.*s", len < 200 ? (int)len : 200, word);
 
-	return apply(
-	    find(tables, word + 2, len - 2, 0), typed, word[len] ? word + len + 1 : NULL, argv, err);
+	return apply(find(tables, word + 2, len - 2, 0), typed, word[len] ? word + len + 1 : NULL,
+	    argv, err);
 }
 
 static int
@@ -131,9 +131,11 @@ cli_help(struct buf *out, const struct cli_option *const *tables)
 			BUF_AUTO struct buf left = { 0 };
 
 			if (option->letter)
-				buf_format(&left, "-%c%s", option->letter, option->name ? ", " : "");
+				buf_format(
+				    &left, "-%c%s", option->letter, option->name ? ", " : "");
 			if (option->name)
-				buf_format(&left, "%s--%s", option->letter ? "" : "    ", option->name);
+				buf_format(
+				    &left, "%s--%s", option->letter ? "" : "    ", option->name);
 			if (option->value)
 				buf_format(&left, " %s", option->value);
 			buf_format(out, "  %-25s %s\n", buf_string(&left), option->help);

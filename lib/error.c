@@ -74,6 +74,6 @@ bool
 error_is_about_path(const struct error *err)
 {
 	return error_is(err, "file_not_found") || error_is(err, "permission_denied") ||
-	       error_is(err, "is_directory") || error_is(err, "invalid_path") ||
-	       error_is(err, "too_large") || error_is(err, "disk_full");
+	    error_is(err, "is_directory") || error_is(err, "invalid_path") ||
+	    error_is(err, "too_large") || error_is(err, "disk_full");
 }

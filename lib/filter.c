@@ -21,10 +21,12 @@ filter_compile(const char *program, struct error *err)
 		return fail(err, "io_error", "cannot start libjq");
 	jq_set_error_cb(jq, keep_first_complaint, NULL);
 	/* libjq asserts that these are set when a program imports a module. */
-	jq_set_attrs(jq, json_object("JQ_LIBRARY_PATH", jv_array(), "JQ_ORIGIN", json_text("."),
-	                     "PROGRAM_ORIGIN", json_text(".")));
+	jq_set_attrs(jq,
+	    json_object("JQ_LIBRARY_PATH", jv_array(), "JQ_ORIGIN", json_text("."),
+	        "PROGRAM_ORIGIN", json_text(".")));
 	if (!jq_compile(jq, program))
-		return fail(err, "usage", "the --jq filter does not compile: %s", buf_string(&complaint));
+		return fail(
+		    err, "usage", "the --jq filter does not compile: %s", buf_string(&complaint));
 	return 0;
 }
 

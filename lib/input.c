@@ -8,8 +8,6 @@
 #include "os.h"
 #include "text.h"
 
-#define BOM "\xef\xbb\xbf"
-
 static int
 too_deep(struct error *err)
 {
@@ -96,7 +94,7 @@ skip_gap(struct input *input, size_t unparsed)
 
 	for (;;) {
 		at += strspn(at, " \t\r\n");
-		if (at + 3 > start + unparsed || memcmp(at, BOM, 3) != 0)
+		if (at + 3 > start + unparsed || memcmp(at, TEXT_BOM, 3) != 0)
 			return at < start + unparsed ? (size_t)(at - start) : unparsed;
 		memset(at, ' ', 3);
 	}

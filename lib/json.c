@@ -216,7 +216,8 @@ json_expect(jv value, int kinds, const char *what, struct error *err)
 	if (json_is(value, kinds)) {
 		if ((kinds & JSON_NO_NUL) && json_is(value, JSON_STRING) &&
 		    strlen(jv_string_value(value)) != (size_t)json_length(value))
-			return fail(err, "invalid_record", "'%s' must not hold a NUL character", what);
+			return fail(
+			    err, "invalid_record", "'%s' must not hold a NUL character", what);
 		return 0;
 	}
 	for (size_t i = 0; i < COUNT(names); i++) {

@@ -65,7 +65,8 @@ struct json_field {
 	int kinds;
 };
 /* The listed fields that are present; the list ends with { 0 }.  Messages say "what.path". */
-int json_expect_fields(jv object, const struct json_field *fields, const char *what, struct error *);
+int json_expect_fields(
+    jv object, const struct json_field *fields, const char *what, struct error *);
 /* The same, and no other key may be present. */
 int json_expect_only(jv object, const struct json_field *fields, const char *what, struct error *);
 

@@ -45,8 +45,8 @@ output_open(const char *path, struct error *err)
 	const char *slash = strrchr(target, '/');
 
 	random_token(token);
-	snprintf(spool_path, sizeof spool_path, "%.*s.sbx-%s", slash ? (int)(slash + 1 - target) : 0,
-	    target, token);
+	snprintf(spool_path, sizeof spool_path, "%.*s.sbx-%s",
+	    slash ? (int)(slash + 1 - target) : 0, target, token);
 	spool = open(spool_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
 	if (spool < 0 || (exists && fchmod(spool, old.st_mode & 0777) < 0))
 		return cannot_write(err);

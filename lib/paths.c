@@ -55,7 +55,8 @@ open_private(const char *path, const char *variable, struct error *err)
 		    "cannot use '%s': %m; set %s to a folder that you can write", path, variable);
 	if (info.st_uid != geteuid() || (info.st_mode & 077))
 		return fail(err, "io_error",
-		    "'%s' must be yours and closed to others; chmod 700 it, or set %s", path, variable);
+		    "'%s' must be yours and closed to others; chmod 700 it, or set %s", path,
+		    variable);
 	return fd_take(&folder);
 }
 
@@ -115,8 +116,9 @@ read_text(const char *path, struct buf *text, struct error *err)
 	if (read_file(AT_FDCWD, path, SHARE_LIMIT, &raw) < 0)
 		return fail(err, "invalid_config", "cannot read '%s': %m", path);
 	if (text_valid_len(raw.data, strlen(raw.data)) != raw.len)
-		return fail(err, "invalid_config", "'%s' is not UTF-8 text; save it as UTF-8", path);
-	for (const char *at = raw.data + (text_starts(raw.data, "\xef\xbb\xbf") ? 3 : 0); *at; at++)
+		return fail(
+		    err, "invalid_config", "'%s' is not UTF-8 text; save it as UTF-8", path);
+	for (const char *at = raw.data + (text_starts(raw.data, TEXT_BOM) ? 3 : 0); *at; at++)
 		if (at[0] != '\r' || at[1] != '\n')
 			buf_add(text, at, 1);
 	return 0;

@@ -1,5 +1,6 @@
 #include "text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <resolv.h>
 #include <stdarg.h>
@@ -91,6 +92,16 @@ text_clip(struct buf *out, const char *bytes, size_t len, size_t limit)
 		text_join_ends(out, &whole, &whole, len, limit);
 }
 
+char *
+text_trim(const char *bytes, size_t len)
+{
+	for (; len > 0 && isspace((unsigned char)*bytes); bytes++)
+		len--;
+	while (len > 0 && isspace((unsigned char)bytes[len - 1]))
+		len--;
+	return xformat("%.*s", (int)len, len ? bytes : "");
+}
+
 bool
 text_is_blank(const char *string)
 {
@@ -122,6 +133,23 @@ base64_decode(struct buf *out, const char *string)
 	return made < 0 ? -1 : 0;
 }
 
+static const char *
+speaker(void)
+{
+	return say_name ? say_name : program_invocation_short_name;
+}
+
+void
+say_progress(const char *words)
+{
+	static bool shown;
+
+	if (*words ? isatty(STDERR_FILENO) : shown)
+		dprintf(STDERR_FILENO, "\r%s%s%s\033[K", *words ? speaker() : "",
+		    *words ? ": " : "", words);
+	shown = *words && isatty(STDERR_FILENO);
+}
+
 void
 say(const char *format, ...)
 {
@@ -134,7 +162,8 @@ say(const char *format, ...)
 	va_end(args);
 	for (char *newline = words; (newline = strchr(newline, '\n'));)
 		*newline = ' ';
-	buf_format(&line, "%s: ", say_name ? say_name : program_invocation_short_name);
+	say_progress("");
+	buf_format(&line, "%s: ", speaker());
 	text_escape(&line, words, strlen(words));
 	buf_add_string(&line, "\n");
 	write_all(STDERR_FILENO, line.data, line.len);

@@ -2,6 +2,8 @@
 #pragma once
 #include "buf.h"
 
+#define TEXT_BOM "\xef\xbb\xbf"
+
 /* The length of the longest prefix that is valid UTF-8. */
 size_t text_valid_len(const char *bytes, size_t len);
 /* Appends bytes with U+FFFD for each invalid sequence. */
@@ -12,10 +14,12 @@ void text_escape(struct buf *out, const char *bytes, size_t len);
  * Appends at most limit bytes of a text of total bytes: the start of head, a note of what is
  * missing, and the end of tail.  Both cuts fall between characters.
  */
-void text_join_ends(struct buf *out, const struct buf *head, const struct buf *tail, size_t total,
-    size_t limit);
+void text_join_ends(
+    struct buf *out, const struct buf *head, const struct buf *tail, size_t total, size_t limit);
 /* The same, for a text that is all at hand. */
 void text_clip(struct buf *out, const char *bytes, size_t len, size_t limit);
+/* A copy without the blanks at either end, for the caller to free. */
+char *text_trim(const char *bytes, size_t len);
 bool text_is_blank(const char *string);
 bool text_starts(const char *string, const char *prefix);
 
@@ -25,3 +29,5 @@ int base64_decode(struct buf *out, const char *string);
 /* One line for people, on stderr, after the tool's name.  Any text is safe in it. */
 void say(const char *format, ...) PRINTF_LIKE(1);
 extern const char *say_name;
+/* A line that the next one overwrites, shown only on a terminal.  "" clears it. */
+void say_progress(const char *words);

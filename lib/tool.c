@@ -124,7 +124,8 @@ process(jv *record)
 	if (arrived_failed && (tool_raw || filter))
 		repeat_error(*record);
 	if (json_number(*record, "sbx_version") > RECORD_VERSION)
-		status = fail(&err, "invalid_record", "the record's 'sbx_version' needs a newer sbx");
+		status =
+		    fail(&err, "invalid_record", "the record's 'sbx_version' needs a newer sbx");
 	else if (!arrived_failed || tool->sees_errors)
 		status = tool->work ? tool->work(record, &err) : 0;
 	if (status < 0 && error_is(&err, "missing_field") && skip_reason && !force_input)

@@ -13,8 +13,8 @@ struct tool {
 	const char *operands; /* as the usage line shows them; NULL if it takes none */
 	const char *summary;
 	const struct cli_option *options[4];
-	bool runs_command;   /* the first operand ends the options */
-	bool sees_errors;    /* work also gets the records that carry an error */
+	bool runs_command; /* the first operand ends the options */
+	bool sees_errors;  /* work also gets the records that carry an error */
 	enum { EMPTY_FAILS, EMPTY_IS_ONE_RECORD, EMPTY_IS_DONE } empty_input;
 	/* Changes the record and gives its exit status, or -1. */
 	int (*work)(jv *record, struct error *err);

@@ -28,7 +28,8 @@ scaled(const char *text, const char *digits, const struct unit *units)
 long long
 duration_ms(double seconds)
 {
-	return seconds >= 0.001 && seconds <= 366 * 86400.0 ? (long long)(seconds * 1000 + 0.01) : -1;
+	return seconds >= 0.001 && seconds <= 366 * 86400.0 ? (long long)(seconds * 1000 + 0.01)
+	                                                    : -1;
 }
 
 long long

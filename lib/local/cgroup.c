@@ -1,6 +1,6 @@
 /*
- * A keeper holds a lock on its cgroup's folder, which is how a sweep tells it from an abandoned one.
- * A lock on the parent covers the moment between making the folder and locking it.
+ * A keeper holds a lock on its cgroup's folder, which is how a sweep tells it from an abandoned
+ * one. A lock on the parent covers the moment between making the folder and locking it.
  */
 #include "local/cgroup.h"
 
@@ -58,7 +58,8 @@ set_limit(struct cgroup *cgroup, long long memory)
 		return -1;
 	/* Joining through "tasks" spares a machine-wide lock; the joiner has only one thread. */
 	cgroup->join = openat(folder, v2 ? "cgroup.procs" : "tasks", O_WRONLY | O_CLOEXEC);
-	cgroup->events = openat(folder, v2 ? "memory.events" : "memory.oom_control", O_RDONLY | O_CLOEXEC);
+	cgroup->events =
+	    openat(folder, v2 ? "memory.events" : "memory.oom_control", O_RDONLY | O_CLOEXEC);
 	return cgroup->join < 0 || cgroup->events < 0 ? -1 : 0;
 }
 
@@ -114,7 +115,7 @@ static int
 is_ours(const struct dirent *entry)
 {
 	return strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0 &&
-	       strlen(entry->d_name) == strlen(PREFIX) + TOKEN_SIZE - 1;
+	    strlen(entry->d_name) == strlen(PREFIX) + TOKEN_SIZE - 1;
 }
 
 static void

@@ -9,7 +9,10 @@ struct cgroup {
 	int events; /* has an "oom_kill N" line */
 	char name[32];
 };
-#define NO_CGROUP { -1, -1, -1, -1, "" }
+#define NO_CGROUP                                                                                  \
+	{                                                                                          \
+		-1, -1, -1, -1, ""                                                                 \
+	}
 
 /*
  * Makes one beneath `chosen`, or with NULL beneath our own if the machine allows that.  Only a

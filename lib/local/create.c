@@ -55,7 +55,8 @@ make_fields(const char *name, const struct sbx_spec *spec, struct buf *fields, s
 	bool open_net = spec->net && strcmp(spec->net, "open") == 0;
 	AUTO_FREE char *init = path_installed("libexec/sbx/sbx-init");
 	JSON_AUTO jv note = json_object("labels", sbx_labels(&spec->labels), "limits",
-	    json_object("memory", json_count(memory), "disk", json_count(disk), "procs", json_count(procs)),
+	    json_object(
+	        "memory", json_count(memory), "disk", json_count(disk), "procs", json_count(procs)),
 	    "net", json_text(open_net ? "open" : "none"));
 	BUF_AUTO struct buf note_text = { 0 };
 
@@ -77,7 +78,8 @@ make_fields(const char *name, const struct sbx_spec *spec, struct buf *fields, s
 	return 0;
 }
 
-/* The keeper gets these descriptors and nothing else of ours: no variable, terminal or signal mask. */
+/* The keeper gets these descriptors and nothing else of ours: no variable, terminal or signal mask.
+ */
 static int
 spawn_keeper(const int fds[KEEPER_FDS_END - KEEPER_CREATOR], struct error *err)
 {
@@ -151,7 +153,8 @@ local_create(const char *name, const struct sbx_spec *spec, jv *handle, struct e
 
 	if (keeper < 0)
 		return -1;
-	/* There is time for chores while the keeper builds.  Our only children are earlier keepers. */
+	/* There is time for chores while the keeper builds.  Our only children are earlier keepers.
+	 */
 	while (waitpid(-1, NULL, WNOHANG) > 0)
 		;
 	state_sweep();

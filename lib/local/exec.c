@@ -14,7 +14,7 @@ struct run {
 	const struct sbx_command *command;
 	int pipes[3]; /* our ends of the guest's stdin, stdout and stderr */
 	int reply;
-	int source;   /* the caller's input, until its end */
+	int source; /* the caller's input, until its end */
 	struct buf relay;
 	const char *pending; /* input that the guest has not taken yet */
 	size_t pending_len;
@@ -60,7 +60,8 @@ start(const char *name, struct run *run, struct error *err)
 
 	const int fds[] = { in, out, errors, run->pipes[1], run->pipes[2] };
 
-	run->reply = request_send(name, WIRE_EXEC, command->timeout_ms, &fields, fds, COUNT(fds), err);
+	run->reply =
+	    request_send(name, WIRE_EXEC, command->timeout_ms, &fields, fds, COUNT(fds), err);
 	return run->reply < 0 ? -1 : 0;
 }
 
@@ -171,10 +172,12 @@ local_exec(const char *name, const struct sbx_command *command, struct sbx_outco
     struct error *err)
 {
 	__attribute__((cleanup(run_release))) struct run run = { command, { -1, -1, -1 }, -1,
-		command->input_fd, .pending = command->input.data, .pending_len = command->input.len };
+		command->input_fd, .pending = command->input.data,
+		.pending_len = command->input.len };
 	struct wire_header ended;
 
-	if (start(name, &run, err) < 0 || relay(name, &run, err) < 0 || collect_rest(&run, err) < 0 ||
+	if (start(name, &run, err) < 0 || relay(name, &run, err) < 0 ||
+	    collect_rest(&run, err) < 0 ||
 	    request_await(run.reply, name, WIRE_ENDED, &ended, NULL, err) < 0)
 		return -1;
 	*outcome = outcome_of(&ended);

@@ -38,5 +38,6 @@ int local_exec(const char *name, const struct sbx_command *command, struct sbx_o
 
 /* files.c */
 int local_put(const char *name, const char *path, struct tree_source *source, struct error *err);
-int local_get(const char *name, const char *path, int depth, struct tree_sink *sink, struct error *);
+int local_get(
+    const char *name, const char *path, int depth, struct tree_sink *sink, struct error *);
 int local_remove(const char *name, const char *path, bool recursive, struct error *err);

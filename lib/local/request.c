@@ -23,11 +23,13 @@ no_answer(const char *name, struct error *err)
 {
 	if (errno == ECONNREFUSED || errno == EPIPE)
 		return fail(err, "sandbox_not_found",
-		    "the sandbox 'local:%s' ended meanwhile: it expired or was deleted; see --ttl", name);
+		    "the sandbox 'local:%s' ended meanwhile: it expired or was deleted; see --ttl",
+		    name);
 	if (errno != EAGAIN)
-		return fail(err, "protocol_error", "cannot talk to the sandbox 'local:%s': %m", name);
-	error_set(err, "sandbox_unresponsive", "the sandbox 'local:%s' did not answer within %d s", name,
-	    PATIENCE_S);
+		return fail(
+		    err, "protocol_error", "cannot talk to the sandbox 'local:%s': %m", name);
+	error_set(err, "sandbox_unresponsive", "the sandbox 'local:%s' did not answer within %d s",
+	    name, PATIENCE_S);
 	err->retryable = true;
 	return -1;
 }
@@ -60,8 +62,9 @@ request_send(const char *name, enum wire_kind kind, int64_t value, const struct 
 	FD_AUTO int ours = pair[0], theirs = pair[1], memfd = fields ? fields_to_memfd(fields) : -1;
 
 	if (fields && memfd < 0)
-		return errno == EFBIG ? fail(err, "too_large", "a command and its environment pass the limit "
-		                                               "of 8 MiB; put the data in a file")
+		return errno == EFBIG ? fail(err, "too_large",
+		                            "a command and its environment pass the limit "
+		                            "of 8 MiB; put the data in a file")
 		                      : fail(err, "io_error", "cannot make the request: %m");
 	request.fds[request.fd_count++] = theirs;
 	if (fields)
@@ -106,8 +109,8 @@ describe_guards(jv note, int64_t found)
 {
 	return json_object("namespaces", jv_true(), "seccomp", jv_true(), "landlock",
 	    jv_bool(found & GUARD_LANDLOCK ? 1 : 0), "memory",
-	    json_text(found & GUARD_CGROUP ? "cgroup" : "rlimit"), "procs", json_text("rlimit"), "disk",
-	    json_text("tmpfs"), "net", jv_copy(json_at(note, "net")));
+	    json_text(found & GUARD_CGROUP ? "cgroup" : "rlimit"), "procs", json_text("rlimit"),
+	    "disk", json_text("tmpfs"), "net", jv_copy(json_at(note, "net")));
 }
 
 int
@@ -123,10 +126,9 @@ await_handle(int socket, const char *name, jv *handle, struct error *err)
 		return -1;
 	if (!handle)
 		return 0;
-	json_replace(handle, json_object("id", json_text(id), "workdir", json_text(GUEST_WORKDIR),
-	                         "expires_at", timestamp(state.value), "labels",
-	                         jv_copy(json_at(note, "labels")), "limits",
-	                         jv_copy(json_at(note, "limits")), "guards",
-	                         describe_guards(note, state.detail)));
+	json_replace(handle,
+	    json_object("id", json_text(id), "workdir", json_text(GUEST_WORKDIR), "expires_at",
+	        timestamp(state.value), "labels", jv_copy(json_at(note, "labels")), "limits",
+	        jv_copy(json_at(note, "limits")), "guards", describe_guards(note, state.detail)));
 	return 0;
 }

@@ -43,9 +43,9 @@ open_socket(int folder, const char *name, bool listen)
 
 	snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, name);
 	if (listen ? setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof on) < 0 ||
-	                 bind(fd, (struct sockaddr *)&address, sizeof address) < 0
+	            bind(fd, (struct sockaddr *)&address, sizeof address) < 0
 	           : setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0 ||
-	                 connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+	            connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
 		return -1;
 	return fd_take(&fd);
 }
@@ -98,8 +98,8 @@ state_bind(const char *name, struct error *err)
 	}
 	if (fd < 0 && errno == EADDRINUSE)
 		return fail(err, "sandbox_exists",
-		    "a sandbox named '%s' is running; use it, or end it with 'sbx-delete -s %s'", name,
-		    name);
+		    "a sandbox named '%s' is running; use it, or end it with 'sbx-delete -s %s'",
+		    name, name);
 	return fd < 0 ? fail_errno(err, "cannot register the sandbox in SBX_STATE_DIR") : fd;
 }
 
@@ -124,7 +124,7 @@ static int
 is_socket(const struct dirent *entry)
 {
 	return (entry->d_type == DT_SOCK || entry->d_type == DT_UNKNOWN) && *entry->d_name != '.' &&
-	       strlen(entry->d_name) <= SBX_NAME_LIMIT;
+	    strlen(entry->d_name) <= SBX_NAME_LIMIT;
 }
 
 int
@@ -159,7 +159,8 @@ state_sweep(void)
 		fd_close(&own);
 		return;
 	}
-	for (const struct dirent *entry; (thorough || live < SWEEP_BATCH) && (entry = readdir(listing));) {
+	for (const struct dirent *entry;
+	     (thorough || live < SWEEP_BATCH) && (entry = readdir(listing));) {
 		if (is_socket(entry) && is_abandoned(folder, entry->d_name))
 			remove_if_abandoned(folder, entry->d_name);
 		else

@@ -20,7 +20,8 @@ int
 wire_send(int socket, const struct wire_message *message, const char *text, int flags)
 {
 	struct wire_header header = message->header;
-	struct iovec parts[] = { { &header, sizeof header }, { (char *)text, text ? strlen(text) : 0 } };
+	struct iovec parts[] = { { &header, sizeof header },
+		{ (char *)text, text ? strlen(text) : 0 } };
 	struct msghdr packet = { .msg_iov = parts, .msg_iovlen = 2 };
 	size_t fds_len = message->fd_count * sizeof(int);
 	union control control = { .room = { 0 } };

@@ -5,12 +5,13 @@
  *                      on the host            pid 1 in the namespaces
  *
  * The keeper starts with no environment and builds the jail.  Then it owns the sandbox's one piece
- * of state, a datagram socket, and its lifetime, out of any guest's reach.  It answers requests about
- * the sandbox itself and hands the others to the init, descriptors and all.
+ * of state, a datagram socket, and its lifetime, out of any guest's reach.  It answers requests
+ * about the sandbox itself and hands the others to the init, descriptors and all.
  *
  * A request is one message.  Its first descriptor is a private socket for the reply; the init kills
- * the request's processes when the tool closes it early.  Anything of variable size comes in a memfd
- * of fields, so that neither server ever waits for a client.  Descriptors only travel inwards.
+ * the request's processes when the tool closes it early.  Anything of variable size comes in a
+ * memfd of fields, so that neither server ever waits for a client.  Descriptors only travel
+ * inwards.
  */
 #pragma once
 #include <stdint.h>
@@ -37,7 +38,8 @@ enum wire_kind {
 	WIRE_LIST,   /* the same, without contents */
 	WIRE_REMOVE, /* value: recursive; fields: path */
 	/* Replies. */
-	WIRE_STATE, /* value: expiry in Unix ms; detail: wire_guard bits; text: the creator's note */
+	WIRE_STATE, /* value: expiry in Unix ms; detail: wire_guard bits; text: the creator's note
+	             */
 	WIRE_ENDED, /* value: wait status; detail: wire_ending */
 	WIRE_ERROR, /* text: code, space, message */
 };
@@ -47,7 +49,14 @@ enum wire_guard { GUARD_CGROUP = 1, GUARD_LANDLOCK = 2 };
 
 /* The order of a request's descriptors.  The init drains the read ends once the tool has gone. */
 enum { FD_REPLY, FD_FIELDS, FD_STREAM, FILE_REQUEST_FDS };
-enum { FD_STDIN = FD_STREAM, FD_STDOUT, FD_STDERR, FD_STDOUT_READ, FD_STDERR_READ, EXEC_REQUEST_FDS };
+enum {
+	FD_STDIN = FD_STREAM,
+	FD_STDOUT,
+	FD_STDERR,
+	FD_STDOUT_READ,
+	FD_STDERR_READ,
+	EXEC_REQUEST_FDS
+};
 
 /* The descriptors that the keeper and the init start with. */
 enum { KEEPER_CREATOR = 3, KEEPER_FIELDS, KEEPER_SOCKET, KEEPER_STATE_FOLDER, KEEPER_FDS_END };

@@ -41,10 +41,11 @@ struct sbx_backend {
 	int (*extend)(const char *name, long long ttl_ms, jv *handle, struct error *err);
 	int (*delete)(const char *name, struct error *err);
 
-	int (*exec)(const char *name, const struct sbx_command *command, struct sbx_outcome *outcome,
-	    struct error *err);
+	int (*exec)(const char *name, const struct sbx_command *command,
+	    struct sbx_outcome *outcome, struct error *err);
 	/* Makes path, and any missing parents, a copy of the source's tree. */
-	int (*put)(const char *name, const char *path, struct tree_source *source, struct error *err);
+	int (*put)(
+	    const char *name, const char *path, struct tree_source *source, struct error *err);
 	/* As tree_walk(), inside the sandbox. */
 	int (*get)(const char *name, const char *path, int depth, struct tree_sink *sink,
 	    struct error *err);

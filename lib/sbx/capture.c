@@ -23,7 +23,8 @@ capture_store(const struct capture *capture, jv *result, const char *name)
 	const struct buf *kept = &capture->head;
 
 	if (capture->total > capture->limit) {
-		text_join_ends(&cut, &capture->head, &capture->tail, capture->total, capture->limit);
+		text_join_ends(
+		    &cut, &capture->head, &capture->tail, capture->total, capture->limit);
 		kept = &cut;
 	}
 	json_set(result, name, json_bytes(kept->data, kept->len));

@@ -6,13 +6,15 @@
 struct sbx_spec sbx_spec = { .ttl_ms = 30LL * 60 * 1000, .memory = -1, .disk = -1 };
 
 const struct cli_option sbx_create_options[] = {
-	{ "ttl", 0, "DURATION", "end the sandbox after this long (30m)", .duration_ms = &sbx_spec.ttl_ms },
+	{ "ttl", 0, "DURATION", "end the sandbox after this long (30m)",
+	    .duration_ms = &sbx_spec.ttl_ms },
 	{ "memory", 0, "SIZE", "limit its memory (4G)", .size = &sbx_spec.memory },
 	{ "disk", 0, "SIZE", "limit its files (2G, or half the memory)", .size = &sbx_spec.disk },
 	{ "procs", 0, "N", "limit its processes and threads (1024)", .count = &sbx_spec.procs },
 	{ "label", 0, "K=V", "label it, for sbx-list and sbx-delete", .pairs = &sbx_spec.labels },
 	{ "net", 0, "none|open", "no network (none), or the host's", .string = &sbx_spec.net },
-	{ "allow", 0, "HOST[:PORT]", "let HTTP and HTTPS reach this host", .list = &sbx_spec.allow },
+	{ "allow", 0, "HOST[:PORT]", "let HTTP and HTTPS reach this host",
+	    .list = &sbx_spec.allow },
 	{ "mount", 0, "PATH", "show this host path, read-only", .list = &sbx_spec.mounts },
 	{ "setup", 0, "CMD", "start from the cached result of CMD", .string = &sbx_spec.setup },
 	{ "from", 0, "ID", "start with a copy of that sandbox's files", .string = &sbx_spec.from },

@@ -33,7 +33,10 @@ plan_release(struct plan *plan)
 }
 
 #define PLAN_AUTO __attribute__((cleanup(plan_release)))
-#define EMPTY_PLAN { .command.input_fd = -1, .pairs = jv_array() }
+#define EMPTY_PLAN                                                                                 \
+	{                                                                                          \
+		.command.input_fd = -1, .pairs = jv_array()                                        \
+	}
 
 static int
 plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, struct error *err)
@@ -52,8 +55,9 @@ plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, stru
 	if (!flags->line && !json_has(record, path))
 		return fail(err, "missing_field",
 		    "there is no command; give one after --, or -c LINE, or 'exec' in the record");
-	if (!flags->line && (json_expect(given, JSON_NAME | JSON_ARRAY, path, err) < 0 ||
-	                        json_expect_each(given, JSON_NAME, path, err) < 0))
+	if (!flags->line &&
+	    (json_expect(given, JSON_NAME | JSON_ARRAY, path, err) < 0 ||
+	        json_expect_each(given, JSON_NAME, path, err) < 0))
 		return -1;
 	if (flags->line || json_is(given, JSON_STRING)) {
 		plan->line = flags->line ? flags->line : json_string(given, "");
@@ -76,8 +80,8 @@ plan_env(struct plan *plan, jv env, const struct words *from_flags, struct error
 		AUTO_FREE char *pair = xformat("%s=%s", each.key, json_string(each.value, ""));
 
 		if (!*each.key || strchr(each.key, '='))
-			return fail(err, "invalid_record", "'%.200s' in 'exec.env' is no variable name",
-			    each.key);
+			return fail(err, "invalid_record",
+			    "'%.200s' in 'exec.env' is no variable name", each.key);
 		json_push(&plan->pairs, json_text(pair));
 	}
 	JSON_EACH (pair, plan->pairs)
@@ -90,9 +94,9 @@ plan_env(struct plan *plan, jv env, const struct words *from_flags, struct error
 static int
 plan_timeout(struct plan *plan, jv timeout, long long from_flags, struct error *err)
 {
-	long long ms = json_is(timeout, JSON_NUMBER)   ? duration_ms(json_number(timeout, ""))
-	               : json_is(timeout, JSON_STRING) ? parse_duration_ms(json_string(timeout, ""))
-	                                               : DEFAULT_TIMEOUT_MS;
+	long long ms = json_is(timeout, JSON_NUMBER) ? duration_ms(json_number(timeout, ""))
+	    : json_is(timeout, JSON_STRING)          ? parse_duration_ms(json_string(timeout, ""))
+	                                             : DEFAULT_TIMEOUT_MS;
 
 	plan->command.timeout_ms = from_flags ? from_flags : ms;
 	if (ms < 0)
@@ -111,11 +115,13 @@ make_plan(struct plan *plan, jv record, const struct sbx_exec_flags *flags, stru
 
 	if ((json_has(record, "exec") &&
 	        json_expect(exec, JSON_NAME | JSON_ARRAY | JSON_OBJECT, "exec", err) < 0) ||
-	    json_expect_only(exec, fields, "exec", err) < 0 || plan_argv(plan, record, flags, err) < 0 ||
+	    json_expect_only(exec, fields, "exec", err) < 0 ||
+	    plan_argv(plan, record, flags, err) < 0 ||
 	    plan_env(plan, json_at(exec, "env"), &flags->env, err) < 0 ||
 	    plan_timeout(plan, json_at(exec, "timeout"), flags->timeout_ms, err) < 0)
 		return -1;
-	plan->command.cwd = flags->cwd || !json_has(exec, "cwd") ? flags->cwd : json_string(exec, "cwd");
+	plan->command.cwd =
+	    flags->cwd || !json_has(exec, "cwd") ? flags->cwd : json_string(exec, "cwd");
 	return 0;
 }
 
@@ -169,16 +175,20 @@ pass_output(void *unused, int stream, const char *bytes, size_t len, struct erro
 	(void)unused;
 	if (stream == STDOUT_FILENO)
 		return output_write(bytes, len, err);
-	return write_all(STDERR_FILENO, bytes, len) < 0 ? fail_errno(err, "cannot write to stderr") : 0;
+	return write_all(STDERR_FILENO, bytes, len) < 0 ? fail_errno(err, "cannot write to stderr")
+	                                                : 0;
 }
 
 static jv
-make_result(jv argv, const struct sbx_outcome *outcome, const struct capture streams[2], long long ms)
+make_result(
+    jv argv, const struct sbx_outcome *outcome, const struct capture streams[2], long long ms)
 {
-	static const char *const names[] = { [SBX_EXITED] = "exited", [SBX_SIGNALED] = "signaled",
-		[SBX_TIMEOUT] = "timeout", [SBX_OUT_OF_MEMORY] = "out_of_memory" };
-	jv result = json_object("command", jv_copy(argv), "status", json_text(names[outcome->status]),
-	    "exit_code", json_count(outcome->exit_code));
+	static const char *const names[] = { [SBX_EXITED] = "exited",
+		[SBX_SIGNALED] = "signaled",
+		[SBX_TIMEOUT] = "timeout",
+		[SBX_OUT_OF_MEMORY] = "out_of_memory" };
+	jv result = json_object("command", jv_copy(argv), "status",
+	    json_text(names[outcome->status]), "exit_code", json_count(outcome->exit_code));
 
 	capture_store(&streams[0], &result, "stdout");
 	capture_store(&streams[1], &result, "stderr");
@@ -191,7 +201,8 @@ make_result(jv argv, const struct sbx_outcome *outcome, const struct capture str
 int
 sbx_exec(const struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *err)
 {
-	struct capture streams[2] = { { .limit = flags->max_output }, { .limit = flags->max_output } };
+	struct capture streams[2] = { { .limit = flags->max_output },
+		{ .limit = flags->max_output } };
 	PLAN_AUTO struct plan plan = EMPTY_PLAN;
 	struct sbx_outcome outcome;
 
@@ -201,7 +212,8 @@ sbx_exec(const struct sbx *box, jv *record, const struct sbx_exec_flags *flags, 
 
 	JSON_AUTO jv argv = json_words(&plan.command.argv);
 
-	if (plan.line && strlen(plan.line) > LONGEST_ARGUMENT && send_line_as_file(box, &plan, err) < 0)
+	if (plan.line && strlen(plan.line) > LONGEST_ARGUMENT &&
+	    send_line_as_file(box, &plan, err) < 0)
 		return -1;
 	plan.command.listen = flags->raw ? pass_output : keep_output;
 	plan.command.listener = streams;

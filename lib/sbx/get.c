@@ -21,7 +21,8 @@ check_room(const struct file_sink *file, uint64_t size, struct error *err)
 {
 	if (!file->contents || size <= file->limit)
 		return 0;
-	return fail(err, "too_large", "'%.800s' passes the limit of %s; use --to DIR or --raw", file->path,
+	return fail(err, "too_large", "'%.800s' passes the limit of %s; use --to DIR or --raw",
+	    file->path,
 	    size > INLINE_LIMIT ? "16 MiB for a file inside a record" : "64 MiB for a record");
 }
 
@@ -31,7 +32,8 @@ file_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error 
 	const struct file_sink *file = (struct file_sink *)sink;
 
 	if (entry->type == TREE_FOLDER)
-		return fail(err, "is_directory", "'%.800s' is a folder; --to DIR copies it", file->path);
+		return fail(
+		    err, "is_directory", "'%.800s' is a folder; --to DIR copies it", file->path);
 	if (entry->type != TREE_FILE)
 		return fail(err, "invalid_path", "'%.800s' is a special file", file->path);
 	return check_room(file, entry->size, err);
@@ -105,7 +107,8 @@ report_dropped(struct tree_unpacker *unpacker, const char *path, const char *why
 	if (json_length(download->dropped) >= 1000)
 		return;
 	say("'%s': dropped %s", path, why);
-	json_push(&download->dropped, json_object("path", json_text(path), "reason", json_text(why)));
+	json_push(
+	    &download->dropped, json_object("path", json_text(path), "reason", json_text(why)));
 }
 
 int
@@ -114,8 +117,8 @@ sbx_get_to(const struct sbx *box, const char *path, const char *folder, long lon
 {
 	AUTO_FREE char *name = sbx_copy_name(path), *copy = sbx_join(folder, name);
 	FD_AUTO int fd = make_folders(AT_FDCWD, folder, 0777) < 0
-	                     ? -1
-	                     : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	    ? -1
+	    : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
 		return fail_errno(err, "cannot make the folder '%.800s'", folder);
@@ -125,7 +128,8 @@ sbx_get_to(const struct sbx *box, const char *path, const char *folder, long lon
 	download.unpacker.dropped = report_dropped;
 	download.unpacker.size_limit = size_limit;
 
-	int status = box->backend->get(box->name, path, TREE_ANY_DEPTH, &download.unpacker.sink, err);
+	int status =
+	    box->backend->get(box->name, path, TREE_ANY_DEPTH, &download.unpacker.sink, err);
 
 	status = tree_unpack_end(&download.unpacker, status, err);
 	json_set(item, "size", json_count(download.unpacker.size));

@@ -78,5 +78,6 @@ sbx_join(const char *folder, const char *path)
 {
 	if (!folder || !*folder || *path == '/' || (*path && strcmp(folder, ".") == 0))
 		return xformat("%s", path);
-	return xformat("%s%s%s", folder, !*path || folder[strlen(folder) - 1] == '/' ? "" : "/", path);
+	return xformat(
+	    "%s%s%s", folder, !*path || folder[strlen(folder) - 1] == '/' ? "" : "/", path);
 }

@@ -15,7 +15,8 @@ static int
 feed_bytes(struct tree_source *source, struct tree_sink *sink, struct error *err)
 {
 	const struct bytes_source *file = (struct bytes_source *)source;
-	const struct tree_entry entry = { "", TREE_FILE, file->mode, (int64_t)file->len, .target = "" };
+	const struct tree_entry entry = { "", TREE_FILE, file->mode, (int64_t)file->len,
+		.target = "" };
 
 	if (sink->entry(sink, &entry, err) < 0 ||
 	    (file->len && sink->data(sink, file->bytes, file->len, err) < 0))
@@ -32,7 +33,8 @@ sbx_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t
 	if (sbx_check_path(path, err) < 0)
 		return -1;
 	if (path[strlen(path) - 1] == '/')
-		return fail(err, "invalid_path", "a file's path cannot end in a slash: '%.800s'", path);
+		return fail(
+		    err, "invalid_path", "a file's path cannot end in a slash: '%.800s'", path);
 	return box->backend->put(box->name, path, &file.source, err);
 }
 
@@ -45,7 +47,7 @@ struct upload {
 	jv skipped;
 };
 
-#define UPLOAD_OF(pointer) ((struct upload *)((char *)(pointer) - offsetof(struct upload, sink)))
+#define UPLOAD_OF(pointer) ((struct upload *)((char *)(pointer)-offsetof(struct upload, sink)))
 
 static int
 upload_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
@@ -55,7 +57,8 @@ upload_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 	bool secret = text_starts(slash ? slash + 1 : entry->path, ".env");
 
 	if (entry->type == TREE_SPECIAL && !*entry->path)
-		return fail(err, "invalid_path", "'%.800s' is not a file or a folder", upload->path);
+		return fail(
+		    err, "invalid_path", "'%.800s' is not a file or a folder", upload->path);
 	if (!secret && entry->type != TREE_SPECIAL)
 		return upload->next->entry(upload->next, entry, err);
 
@@ -110,12 +113,16 @@ check_file(jv file, int index, struct error *err)
 	AUTO_FREE char *what = xformat("files[%d]", index);
 	const char *mode = json_string(file, "mode");
 
-	if (json_expect(file, JSON_OBJECT, what, err) < 0 || json_expect_only(file, fields, what, err) < 0)
+	if (json_expect(file, JSON_OBJECT, what, err) < 0 ||
+	    json_expect_only(file, fields, what, err) < 0)
 		return -1;
 	if (!json_has(file, "path") || json_has(file, "text") == json_has(file, "base64"))
-		return fail(err, "invalid_record", "'%s' needs 'path', and one of 'text' and 'base64'", what);
-	if (json_has(file, "mode") && (!*mode || strlen(mode) > 4 || mode[strspn(mode, "01234567")]))
-		return fail(err, "invalid_record", "'%s.mode' must be octal, such as \"755\"", what);
+		return fail(err, "invalid_record",
+		    "'%s' needs 'path', and one of 'text' and 'base64'", what);
+	if (json_has(file, "mode") &&
+	    (!*mode || strlen(mode) > 4 || mode[strspn(mode, "01234567")]))
+		return fail(
+		    err, "invalid_record", "'%s.mode' must be octal, such as \"755\"", what);
 	return 0;
 }
 
@@ -124,21 +131,23 @@ put_file(const struct sbx *box, jv file, const char *to, struct sbx_tally *tally
 {
 	const char *given = json_string(file, "path"), *bytes = json_string(file, "text");
 	AUTO_FREE char *path = sbx_join(*given ? to : NULL, given);
-	int mode = json_has(file, "mode") ? (int)strtol(json_string(file, "mode"), NULL, 8) : TREE_ANY_MODE;
+	int mode = json_has(file, "mode") ? (int)strtol(json_string(file, "mode"), NULL, 8)
+	                                  : TREE_ANY_MODE;
 	size_t len = json_length(json_at(file, "text"));
 	BUF_AUTO struct buf decoded = { 0 };
 
 	if (json_has(file, "base64")) {
 		if (base64_decode(&decoded, json_string(file, "base64")) < 0)
-			return fail(err, "invalid_record", "the 'base64' of '%.800s' is malformed", given);
+			return fail(
+			    err, "invalid_record", "the 'base64' of '%.800s' is malformed", given);
 		bytes = decoded.data;
 		len = decoded.len;
 	}
 
 	int status = sbx_put_bytes(box, path, bytes, len, mode, err);
 
-	return sbx_tally_add(
-	    tally, json_object("path", json_text(path), "size", json_count((long long)len)), status, err);
+	return sbx_tally_add(tally,
+	    json_object("path", json_text(path), "size", json_count((long long)len)), status, err);
 }
 
 int

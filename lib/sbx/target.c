@@ -121,7 +121,8 @@ has_labels(jv handle, const struct words *pairs)
 		JSON_AUTO jv wanted = sbx_labels(&(struct words){ pairs->at + i, 1 });
 
 		JSON_EACH_KEY (label, wanted)
-			if (!json_equal(label.value, json_key(json_at(handle, "labels"), label.key)))
+			if (!json_equal(
+			        label.value, json_key(json_at(handle, "labels"), label.key)))
 				return false;
 	}
 	return true;
@@ -134,7 +135,7 @@ is_same(jv record, const struct sbx *box)
 	struct sbx other;
 
 	return find_in_record(record, &other, &ignored) == 0 && other.backend == box->backend &&
-	       strcmp(other.name, box->name) == 0;
+	    strcmp(other.name, box->name) == 0;
 }
 
 int
@@ -157,7 +158,7 @@ sbx_list(const struct words *labels, jv *records, struct error *err)
 int
 sbx_delete(const struct sbx *box, jv *record, struct error *err)
 {
-	if (box->backend->delete(box->name, err) < 0 && !error_is(err, "sandbox_not_found"))
+	if (box->backend->delete (box->name, err) < 0 && !error_is(err, "sandbox_not_found"))
 		return -1;
 
 	AUTO_FREE char *id = xformat("%s:%s", box->backend->name, box->name);

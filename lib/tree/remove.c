@@ -28,8 +28,8 @@ empty_folder(int top, int folder, int depth)
 	for (const struct dirent *entry; count >= 0 && (entry = readdir(listing));)
 		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
 			count = remove_at(top, folder, entry->d_name, depth) < 0 && errno != ENOENT
-			            ? -1
-			            : count + 1;
+			    ? -1
+			    : count + 1;
 
 	int saved = errno;
 

@@ -23,8 +23,8 @@ static int
 stalled_or_gone(struct error *err)
 {
 	return errno == EAGAIN
-	           ? fail(err, "sandbox_unresponsive", "the transfer stalled inside the sandbox")
-	           : fail(err, "transfer_broken", "the transfer broke off inside the sandbox");
+	    ? fail(err, "sandbox_unresponsive", "the transfer stalled inside the sandbox")
+	    : fail(err, "transfer_broken", "the transfer broke off inside the sandbox");
 }
 
 static int
@@ -136,8 +136,8 @@ unpack_entry(const struct buf *body, bool root, struct tree_entry *entry)
 	*entry = (struct tree_entry){ path, packed.type, packed.mode, packed.size, packed.mtime_ns,
 		packed.ctime_ns, target };
 	return (root ? !*path : stays_beneath(path)) && packed.type >= TREE_FILE &&
-	       packed.type <= TREE_SPECIAL && packed.size >= 0 && packed.mode >= TREE_ANY_MODE &&
-	       packed.mode <= 07777;
+	    packed.type <= TREE_SPECIAL && packed.size >= 0 && packed.mode >= TREE_ANY_MODE &&
+	    packed.mode <= 07777;
 }
 
 /* The other side may blame a path, but cannot make up any other kind of error. */
@@ -179,7 +179,7 @@ tree_decode(int fd, struct tree_sink *sink, struct error *err)
 			if (wish != TREE_SKIP)
 				wish = sink->data(sink, body.data, body.len, err);
 		} else if (frame.kind == FRAME_ENTRY && sink && more && !in_file &&
-		           unpack_entry(&body, root, &entry)) {
+		    unpack_entry(&body, root, &entry)) {
 			more = !root || entry.type == TREE_FOLDER;
 			root = false;
 			in_file = entry.type == TREE_FILE && sink->data;

@@ -23,7 +23,8 @@ struct tree_entry {
 
 #define TREE_SKIP 1
 struct tree_sink {
-	/* Gives 0, -1 to stop everything, or TREE_SKIP to pass over the file's or folder's contents. */
+	/* Gives 0, -1 to stop everything, or TREE_SKIP to pass over the file's or folder's
+	 * contents. */
 	int (*entry)(struct tree_sink *sink, const struct tree_entry *entry, struct error *err);
 	/* A file's bytes, in pieces; an empty piece ends it.  NULL if only entries are wanted. */
 	int (*data)(struct tree_sink *sink, const char *bytes, size_t len, struct error *err);
@@ -51,8 +52,8 @@ struct tree_encoder tree_encoder(int fd, bool with_data);
 /* Ends the stream with its outcome: NULL, or the source's failure. */
 int tree_encode_end(int fd, const struct error *failure);
 /*
- * Feeds a stream to the sink (NULL if only the outcome may come) and gives that outcome.  The stream
- * is not trusted: the sink sees only well-formed entries whose paths stay beneath the root.
+ * Feeds a stream to the sink (NULL if only the outcome may come) and gives that outcome.  The
+ * stream is not trusted: the sink sees only well-formed entries whose paths stay beneath the root.
  */
 int tree_decode(int fd, struct tree_sink *sink, struct error *err);
 
@@ -62,7 +63,8 @@ struct tree_unpacker {
 	int folder;
 	const char *name;
 	bool keep_times;
-	/* If set, the tree is hostile: links that leave the folder and set-id bits are dropped too. */
+	/* If set, the tree is hostile: links that leave the folder and set-id bits are dropped too.
+	 */
 	void (*dropped)(struct tree_unpacker *unpacker, const char *path, const char *why);
 	int64_t size_limit; /* of all files together; 0 for none */
 	int64_t size;

@@ -1,7 +1,7 @@
 /*
  * On the host this code writes what a guest chose.  Each entry's folder is opened afresh with no
- * link followed, and a file or link is made under a new name and renamed, so nothing that is already
- * there is ever written through.
+ * link followed, and a file or link is made under a new name and renamed, so nothing that is
+ * already there is ever written through.
  */
 #include <errno.h>
 #include <fcntl.h>

@@ -76,10 +76,10 @@ visit_children(struct walk *walk, int folder, int depth)
 static struct tree_entry
 describe(const char *path, const struct stat *info)
 {
-	enum tree_type type = S_ISREG(info->st_mode)   ? TREE_FILE
-	                      : S_ISDIR(info->st_mode) ? TREE_FOLDER
-	                      : S_ISLNK(info->st_mode) ? TREE_LINK
-	                                               : TREE_SPECIAL;
+	enum tree_type type = S_ISREG(info->st_mode) ? TREE_FILE
+	    : S_ISDIR(info->st_mode)                 ? TREE_FOLDER
+	    : S_ISLNK(info->st_mode)                 ? TREE_LINK
+	                                             : TREE_SPECIAL;
 	/* Any time can be set, so the product may wrap. */
 	uint64_t mtime = info->st_mtim.tv_sec * 1000000000ULL + info->st_mtim.tv_nsec;
 
@@ -115,9 +115,11 @@ visit(struct walk *walk, int folder, const char *name, int depth)
 		target[len] = '\0';
 		entry.target = target;
 	}
-	if (entry.type == TREE_FILE ? walk->sink->data != NULL : entry.type == TREE_FOLDER && depth) {
+	if (entry.type == TREE_FILE ? walk->sink->data != NULL
+	                            : entry.type == TREE_FOLDER && depth) {
 		/* Non-blocking, in case it has just been swapped for a FIFO. */
-		fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (root ? 0 : O_NOFOLLOW));
+		fd = openat(
+		    folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (root ? 0 : O_NOFOLLOW));
 		if (fd < 0)
 			return note_unreadable(walk);
 	}

@@ -14,7 +14,8 @@
 #define MAX_OPEN_FILES 16384
 
 static const char *const base_environment[] = {
-	"PATH=" GUEST_HOME "/.local/bin:/opt/sbx/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:"
+	"PATH=" GUEST_HOME
+	"/.local/bin:/opt/sbx/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:"
 	"/sbin:/bin",
 	"HOME=" GUEST_HOME,
 	"USER=user",
@@ -45,8 +46,9 @@ int
 apply_limits(const struct init_config *config)
 {
 	/* RLIMIT_AS would stop Node, Java and WebAssembly, which reserve far more than they use. */
-	if (config->has_cgroup ? write(INIT_CGROUP_JOIN, "0", 1) < 0
-	                       : lower_limit(RLIMIT_DATA, fields_number(&config->fields, "memory")) < 0)
+	if (config->has_cgroup
+	        ? write(INIT_CGROUP_JOIN, "0", 1) < 0
+	        : lower_limit(RLIMIT_DATA, fields_number(&config->fields, "memory")) < 0)
 		return -1;
 	/*
 	 * The kernel counts processes per user namespace, the init among them, against the limit of
@@ -99,7 +101,8 @@ run_command(const struct init_config *config, const struct wire_message *request
 	const char *cwd = fields_get(&fields, "cwd");
 
 	if (apply_limits(config) < 0 || close_range(3, ~0U, 0) < 0 ||
-	    lower_limit(RLIMIT_NOFILE, MAX_OPEN_FILES) < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+	    lower_limit(RLIMIT_NOFILE, MAX_OPEN_FILES) < 0 ||
+	    sigprocmask(SIG_SETMASK, &none, NULL) < 0)
 		cannot_run(126, "set the limits for", argv.at[0]);
 	if (chdir(GUEST_WORKDIR) < 0 && !(cwd && *cwd == '/'))
 		cannot_run(126, "enter", GUEST_WORKDIR);

@@ -1,4 +1,5 @@
-/* File requests.  They run as the guest and in its root, so no guest path is resolved on the host. */
+/* File requests.  They run as the guest and in its root, so no guest path is resolved on the host.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -26,8 +27,8 @@ put(const char *path, bool keep_times, struct error *err)
 	}
 
 	FD_AUTO int folder = make_folders(AT_FDCWD, parent, 0755) < 0
-	                         ? -1
-	                         : open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	    ? -1
+	    : open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (folder < 0)
 		return fail_errno(err, "cannot write '%.800s'", path);
@@ -90,7 +91,8 @@ run_file_request(const struct init_config *config, const struct wire_message *re
 	int status = carry_out(&request->header, fields_get(&fields, "path"), &err);
 
 	if (status < 0 && error_is(&err, "disk_full"))
-		error_set(&err, err.code, "%s, or create the sandbox with a larger --disk", err.message);
+		error_set(
+		    &err, err.code, "%s, or create the sandbox with a larger --disk", err.message);
 	tree_encode_end(STREAM, status < 0 ? &err : NULL);
 	_exit(0);
 }

@@ -19,7 +19,8 @@ int jobs_serve(const struct init_config *config);
 
 /* In a child of the init: take on the guest's limits and carry out one request. */
 noreturn void run_command(const struct init_config *config, const struct wire_message *request);
-noreturn void run_file_request(const struct init_config *config, const struct wire_message *request);
+noreturn void run_file_request(
+    const struct init_config *config, const struct wire_message *request);
 int apply_limits(const struct init_config *config);
 
 /*

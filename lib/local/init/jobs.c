@@ -35,7 +35,8 @@ static long long
 count_oom_kills(void)
 {
 	char events[512];
-	ssize_t len = config->has_cgroup ? pread(INIT_CGROUP_EVENTS, events, sizeof events - 1, 0) : 0;
+	ssize_t len =
+	    config->has_cgroup ? pread(INIT_CGROUP_EVENTS, events, sizeof events - 1, 0) : 0;
 
 	events[len > 0 ? len : 0] = '\0';
 
@@ -75,9 +76,9 @@ is_well_formed(const struct wire_message *request)
 
 	if (header->kind == WIRE_EXEC)
 		return request->fd_count == EXEC_REQUEST_FDS && header->value > 0 &&
-		       header->value <= YEAR_MS;
+		    header->value <= YEAR_MS;
 	return header->kind >= WIRE_PUT && header->kind <= WIRE_REMOVE &&
-	       request->fd_count == FILE_REQUEST_FDS;
+	    request->fd_count == FILE_REQUEST_FDS;
 }
 
 static int
@@ -88,7 +89,8 @@ start_job(struct wire_message *request, struct error *err)
 	if (!is_well_formed(request))
 		return fail(err, "protocol_error", "the sandbox got a malformed request");
 	if (!make_room())
-		return fail(err, "sandbox_busy", "the sandbox is serving %d requests already", MAX_JOBS);
+		return fail(
+		    err, "sandbox_busy", "the sandbox is serving %d requests already", MAX_JOBS);
 
 	struct job job = { .outputs = { -1, -1 },
 		.tag = tag_next(),
@@ -163,7 +165,8 @@ reap(int signals)
 			job->pid = 0;
 			job->status = status;
 			if (!job->killing)
-				report(job, ran_out_of_memory(job) ? ENDED_OUT_OF_MEMORY : ENDED_ITSELF);
+				report(job,
+				    ran_out_of_memory(job) ? ENDED_OUT_OF_MEMORY : ENDED_ITSELF);
 		}
 	}
 	kill(getpid(), SIGCHLD);
@@ -266,7 +269,8 @@ jobs_serve(const struct init_config *given)
 			reap(signals);
 		for (int i = job_count - 1; i >= 0; i--) {
 			advance(&jobs[i], &events[2 + 2 * i]);
-			if (is_only_draining(&jobs[i]) && jobs[i].outputs[0] < 0 && jobs[i].outputs[1] < 0)
+			if (is_only_draining(&jobs[i]) && jobs[i].outputs[0] < 0 &&
+			    jobs[i].outputs[1] < 0)
 				forget(i);
 		}
 		if (events[0].revents && !take_request())

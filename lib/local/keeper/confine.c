@@ -43,14 +43,15 @@ allow_beneath(int ruleset, const char *path, uint64_t access)
 }
 
 /*
- * A second wall: only files beneath our root can be opened, whatever descriptor might slip in.  From
+ * A second wall: only files beneath our root can be opened, whatever descriptor might slip in. From
  * version 6 it also hides the host's abstract sockets under --net open.  Version 1 is passed over,
  * because it forbids every rename between folders.
  */
 static int
 apply_landlock(int *guards)
 {
-	long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+	long version =
+	    syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 	const struct ruleset handled = {
 		.files = (ACCESS_REFER - 1) | ACCESS_REFER | (version >= 3 ? ACCESS_TRUNCATE : 0),
 		.scopes = version >= 6 ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0,
@@ -59,7 +60,8 @@ apply_landlock(int *guards)
 	if (version < 2)
 		return 0;
 
-	FD_AUTO int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+	FD_AUTO int ruleset =
+	    (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
 
 	if (ruleset < 0 || allow_beneath(ruleset, "/", handled.files) < 0 ||
 	    syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)

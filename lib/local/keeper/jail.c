@@ -51,7 +51,8 @@ map_ids(pid_t child, bool root, struct error *err)
 
 	if ((!root && write_map(child, "setgroups", "deny") < 0) ||
 	    write_map(child, "uid_map", uids) < 0 || write_map(child, "gid_map", gids) < 0)
-		return cannot_isolate(err, root ? "map the guest to uid 65533" : "map the guest's ids");
+		return cannot_isolate(
+		    err, root ? "map the guest to uid 65533" : "map the guest's ids");
 	return 0;
 }
 
@@ -70,7 +71,8 @@ become_guest(bool root, struct error *err)
 static int
 isolate_network(struct error *err)
 {
-	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
+	struct ifreq loopback = { .ifr_name = "lo",
+		.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
 
 	if (unshare(CLONE_NEWNET) < 0)
 		return cannot_isolate(err, "make a network namespace");
@@ -132,7 +134,7 @@ int
 jail_start(const struct buf *fields, struct jail *jail, struct error *err)
 {
 	const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
-	                        CLONE_NEWUTS | CLONE_NEWCGROUP;
+	    CLONE_NEWUTS | CLONE_NEWCGROUP;
 	bool root = is_host_root();
 	int pair[2];
 
@@ -143,7 +145,8 @@ jail_start(const struct buf *fields, struct jail *jail, struct error *err)
 
 	jail->channel = pair[0];
 	/* The third argument is the same on both of our architectures. */
-	jail->init = (pid_t)syscall(SYS_clone, namespaces | CLONE_PIDFD | SIGCHLD, 0, &jail->pidfd, 0, 0);
+	jail->init =
+	    (pid_t)syscall(SYS_clone, namespaces | CLONE_PIDFD | SIGCHLD, 0, &jail->pidfd, 0, 0);
 	if (jail->init < 0)
 		return cannot_isolate(err, "make the namespaces");
 	if (jail->init == 0) {

@@ -20,7 +20,7 @@ int cannot_isolate(struct error *err, const char *step);
 struct jail {
 	pid_t init;
 	int pidfd;
-	int channel; /* to the init */
+	int channel;      /* to the init */
 	int proxy_socket; /* listens inside the jail, if the fields ask for a proxy */
 	int guards;
 };

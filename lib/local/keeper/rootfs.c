@@ -123,7 +123,8 @@ mount_kernel_files(void)
 	for (size_t i = 0; i < COUNT(devices); i++) {
 		AUTO_FREE char *path = xformat("root%s", devices[i]);
 
-		if (make_mount_point(path, false) < 0 || mount(devices[i], path, NULL, MS_BIND, NULL) < 0)
+		if (make_mount_point(path, false) < 0 ||
+		    mount(devices[i], path, NULL, MS_BIND, NULL) < 0)
 			return -1;
 	}
 	/* Terminals come from a pool that the whole machine shares. */
@@ -139,7 +140,8 @@ mount_kernel_files(void)
 static int
 pivot(void)
 {
-	if (chdir("root") < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0)
+	if (chdir("root") < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+	    umount2(".", MNT_DETACH) < 0)
 		return -1;
 	return chdir("/");
 }
@@ -150,7 +152,8 @@ name_python(void)
 {
 	bool local = access("/usr/local/bin/python3", X_OK) == 0;
 
-	return symlink(local ? "/usr/local/bin/python3" : "/usr/bin/python3", "/opt/sbx/bin/python");
+	return symlink(
+	    local ? "/usr/local/bin/python3" : "/usr/bin/python3", "/opt/sbx/bin/python");
 }
 
 int
@@ -169,8 +172,8 @@ rootfs_enter(const struct buf *fields, const struct host_files *host, struct err
 	umask(0);
 	if (build_skeleton(fields) < 0 || mount("root", "root", NULL, MS_BIND, NULL) < 0)
 		return cannot_isolate(err, "make the sandbox's disk");
-	if (make_mount_point("root" INIT_PATH, false) < 0 || attach(host->init, "root" INIT_PATH) < 0 ||
-	    share_system() < 0 || mount_writable() < 0)
+	if (make_mount_point("root" INIT_PATH, false) < 0 ||
+	    attach(host->init, "root" INIT_PATH) < 0 || share_system() < 0 || mount_writable() < 0)
 		return cannot_isolate(err, "mount the system's folders");
 	if (mount_kernel_files() < 0)
 		return cannot_isolate(err, "mount /dev and /proc");

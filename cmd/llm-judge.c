@@ -1,0 +1,80 @@
+/* llm-judge: decide whether the record's run has solved its task. */
+#include "llm/chat.h"
+#include "llm/evidence.h"
+#include "llm/verdict.h"
+#include "text.h"
+#include "tool.h"
+
+static struct endpoint endpoint;
+static bool no_model, verbose;
+
+static const struct cli_option options[] = {
+	{ "no-model", 0, NULL, "let the run's exit status decide alone", .flag = &no_model },
+	{ "verbose", 'v', NULL, "also say the verdict on stderr", .flag = &verbose },
+	{ 0 },
+};
+
+static jv
+prompt_values(const struct question *question, jv record, int squeeze)
+{
+	jv values = evidence_values(record, squeeze);
+	BUF_AUTO struct buf made = { 0 };
+	JSON_AUTO jv seen = jv_object();
+
+	(void)question;
+	evidence_files(&made, json_at(record, "entries"), "", &seen);
+	evidence_set(&values, "files", made.data, made.len, 4000 >> squeeze);
+	return values;
+}
+
+static int
+ask_model(jv *record, jv *verdict, struct error *err)
+{
+	static const struct question question = { "judge", prompt_values };
+	REPLY_AUTO struct reply reply = REPLY_EMPTY;
+
+	if (text_is_blank(json_string(*record, "task")))
+		return fail(err, "missing_field", "the record has no 'task' to judge the run by");
+	if (chat_ask(&endpoint, &question, record, &reply, err) < 0)
+		return -1;
+	json_replace(verdict, endpoint.dry_run ? jv_null() : verdict_of_reply(&reply));
+	return 0;
+}
+
+static int
+work(jv *record, struct error *err)
+{
+	JSON_AUTO jv verdict = jv_null();
+
+	json_delete(record, "verdict");
+	if (evidence_check(*record, err) < 0)
+		return -1;
+	if (!json_has(*record, "result.exit_code"))
+		return fail(err, "missing_field",
+		    "the record has no 'result' with an 'exit_code'; pipe it through sbx-exec first");
+	verdict = verdict_of_run(*record);
+	if (verdict_is_finish(verdict) && !no_model && ask_model(record, &verdict, err) < 0)
+		return -1;
+	if (!json_has(verdict, ""))
+		return 0;
+	if (verbose)
+		say("%s: %s", json_string(verdict, "decision"),
+		    json_string(verdict, "explanation"));
+	json_set(record, "verdict", jv_copy(verdict));
+	return !verdict_is_finish(verdict);
+}
+
+int
+main(int argc, char **argv)
+{
+	static const struct tool tool = { "llm-judge",
+		.summary =
+		    "Decide whether the record's run solved its task: status 0 for finish, 1 for retry.",
+		.options = { options, endpoint_options }, .work = work };
+	struct error err;
+
+	tool_start(&tool, argc, argv);
+	if (endpoint_take_flags(&endpoint, &err) < 0)
+		tool_fail(&err);
+	return tool_run();
+}

@@ -1,0 +1,42 @@
+#!/bin/bash
+# sbx-loop: have a model write a program, run it in a sandbox, and repair it until it works.
+# This part checks the command line.  sbx-each then runs share/loop/solve.sh once for each task.
+set -u
+
+TOOL=sbx-loop VERSION=@VERSION@
+self=$(readlink -f "$0")
+bin=${self%/*}
+share=$bin/../share/sbx
+PATH=$bin:$PATH
+# shellcheck source=share/sh/common.sh
+. "$share/sh/common.sh"
+# shellcheck source=share/loop/options.sh
+. "$share/loop/options.sh"
+
+# accepts TOOL OPTION...: lets the tool find a mistake once, before any task is paid for.
+accepts() {
+	local complaint
+	complaint=$("$@" 2>&1 >/dev/null) || die usage "${complaint#*: }"
+}
+
+check_options() {
+	((${#tasks[@]} <= 1)) || die usage "the task must be one operand; put quotes around it"
+	[[ $attempts =~ ^[1-9][0-9]{0,5}$ ]] ||
+		die usage "--attempts needs a whole number above zero, not '$attempts'"
+	[[ $to == . ]] || ((${#gets[@]})) || die usage "--to is where --get copies to; add --get PATH"
+	((${#for_create[@]} == 0)) || accepts sbx-create "${for_create[@]}" --version
+	((${#for_exec[@]} == 0)) || accepts sbx-exec "${for_exec[@]}" --version
+	((${#for_gen[@]} + ${#for_model[@]} == 0)) ||
+		accepts llm-gen "${for_gen[@]}" "${for_model[@]}" --dry-run 'any task'
+}
+
+parse_options "$@"
+check_options
+if $dry_run; then
+	exec llm-gen --dry-run "${for_each[@]}" "${for_gen[@]}" "${for_model[@]}" -- "${tasks[@]}"
+fi
+if ((${#tasks[@]})); then
+	for_each+=(--task "${tasks[0]}")
+	$json || for_each+=(--jq "$(<"$share/loop/answer.jq")")
+fi
+exec sbx-each --name $TOOL "${for_each[@]}" -- bash "$share/loop/solve.sh" "${per_task[@]}"

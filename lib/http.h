@@ -1,0 +1,26 @@
+/* HTTP through libcurl.  TLS is verified and no redirect is followed, so a key goes to one place.
+ */
+#pragma once
+#include "buf.h"
+
+struct http_request {
+	const char *url;
+	struct words headers;
+	const struct buf *body;
+	long long timeout_ms;
+	size_t limit;                               /* of the response's body */
+	void (*progress)(const struct buf *so_far); /* may be NULL */
+};
+
+struct http_response {
+	long status;
+	struct buf body;
+	long long retry_after_ms; /* -1 if the server named no wait */
+};
+
+/* Fails only if no whole response came: as unreachable, timed_out or too_large. */
+int http_post(
+    const struct http_request *request, struct http_response *response, struct error *err);
+/* Appends suffix to the URL's path unless it ends so.  *shown is the URL without login and query.
+ */
+int http_join(const char *base, const char *suffix, char **url, char **shown, struct error *err);

@@ -1,0 +1,119 @@
+#include "llm/evidence.h"
+
+#include <string.h>
+
+#include "text.h"
+
+#define OUTPUT_ROOM 16000
+#define PROGRAM_ROOM 64000
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
+
+int
+evidence_check(jv record, struct error *err)
+{
+	static const struct json_field fields[] = { { "task", JSON_STRING },
+		{ "language", JSON_NAME }, { "file", JSON_NAME }, { "attempt", JSON_NUMBER },
+		{ "files", JSON_ARRAY }, { "context", JSON_ARRAY }, { "usage", JSON_OBJECT },
+		{ "solution", JSON_OBJECT }, { "solution.imports", JSON_STRING },
+		{ "solution.code", JSON_STRING }, { "solution.file", JSON_NAME },
+		{ "solution.language", JSON_NAME }, { "result", JSON_OBJECT },
+		{ "result.status", JSON_STRING }, { "result.exit_code", JSON_NUMBER },
+		{ "result.stdout", JSON_STRING }, { "result.stderr", JSON_STRING },
+		{ "verdict", JSON_OBJECT }, { "verdict.explanation", JSON_STRING }, { 0 } };
+
+	if (json_expect_fields(record, fields, "", err) < 0 ||
+	    json_expect_each(json_at(record, "files"), JSON_OBJECT, "files", err) < 0)
+		return -1;
+	return json_expect_each(json_at(record, "context"), JSON_OBJECT, "context", err);
+}
+
+void
+evidence_set(jv *values, const char *key, const char *text, size_t len, size_t limit)
+{
+	BUF_AUTO struct buf clipped = { 0 };
+
+	text_clip(&clipped, text, len - (len && text[len - 1] == '\n'), limit);
+	json_set(values, key, json_bytes(clipped.data, clipped.len));
+}
+
+void
+evidence_command(struct buf *out, jv command)
+{
+	buf_add_string(out, json_string(command, ""));
+	JSON_EACH (each, command) {
+		const char *word = json_string(each.value, "");
+		const char *quote = *word && !word[strspn(word, PLAIN)] ? "" : "'";
+
+		buf_format(out, "%s%s%s%s", each.index ? " " : "", quote, word, quote);
+	}
+}
+
+char *
+evidence_ending(jv result)
+{
+	const char *status = json_string(result, "status");
+	double code = json_number(result, "exit_code");
+
+	if (strcmp(status, "timeout") == 0)
+		return xformat("was killed because it ran too long");
+	if (strcmp(status, "out_of_memory") == 0)
+		return xformat("was killed because it used too much memory");
+	if (strcmp(status, "signaled") == 0)
+		return xformat("was killed by signal %g", code - 128);
+	return xformat("exited with status %g", code);
+}
+
+void
+evidence_files(struct buf *out, jv items, const char *except, jv *seen)
+{
+	JSON_EACH (each, items) {
+		const char *path = json_string(each.value, "path");
+		int encoded = json_length(json_at(each.value, "base64"));
+		double size = json_number(each.value, "size") +
+		    json_length(json_at(each.value, "text")) + encoded * 0.75;
+
+		if (strcmp(path, except) == 0 || json_has(json_key(*seen, path), ""))
+			continue;
+		json_set(seen, path, jv_true());
+		buf_format(out, "- %s (%.0f bytes)\n", path, size);
+	}
+}
+
+/* The file that was put is what ran.  A record made by hand may have only the solution. */
+static void
+add_program(struct buf *out, jv record)
+{
+	const char *imports = json_string(record, "solution.imports");
+
+	JSON_EACH (file, json_at(record, "files"))
+		if (json_has(record, "solution.file") && json_has(file.value, "text") &&
+		    json_equal(json_at(file.value, "path"), json_at(record, "solution.file"))) {
+			buf_add_string(out, json_string(file.value, "text"));
+			return;
+		}
+	buf_format(
+	    out, "%s%s%s", imports, *imports ? "\n" : "", json_string(record, "solution.code"));
+}
+
+jv
+evidence_values(jv record, int squeeze)
+{
+	jv values = json_object("task", jv_copy(json_at(record, "task")));
+	jv out = json_at(record, "result.stdout"), errors = json_at(record, "result.stderr");
+	size_t room = OUTPUT_ROOM >> squeeze, out_len = json_length(out),
+	       errors_len = json_length(errors);
+	AUTO_FREE char *ending = evidence_ending(json_at(record, "result"));
+	BUF_AUTO struct buf program = { 0 }, command = { 0 };
+
+	add_program(&program, record);
+	evidence_command(&command, json_at(record, "result.command"));
+	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> squeeze);
+	evidence_set(&values, "command", command.data, command.len, 1000);
+	json_set(&values, "ending", json_text(json_has(record, "result") ? ending : ""));
+	/* Each stream has half the room, and what the other leaves over. */
+	evidence_set(&values, "stdout", json_string(out, ""), out_len,
+	    errors_len < room / 2 ? room - errors_len : room / 2);
+	evidence_set(&values, "stderr", json_string(errors, ""), errors_len,
+	    out_len < room / 2 ? room - out_len : room / 2);
+	return values;
+}

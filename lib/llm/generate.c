@@ -1,0 +1,198 @@
+#include "llm/generate.h"
+
+#include <string.h>
+
+#include "llm/evidence.h"
+#include "llm/solution.h"
+#include "text.h"
+
+#define CONTEXT_ROOM 200000
+
+/* The attempt under way. */
+struct attempt {
+	struct question question;
+	const struct generate_flags *flags;
+	struct language language;
+	const char *file;
+	jv command;
+};
+
+static void
+attempt_release(struct attempt *attempt)
+{
+	language_release(&attempt->language);
+	json_release(&attempt->command);
+}
+
+static const char *
+choose(const char *flag, jv record, const char *key)
+{
+	return flag || !json_has(record, key) ? flag : json_string(record, key);
+}
+
+static int
+choose_target(struct attempt *attempt, jv record, struct error *err)
+{
+	const char *language = choose(attempt->flags->language, record, "language");
+	const char *file = choose(attempt->flags->file, record, "file");
+
+	if (!language && (!file || strcmp(file, json_string(record, "solution.file")) == 0))
+		language = choose(NULL, record, "solution.language");
+	if (language_find(language, file, &attempt->language, err) < 0)
+		return -1;
+	if (!file && strcmp(attempt->language.name, json_string(record, "solution.language")) == 0)
+		file = choose(NULL, record, "solution.file");
+	attempt->file = file ? file : json_string(attempt->language.entry, "file");
+	if (!*attempt->file || attempt->file[strlen(attempt->file) - 1] == '/')
+		return fail(
+		    err, "invalid_path", "'%.200s' cannot name the program's file", attempt->file);
+	attempt->command = language_command(&attempt->language, "command", attempt->file);
+	for (size_t i = 0; i < attempt->flags->arguments.count; i++)
+		json_push(&attempt->command, json_text(attempt->flags->arguments.at[i]));
+	return 0;
+}
+
+/* Passages come best first, so it is the end that gives way. */
+static void
+set_context(jv *values, jv passages, size_t room)
+{
+	BUF_AUTO struct buf text = { 0 };
+
+	JSON_EACH (each, passages)
+		buf_format(&text, "%s## %s (%s)\n%s", text.len ? "\n\n" : "",
+		    json_string(each.value, "title"), json_string(each.value, "source"),
+		    json_string(each.value, "text"));
+	if (room < text.len)
+		buf_resize(&text, text_valid_len(text.data, room));
+	json_set(values, "context", json_bytes(text.data, text.len));
+}
+
+static void
+set_commands(jv *values, const struct attempt *attempt, jv record)
+{
+	jv exec = json_at(
+	    record, json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec.command" : "exec");
+	BUF_AUTO struct buf run = { 0 }, check = { 0 };
+
+	evidence_command(&run, attempt->command);
+	if (attempt->flags->check)
+		buf_add_string(&check, attempt->flags->check);
+	else
+		evidence_command(&check, exec);
+	evidence_set(values, "run", run.data, run.len, 1000);
+	evidence_set(values, "check", check.data, check.len, 1000);
+}
+
+static jv
+prompt_values(const struct question *question, jv record, int squeeze)
+{
+	const struct attempt *attempt = (const struct attempt *)question;
+	const char *reason = json_string(record, "verdict.explanation");
+	const char *net = json_string(record, "sandbox.guards.net");
+	jv values = evidence_values(record, squeeze),
+	   title = json_at(attempt->language.entry, "title");
+	BUF_AUTO struct buf files = { 0 };
+	JSON_AUTO jv seen = jv_object();
+
+	json_set(&values, "language",
+	    json_has(title, "") ? jv_copy(title) : json_text(attempt->language.name));
+	json_set(&values, "tag", json_text(attempt->language.name));
+	json_set(&values, "file", json_text(attempt->file));
+	json_set(&values, "network", jv_bool(*net && strcmp(net, "none") != 0));
+	json_set(&values, "repeated", jv_bool(json_has(record, "solution.repeats")));
+	evidence_files(&files, json_at(record, "files"), attempt->file, &seen);
+	evidence_files(&files, json_at(record, "written"), attempt->file, &seen);
+	evidence_set(&values, "files", files.data, files.len, 8000 >> squeeze);
+	evidence_set(&values, "reason", reason, strlen(reason), 4000 >> squeeze);
+	set_context(&values, json_at(record, "context"), CONTEXT_ROOM >> 2 * squeeze);
+	set_commands(&values, attempt, record);
+	return values;
+}
+
+static void
+replace_file(jv *record, const char *path, const struct buf *program)
+{
+	JSON_AUTO jv entry =
+	    json_object("path", json_text(path), "text", json_bytes(program->data, program->len));
+	jv files = jv_array();
+
+	JSON_EACH (each, json_at(*record, "files"))
+		if (strcmp(json_string(each.value, "path"), path) != 0)
+			json_push(&files, jv_copy(each.value));
+	json_push(&files, json_take(&entry));
+	json_set(record, "files", files);
+}
+
+/* Remembers a digest of each program, line breaks aside, and tells whether this one was there. */
+static bool
+note_program(jv *record, const struct buf *program)
+{
+	unsigned long long digest = 0xcbf29ce484222325; /* FNV-1a */
+	jv tried = jv_copy(json_at(*record, "sbx_tried"));
+	bool repeated = false;
+
+	for (const char *at = program->data; *at; at++)
+		if (*at != '\n' && *at != '\r')
+			digest = (digest ^ (unsigned char)*at) * 0x100000001b3;
+
+	AUTO_FREE char *hex = xformat("%016llx", digest);
+
+	JSON_EACH (each, tried)
+		repeated |= strcmp(json_string(each.value, ""), hex) == 0;
+	if (!repeated)
+		json_push(&tried, json_text(hex));
+	json_set(record, "sbx_tried", tried);
+	return repeated;
+}
+
+static void
+store(const struct attempt *attempt, jv solution, const struct buf *program, jv *record)
+{
+	static const char *const stale[] = { "result", "verdict", "written", "fetched" };
+
+	json_set(&solution, "command", jv_copy(attempt->command));
+	json_set(&solution, "check", language_command(&attempt->language, "check", attempt->file));
+	json_set(&solution, "file", json_text(attempt->file));
+	json_set(&solution, "language", json_text(attempt->language.name));
+	json_set(&solution, "repeats", note_program(record, program) ? jv_true() : jv_null());
+	/* Before the old solution goes, since the file's name may be borrowed from it. */
+	replace_file(record, attempt->file, program);
+	json_set(record, "solution", solution);
+	for (size_t i = 0; i < COUNT(stale); i++)
+		json_delete(record, stale[i]);
+}
+
+int
+generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
+    struct buf *program, struct error *err)
+{
+	__attribute__((cleanup(attempt_release))) struct attempt attempt = {
+		{ "solve", prompt_values }, flags, .command = jv_null()
+	};
+	REPLY_AUTO struct reply reply = REPLY_EMPTY;
+	JSON_AUTO jv solution = jv_null();
+
+	if (evidence_check(*record, err) < 0)
+		return -1;
+	if (text_is_blank(json_string(*record, "task")))
+		return fail(
+		    err, "missing_field", "there is no task; give TASK, or 'task' in the record");
+	if (choose_target(&attempt, *record, err) < 0 ||
+	    chat_ask(endpoint, &attempt.question, record, &reply, err) < 0)
+		return -1;
+	if (endpoint->dry_run)
+		return 0;
+	json_set(record, "attempt", jv_number(json_number(*record, "attempt") + 1));
+	if (reply.cut_off)
+		error_set(
+		    err, "reply_cut_off", "the reply was cut off before its end; see --max-tokens");
+	else if (reply.refusal.len)
+		error_set(err, "no_code", "the model refused: %.500s", reply.refusal.data);
+	else if (solution_extract(reply_text(&reply), json_string(*record, "task"),
+	             &attempt.language, &solution, program, err) == 0) {
+		store(&attempt, json_take(&solution), program, record);
+		return 0;
+	}
+	err->retryable = true;
+	return -1;
+}

@@ -1,0 +1,12 @@
+/* One attempt at a task: what the model is told, and how its program enters the record. */
+#pragma once
+#include "llm/chat.h"
+
+struct generate_flags {
+	const char *language, *file, *check;
+	struct words arguments;
+};
+
+/* Gives the program's text too.  A reply without one still counts in "attempt" and "usage". */
+int generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
+    struct buf *program, struct error *err);

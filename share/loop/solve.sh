@@ -1,0 +1,159 @@
+# shellcheck shell=bash
+# The loop itself, for the one record on stdin.  It uses only what the tools' manuals promise.
+#
+#     generate -> check imports -> execute -> judge -> finish
+#         ^-------------'----------------------'  retry
+#
+# Each run of jq costs some 20 ms, so an ordinary attempt has just one.
+set -u
+
+TOOL=sbx-loop
+here=${BASH_SOURCE[0]%/*}
+# shellcheck source=share/sh/common.sh
+. "$here/../sh/common.sh"
+# shellcheck source=share/loop/options.sh
+. "$here/options.sh"
+
+# The name is chosen first, so that the sandbox can be deleted even if its create is interrupted.
+printf -v box 'loop-%08x%08x%08x' "$SRANDOM" "$SRANDOM" "$SRANDOM"
+scratch='' step=0 may_exist=false
+
+clean_up() {
+	stop_jobs
+	if $may_exist && $keep; then
+		say "kept the sandbox; end it with: sbx-delete ${for_backend[*]:+${for_backend[*]} }-s $box"
+	elif $may_exist; then
+		sbx-delete "${for_backend[@]}" -s "$box" >/dev/null
+	fi
+	rm -rf "$scratch"
+}
+
+# stage COMMAND...: passes the record through it.  A record with an error flows on unworked.
+stage() {
+	local input=$record
+	record=$scratch/$((++step % 2))
+	interruptibly "$@" <"$input" >"$record"
+}
+
+# aside TOOL ARG...: works on the sandbox without touching the record.
+aside() {
+	interruptibly "$1" "${for_backend[@]}" -s "$box" "${@:2}"
+}
+
+# retry_because FILTER: turns the record's error, which is the model's fault, into a verdict.
+retry_because() {
+	stage jq -c ".verdict = {decision: \"retry\", explanation: ($1)} | del(.error)" || return $FAILED
+	return 1
+}
+
+error_is() {
+	jq -en 'input.error.code | IN($ARGS.positional[])' --args "$@" <"$record" >/dev/null 2>&1
+}
+
+generate() {
+	say "attempt $attempt of $attempts: asking the model"
+	stage llm-gen "${for_gen[@]}" "${for_model[@]}" && return
+	error_is no_code reply_cut_off || return $FAILED
+	retry_because .error.message
+}
+
+# Sets workdir, has_check, and import_check, which is empty if there is nothing to try.
+read_solution() {
+	local facts
+	mapfile -d '' facts < <(jq -j -f "$here/facts.jq" "$record")
+	((${#facts[@]} >= 3)) || return $FAILED
+	workdir=${facts[0]} has_check=${facts[1]} import_check=("${facts[@]:3}")
+	((${#check[@]} == 0)) || has_check=true
+	printf '%s\n' "${facts[2]}" >"$scratch/imports"
+}
+
+put_afresh() {
+	if ((attempt > 1)); then
+		aside sbx-exec --cwd / --stdin "$scratch/inherited" -- \
+			sh -c "$(<"$here/reset.sh")" sh "$workdir" >/dev/null
+	fi
+	stage sbx-put -- "${puts[@]}"
+}
+
+run() {
+	if ((${#import_check[@]})); then
+		say "attempt $attempt of $attempts: checking the imports"
+		stage sbx-exec "${for_exec[@]}" --stdin "$scratch/imports" -- "${import_check[@]}" || return
+	fi
+	say "attempt $attempt of $attempts: running the $($has_check && echo check || echo program)"
+	stage sbx-exec "${for_exec[@]}" "${check[@]}"
+}
+
+require_files() {
+	((${#gets[@]})) || return 0
+	stage sbx-ls -- "${gets[@]}" && return
+	error_is file_not_found invalid_path permission_denied || return $FAILED
+	retry_because '"the program did not write what it must: " + .error.message'
+}
+
+try_once() {
+	generate && read_solution && put_afresh || return
+	if run; then
+		require_files || return
+	fi
+	say "attempt $attempt of $attempts: judging"
+	if [[ $judge == never ]] || { [[ $judge == auto ]] && $has_check; }; then
+		stage llm-judge --verbose --no-model
+	else
+		stage llm-judge --verbose "${for_model[@]}"
+	fi
+}
+
+prepare() {
+	may_exist=true
+	stage sbx-create "${for_backend[@]}" "${for_create[@]}" -i -s "$box" || {
+		may_exist=false
+		return $FAILED
+	}
+	: >"$scratch/inherited"
+	if $inherits; then
+		aside sbx-exec --raw -- ls -A >"$scratch/inherited"
+	fi
+	# A path that is wrong shows now, and the model is told what is there.
+	((${#puts[@]} == 0)) || stage sbx-put -- "${puts[@]}"
+}
+
+solve() {
+	local status
+	prepare || return $FAILED
+	for ((attempt = 1; attempt <= attempts; attempt++)); do
+		if ((attempt > 1)) && $renew; then
+			stage sbx-extend --ttl 30m
+		fi
+		try_once
+		status=$?
+		((status == 1)) || break
+	done
+	case $status in
+	0) say "solved at attempt $attempt" ;;
+	1) say "not solved after $attempts attempt$( ((attempts > 1)) && echo s)" ;;
+	esac
+	((status == 0)) || return $status
+	((${#gets[@]} == 0)) || stage sbx-get --to "$to" -- "${gets[@]}"
+}
+
+# A stage that was killed, or met a full disk, may have left no record to print.
+finish() {
+	if (($1 > 1)) && ! jq -en 'input.error' <"$record" >/dev/null 2>&1; then
+		die io_error "a stage left no record in '$scratch'; if that disk is full, set TMPDIR"
+	fi
+	if $keep || ! $may_exist; then
+		cat "$record"
+	else
+		sbx-delete <"$record" || exit
+		may_exist=false
+	fi
+	exit $(($1 > 1 ? FAILED : $1))
+}
+
+parse_options "$@"
+on_exit clean_up
+scratch=$(mktemp -d -t sbx-loop.XXXXXXXX) || die io_error "cannot make a temporary folder; set TMPDIR"
+record=/dev/stdin
+solve
+finish $?

@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# What sbx-loop and llm-local share.  The caller sets TOOL.
+
+FAILED=125
+RECORD_ERRORS=true # whether a failure also prints an error record
+
+say() {
+	printf '%s: %s\n' "$TOOL" "${*//[[:cntrl:]]/ }" >&2
+}
+
+# die CODE MESSAGE
+die() {
+	say "$2"
+	if $RECORD_ERRORS; then
+		jq -cn --arg tool "$TOOL" --arg code "$1" --arg message "$2" \
+			'{error: {$tool, $code, $message, retryable: false}}'
+	fi
+	exit $FAILED
+}
+
+# next_option WORD...: splits the option at the front of the words, in any of the forms --name VALUE,
+# --name=VALUE and -xVALUE.  Sets option, value, and used: the number of words if it takes a value.
+next_option() {
+	option=$1 value=${2-} used=2 words_left=$#
+	case $1 in
+	--*=*) option=${1%%=*} value=${1#*=} used=1 ;;
+	-[!-]?*) option=${1:0:2} value=${1:2} used=1 ;;
+	esac
+}
+
+needs_value() {
+	((used <= words_left)) || die usage "$option needs a value; see --help"
+}
+
+is_flag() {
+	((used == 2)) || die usage "$option takes no value"
+	used=1
+}
+
+# Bash runs a trap only between commands, so a long one goes to the background and is waited for.
+interruptibly() {
+	"$@" <&0 &
+	wait $!
+}
+
+# Ends every background job of this script.
+stop_jobs() {
+	local job
+	for job in $(jobs -p); do
+		kill "$job" && wait "$job"
+	done 2>/dev/null
+}
+
+# on_exit FUNCTION: runs it once, on every way out that a script can see.
+on_exit() {
+	# shellcheck disable=SC2064 # the name is meant to be expanded now
+	trap "trap '' HUP INT TERM PIPE; $1" EXIT
+	trap 'exit 129' HUP
+	trap 'exit 130' INT
+	trap 'exit 141' PIPE
+	trap 'exit 143' TERM
+}

@@ -8,7 +8,9 @@ HOSTCC ?= $(CC)
 STATIC = -static-pie
 
 OUR_CPPFLAGS = -D_GNU_SOURCE -DSBX_VERSION='"$(VERSION)"' -iquote lib -iquote $(BUILD)/gen $(CPPFLAGS)
-OUR_CFLAGS = -std=gnu11 -Wall -Wextra -Wno-missing-field-initializers -fPIE \
+# Tables here end in { 0 } and name only the fields that they use.
+WARNINGS = -Wall -Wextra -Wno-missing-field-initializers
+OUR_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE \
 	-fstack-protector-strong -ffunction-sections -fdata-sections $(CFLAGS)
 OUR_LDFLAGS = -Wl,-z,relro,-z,now,--as-needed,--gc-sections $(LDFLAGS)
 LIBS = -ljq -lunistring -lresolv -lcurl -lcmark
@@ -19,7 +21,7 @@ SCRIPTS = $(basename $(notdir $(wildcard cmd/*.sh)))
 LIB_SOURCES = $(filter-out lib/local/filter-rules.c,$(wildcard lib/*.c lib/*/*.c lib/*/*/*.c))
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 
-.PHONY: all clean
+.PHONY: all apparmor bench clean demo deps deps-dev lint test test-sanitized
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -55,6 +57,72 @@ $(BUILD)/gen/filter.inc: lib/local/filter-rules.c
 	@mkdir -p $(@D)
 	$(HOSTCC) -D_GNU_SOURCE -o $(@D)/filter-rules $< -lseccomp
 	$(@D)/filter-rules >$@
+
+# `make deps test` must install before it compiles, also under -j.
+$(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c)) $(BUILD)/gen/filter.inc: \
+	| $(filter deps deps-dev,$(MAKECMDGOALS))
+
+PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev \
+	jq curl ca-certificates python3 python3-pip python3-venv bats procps
+DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+
+define install_missing
+	@missing=$$(for package in $(1); do \
+		dpkg-query -W -f '$${Status}\n' $$package 2>/dev/null | grep -q 'ok installed' || echo $$package; \
+	done); \
+	[ -z "$$missing" ] || { echo installing $$missing && $(SUDO) apt-get update -q && \
+		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; }
+endef
+
+deps:
+	$(call install_missing,$(PACKAGES))
+	@if grep -qsx 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns && [ -n "$(SUDO)" ] && \
+		! grep -qsF '$(KEEPER)' /etc/apparmor.d/sbx; then $(MAKE) apparmor; fi
+
+deps-dev: deps
+	$(call install_missing,$(DEV_PACKAGES))
+	[ -x $(LINTERS)/bin/mypy ] || { /usr/bin/python3 -m venv $(LINTERS) && $(LINTERS)/bin/pip -q install ruff mypy; }
+
+KEEPER = $(abspath $(BUILD))/libexec/sbx/sbx-keeper
+apparmor:
+	sed 's|"/usr.*"|"$(KEEPER)"|' share/apparmor/sbx | $(SUDO) tee /etc/apparmor.d/sbx >/dev/null
+	$(SUDO) apparmor_parser --replace /etc/apparmor.d/sbx
+
+demo: export TASK ?= print the first ten Fibonacci numbers
+demo: all
+	@PATH="$(abspath $(BUILD))/bin:$$PATH"; \
+	if [ -n "$$OPENAI_API_KEY$$OPENAI_BASE_URL$$LIGHTNING_API_KEY$$LIGHTNING_SANDBOX_API_KEY" ]; then \
+		sbx-loop "$$TASK"; \
+	else \
+		llm-local -- sbx-loop "$$TASK"; \
+	fi
+
+TESTS = tests
+test: all
+	SBX_TEST_BUILD="$(abspath $(BUILD))" bats $(TESTS)
+
+SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitized:
+	SBX_TEST_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' STATIC=-pie test
+
+bench: all
+	PATH="$(abspath $(BUILD))/bin:$$PATH" python3 -B tests/bench/bench.py $(BENCH)
+
+LINTERS = $(BUILD)/linters
+C_FILES = $(shell find cmd lib tests -name '*.[ch]')
+SHELL_FILES = .ci/run $(shell find cmd share tests -name '*.sh' -o -name '*.bash')
+PYTHON_SOURCE = $(shell find cmd lib share -name '*.py')
+lint: $(BUILD)/gen/filter.inc
+	$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
+		clang-tidy --quiet {} -- $(OUR_CPPFLAGS) -std=gnu11 $(WARNINGS)
+	shellcheck -x $(SHELL_FILES)
+	shellcheck --shell=bats --exclude=SC2016,SC2030,SC2031,SC2154 tests/*.bats
+	mandoc -T lint -W warning man/*
+	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/doubles/llama-server
+	$(if $(PYTHON_SOURCE),$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCE))
 
 clean:
 	rm -rf $(BUILD)

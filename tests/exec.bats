@@ -1,0 +1,168 @@
+# Running commands.
+load helpers/common
+
+setup() { enter_scratch && new_box; }
+
+@test "a command that fails is a result, with separate streams and its own status" {
+	expect 9 sbx-exec -s box -c 'echo A; echo B >&2; exit 9'
+	holds '.result | .status == "exited" and .exit_code == 9 and .stdout == "A\n" and .stderr == "B\n"
+		and .truncated == false and .command == ["sh", "-c", "echo A; echo B >&2; exit 9"]'
+	[[ ! $stderr ]]
+	expect 0 sbx-exec -s box --no-fail -c 'exit 9'
+	holds '.result.exit_code == 9'
+}
+
+@test "a background job does not hold the command up, lives on, and ends with the sandbox" {
+	mark=$(marker)
+	expect 0 sbx-exec -s box -c "sleep $mark & echo up"
+	holds '.result.stdout == "up\n"'
+	eventually is_sleeping "$mark"
+	sbx-delete -s box
+	refute is_sleeping "$mark"
+}
+
+@test "a background job may go on printing" {
+	guest '(until [ -e go ]; do sleep 0.01; done; seq 200000 && seq 200000 >&2 && touch done) &'
+	guest 'touch go'
+	eventually guest 'test -e done'
+}
+
+@test "a timeout keeps the output so far" {
+	expect 124 sbx-exec -s box --timeout 1 -- python3 -c 'import time; print("hi"); time.sleep(60)'
+	holds '.result | .status == "timeout" and .stdout == "hi\n" and .exit_code == 124'
+}
+
+@test "a timeout kills all that the command started, and nothing else" {
+	earlier=$(marker) hidden=$(marker)
+	guest "sleep $earlier &"
+	expect 124 sbx-exec -s box --timeout 0.5 -c "setsid sh -c 'sleep 1; touch late' &
+		for i in 1 2 3; do (setsid sleep $hidden &); done; sleep 60"
+	refute is_sleeping "$hidden"
+	is_sleeping "$earlier"
+	guest 'sleep 1; ! test -e late'
+}
+
+@test "killing sbx-exec kills its command" {
+	mark=$(marker)
+	in_background sbx-exec -s box -c "setsid sleep $mark & wait"
+	eventually is_sleeping "$mark"
+	kill -9 "$pid"
+	eventually refute is_sleeping "$mark"
+}
+
+@test "bytes that are not UTF-8 give valid JSON, and can be recovered" {
+	expect 0 sbx-exec -s box -c 'printf "a\377\000b"'
+	holds '.result | .stdout == "a\ufffd\u0000b" and .stdout_base64 == "Yf8AYg==" and (has("stderr_base64") | not)'
+}
+
+@test "long output keeps its head, its tail and its size" {
+	expect 0 sbx-exec -s box -c 'seq 2000000; echo LAST'
+	holds '.result | .truncated and .stdout_bytes == 14888901 and (.stdout | length <= 1048576
+		and startswith("1\n2\n") and endswith("2000000\nLAST\n") and contains("bytes omitted"))'
+}
+
+@test "endless output takes bounded memory" {
+	[[ ! ${SBX_TEST_SANITIZED-} ]] || skip "a sanitizer needs far more address space"
+	expect 124 prlimit --as=$((64 << 20)) sbx-exec -s box --timeout 1 -- yes
+	holds '.result | .status == "timeout" and .truncated and .stdout_bytes > 1048576'
+}
+
+@test "a 300 kB shell line and a 300 kB program run" {
+	text=$(head -c 300000 /dev/zero | tr '\0' x)
+	expect 0 sbx-exec -i -s box <<<"{\"exec\": \"a=$text; echo \${#a} \$#; cat; ls -A /tmp\"}"
+	holds '.result.stdout == "300000 0\n"'
+	expect 0 sbx-exec --new <<<"{\"files\": [{\"path\": \"a.py\", \"text\": \"print(len('$text'))\"}], \"exec\": \"python a.py\"}"
+	holds '.result.stdout == "300000\n"'
+}
+
+@test "arguments arrive as they are" {
+	expect 0 sbx-exec -s box -- printf '[%s]' 'two words' '' '$PWD' "it's"
+	holds --arg want "[two words][][\$PWD][it's]" '.result.stdout == $want'
+}
+
+@test "with no stdin given the command sees its end, and the caller's is untouched" {
+	expect 0 sh -c 'sbx-exec -s box -- python3 -c "input()" >result; cat' <<<'mine'
+	[[ $output == mine ]]
+	jq -en 'input.result | .exit_code == 1 and (.stderr | contains("EOFError"))' <result
+}
+
+@test "stdin comes from the record, a file or our own, at any size" {
+	expect 0 sbx-exec -i -s box <<<'{"exec": {"command": ["od", "-c"], "stdin": "a\u0000b"}}'
+	holds '.result.stdout | contains("a  \\0   b")'
+	head -c 3000000 /dev/urandom >big
+	sbx-exec -s box --raw --stdin big cat | cmp - big
+	sbx-exec -s box --raw --stdin - cat < <(cat big) | cmp - big
+	expect 0 sbx-exec -s box --stdin /dev/zero true
+	fails file_not_found "--stdin 'nope'" sbx-exec -s box --stdin nope cat
+}
+
+@test "operands beat exec, which beats the solution, and flags are not written into the record" {
+	record='{"sandbox": "box", "solution": {"command": ["echo", "solution"]}, "verdict": {}}'
+	expect 0 sbx-exec <<<"$record"
+	holds '.result.stdout == "solution\n" and (has("verdict") | not)'
+	exec='{"command": "echo $A $B; pwd", "env": {"A": "1", "B": "2"}, "cwd": "/tmp", "timeout": "1m"}'
+	record=$(jq --argjson exec "$exec" '. + {$exec}' <<<"$record")
+	expect 0 sbx-exec --env B=3 --cwd /usr <<<"$record"
+	holds --argjson exec "$exec" '.result.stdout == "1 3\n/usr\n" and .exec == $exec'
+	expect 0 sbx-exec pwd <<<"$record"
+	holds '.result.stdout == "/tmp\n"'
+	fails missing_field "there is no command" sbx-exec -s box
+}
+
+@test "signals and statuses that look like ours are the command's own" {
+	expect 137 sbx-exec -s box -c 'kill -9 $$'
+	holds '.result.status == "signaled" and .error == null'
+	for code in 124 125 137; do
+		expect $code sbx-exec -s box -c "exit $code"
+		holds '.result.status == "exited" and .error == null'
+	done
+}
+
+@test "a command that cannot run is 127 or 126, with the reason" {
+	expect 127 sbx-exec -s box no-such-program
+	holds '.result.stderr | contains("no-such-program") and contains("not found")'
+	expect 126 sbx-exec -s box /etc/passwd
+	expect 126 sbx-exec -s box --cwd nowhere true
+	holds '.result.stderr | contains("nowhere")'
+}
+
+@test "--raw streams both outputs live, and stops when its reader does" {
+	in_background sbx-exec -s box --raw -c 'echo out; echo err >&2; sleep 60' >out 2>err
+	eventually grep -qx out out
+	eventually grep -qx err err
+	expect 141 bash -o pipefail -c 'sbx-exec -s box --raw yes | head -n 1'
+	[[ $output == y && ! $stderr ]]
+	expect 125 sbx-exec -s gone --raw true
+	[[ ! $output && $stderr == *"no sandbox"* ]]
+}
+
+@test "process pools and loopback servers work with the network off" {
+	expect 0 sbx-exec -s box --raw -- python3 -c '
+import multiprocessing, socket
+print(multiprocessing.Pool(2).map(abs, [-4, -5]))
+server = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(("localhost", server.getsockname()[1])).sendall(b"hello")
+print(server.accept()[0].recv(5).decode())'
+	[[ $output == $'[4, 5]\nhello' ]]
+}
+
+@test "python sees a file that was rewritten within the second" {
+	expect 0 guest 'for n in 1 2; do echo "x = $n" >m.py; python -c "import m; print(m.x)"; done'
+	[[ $output == $'1\n2' ]]
+}
+
+@test "commands run side by side" {
+	in_background sbx-exec -s box -c 'mkfifo f; cat f' >result
+	eventually guest 'test -p f'
+	guest 'echo hello >f'
+	wait "$pid"
+	jq -en 'input.result.stdout == "hello\n"' <result
+}
+
+@test "--new gives each record a sandbox of its own, and deletes it" {
+	echo data >given
+	expect 1 sbx-exec --new --put given <<<'{"sandbox": "box", "exec": "cat given; touch mine"} {"exec": "test -e mine"}'
+	all_hold '.[0].result.stdout == "data\n" and .[1].result.exit_code == 1 and all(.sandbox.deleted)'
+	[[ $(sbx-list --jq .sandbox.id) == local:box ]]
+	fails usage "add --new" sbx-exec -s box --memory 1G true
+}

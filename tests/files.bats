@@ -1,0 +1,125 @@
+# Moving, listing and removing files.
+load helpers/common
+
+setup() { enter_scratch && new_box; }
+
+@test "a record's files arrive with their bytes, modes and parents" {
+	expect 0 sbx-put <<<'{"sandbox": "box", "files": [{"path": "a/b/t.txt", "text": "é\n"},
+		{"path": "/tmp/x", "base64": "AP8=", "mode": "755"}, {"path": "empty", "text": ""}]}'
+	holds '.written == [{path: "a/b/t.txt", size: 3}, {path: "/tmp/x", size: 2}, {path: "empty", size: 0}]'
+	[[ $(guest 'stat -c %a a/b/t.txt /tmp/x') == $'644\n755' ]]
+	expect 0 sbx-get -s box a/b/t.txt /tmp/x empty
+	holds '.fetched == [{path: "a/b/t.txt", size: 3, text: "é\n"}, {path: "/tmp/x", size: 2, base64: "AP8="},
+		{path: "empty", size: 0, text: ""}]'
+}
+
+@test "a file that fails does not stop the others, and order is kept" {
+	guest 'mkdir dir; echo hi >ok; touch shut; chmod 0 shut; mkfifo pipe; truncate -s 17M big'
+	expect 125 sbx-get -s box no dir shut '' ok/x pipe big ok
+	holds '(.fetched | map(.error)) == ["file_not_found", "is_directory", "permission_denied", "invalid_path",
+		"invalid_path", "invalid_path", "too_large", null] and .fetched[7].text == "hi\n" and .error.code == "file_not_found"'
+	expect 125 sbx-put <<<'{"sandbox": "box", "files": [{"path": "/usr/x", "text": ""}, {"path": "dir", "text": ""},
+		{"path": "new/", "text": ""}, {"path": "fine", "text": ""}]}'
+	holds '(.written | map(.error)) == ["permission_denied", "is_directory", "invalid_path", null]'
+}
+
+@test "a malformed file entry is named" {
+	put() { sbx-put <<<"{\"sandbox\": \"box\", \"files\": [$1]}"; }
+	fails invalid_record "one of 'text' and 'base64'" put '{"path": "a"}'
+	fails invalid_record "'base64' of 'a' is malformed" put '{"path": "a", "base64": "!"}'
+	fails invalid_record "must be octal" put '{"path": "a", "text": "", "mode": "rwx"}'
+}
+
+@test "a folder goes in and out with its name, modes and links" {
+	mkdir -p src/{sub,empty,locked}
+	echo 'echo ran' >src/run && chmod 750 src/run
+	echo secret >src/locked/file && chmod 555 src/locked
+	ln -s ../run src/sub/link && ln -s nowhere src/dangling
+	describe='find src -printf "%p %y %m %l\n" | LC_ALL=C sort'
+	expect 0 sbx-put -s box "$PWD/src/"
+	[[ $(guest "$describe") == "$(sh -c "$describe")" && $(guest src/sub/link) == ran ]]
+	expect 0 sbx-get -s box --to out src
+	[[ $(cd out && sh -c "$describe") == "$(sh -c "$describe")" ]]
+	diff -r --no-dereference src out/src
+}
+
+@test "--to names the folder on either side, and . is a folder's contents" {
+	echo 1 >a
+	sbx-put -s box --to deep/er . >/dev/null
+	expect 0 sbx-get -s box --to new/place deep/er/a
+	holds '.fetched == [{path: "deep/er/a", size: 2, to: "new/place/a"}]'
+	cmp a new/place/a
+}
+
+@test "a folder's .env files stay at home, and are mentioned" {
+	mkdir -p app/sub && touch app/{main.py,.env,sub/.env.local}
+	expect 0 sbx-put -s box app
+	holds '.written[0].skipped == [".env", "sub/.env.local"]'
+	[[ $stderr == *"skipped 'app/.env'"* && $(guest 'find . -type f') == ./app/main.py ]]
+	sbx-put -s box app/.env
+	guest 'test -e .env'
+}
+
+@test "a guest's link to a host file is neither read nor written through" {
+	echo canary >canary
+	guest "mkdir -p d/sub; cd d; ln -s $PWD/canary abs; ln -s ../../canary rel; ln -s . dot; ln -s dot/../../canary sly
+		ln -s ../sub sub/fine; mkfifo pipe; touch suid; chmod 6755 suid"
+	expect 0 sbx-get -s box --to out d
+	holds '.fetched[0].dropped | map(.path) == ["d/abs", "d/pipe", "d/rel", "d/sly", "d/suid"]'
+	[[ $(ls out/d) == $'dot\nsub\nsuid' && -L out/d/sub/fine && $(stat -c %a out/d/suid) == 755 ]]
+	fails file_not_found d/abs sbx-get -s box d/abs
+	guest 'ln -s ../canary top'
+	expect 0 sbx-get -s box --to out .
+	[[ ! -L out/top && $(<canary) == canary ]]
+}
+
+@test "--to does not write through a link that is already there" {
+	mkdir out elsewhere && echo canary >canary
+	ln -s ../canary out/file && ln -s ../elsewhere out/dir && ln canary out/hard
+	guest 'echo guest >file; echo guest >hard; mkdir dir; echo guest >dir/x'
+	expect 125 sbx-get -s box --to out file hard dir
+	holds '.fetched | map(.error) == [null, null, "invalid_path"]'
+	[[ $(<canary) == canary && ! $(ls elsewhere) && $(<out/file) == guest && $(<out/hard) == guest ]]
+}
+
+@test "a huge sparse file is refused before it fills the host's disk" {
+	guest 'truncate -s 1T sparse; head -c 2000 /dev/zero >small'
+	fails too_large --max-size sbx-get -s box --to out sparse
+	fails too_large --max-size sbx-get -s box --to out --max-size 1K small
+	[[ ! $(ls -A out) ]]
+}
+
+@test "--raw prints the bytes, beyond the limit of a record" {
+	head -c 17000000 /dev/urandom >big
+	sbx-put -s box big >/dev/null
+	sbx-get -s box --raw big | cmp - big
+	fails too_large "16 MiB" sbx-get -s box big
+}
+
+@test "putting a file again replaces whatever the guest made of it" {
+	guest 'ln -s /tmp/elsewhere a; touch b; chmod 555 b'
+	sbx-put <<<'{"sandbox": "box", "files": [{"path": "a", "text": "new"}, {"path": "b", "text": "new"}]}'
+	[[ $(guest 'cat a b; stat -c " %F %a" a b; ls /tmp') == $'newnew regular file 644\n regular file 555' ]]
+}
+
+@test "sbx-ls lists one level, in order" {
+	guest 'mkdir d; echo hi >d/f; ln -s d/f link; printf x >"odd
+name"'
+	expect 0 sbx-ls -s box
+	holds '.entries | map([.path, .type, .target]) ==
+		[["d", "directory", null], ["link", "symlink", "d/f"], ["odd\nname", "file", null]]'
+	expect 0 sbx-ls -s box d /workspace/d/f
+	holds '.entries | map([.path, .size, .mode]) == [["d/f", 3, "644"], ["/workspace/d/f", 3, "644"]]'
+	fails file_not_found "'no'" sbx-ls -s box no
+}
+
+@test "sbx-rm needs -r for a folder, follows no link, and copes with any depth or mode" {
+	guest 'mkdir keep; touch keep/file; mkdir d; ln -s ../keep d/link; cd d
+		python3 -c "import os
+for _ in range(3000): os.mkdir(\"x\"); os.chdir(\"x\")"; chmod 0 x'
+	fails is_directory "-r removes it" sbx-rm -s box d
+	expect 0 sbx-rm -r <<<'{"sandbox": "box", "paths": ["d"]}'
+	holds '.removed == [{path: "d"}]'
+	fails invalid_path refusing sbx-rm -s box -r keep/..
+	[[ $(guest 'find . -mindepth 1') == $'./keep\n./keep/file' ]]
+}

@@ -1,0 +1,160 @@
+# Loaded by every suite: the built tools first on PATH, private state, and no key or proxy.
+# shellcheck disable=SC2034 # the variables are for the suites
+
+TESTS=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
+BUILD=${SBX_TEST_BUILD:-$TESTS/../build}
+PATH=$BUILD/bin:/usr/bin:$PATH
+
+# Every test starts in an empty folder of its own.
+enter_scratch() {
+	local name
+	for name in ${!OPENAI_@} ${!LIGHTNING_@} ${!HF_@} ${!PIP_@} ${!SBX_@}; do
+		[[ $name == SBX_TEST_* || $name == SBX_CGROUP ]] || unset "$name"
+	done
+	unset http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
+	scratch=$(mktemp -d -t sbx-test.XXXXXX)
+	mkdir "$scratch"/{work,tmp,home}
+	export SBX_STATE_DIR=$scratch/state SBX_CACHE_DIR=$scratch/cache SBX_CONFIG_DIR=$scratch/config
+	export TMPDIR=$scratch/tmp HOME=$scratch/home
+	started=()
+	cd "$scratch/work" || return
+	exec </dev/null
+}
+
+leave_scratch() {
+	local pid
+	for pid in "${started[@]}"; do
+		kill "$pid" && wait "$pid"
+	done 2>/dev/null || true
+	[[ ! -d $SBX_STATE_DIR ]] || sbx-list | sbx-delete >/dev/null || true
+	cd / && chmod -R u+rwX "$scratch" && rm -rf "$scratch"
+}
+
+setup() { enter_scratch; }
+teardown() { leave_scratch; }
+
+# lacking WHAT: skips the test, except in CI, where all must be there.
+lacking() {
+	[[ ! ${SBX_TEST_NO_SKIP-} ]] || { echo "this machine lacks $1" && return 1; }
+	skip "this machine lacks $1"
+}
+
+needs_sandbox() {
+	local answer
+	answer=$(sbx-exec --new -- true 2>/dev/null) && return
+	[[ $answer != *isolation_unavailable* ]] || lacking "user namespaces"
+}
+
+# A sandbox named "box", and `guest LINE` to run a shell line in it.
+new_box() {
+	needs_sandbox
+	sbx-create -s box "$@" >"$scratch/box.json"
+}
+
+guest() {
+	sbx-exec -s box --raw --timeout 30 -c "$1"
+}
+
+# expect STATUS COMMAND...: runs it, checks its status, and sets output and stderr.
+expect() {
+	status=0
+	"${@:2}" >"$scratch/stdout" 2>"$scratch/stderr" 3>&- || status=$?
+	output=$(tr -d '\0' <"$scratch/stdout") stderr=$(tr -d '\0' <"$scratch/stderr")
+	printf '$ %.300s\nstatus: %s\nstdout: %.2000s\nstderr: %.2000s\n' "${*:2}" "$status" "$output" "$stderr"
+	[[ $status == "$1" ]]
+}
+
+# holds [JQ-OPTION...] FILTER: true of the one record that was printed.
+holds() {
+	jq -es "${@:1:$#-1}" "length == 1 and (.[0] | ${*: -1})" "$scratch/stdout" >/dev/null
+}
+
+# all_hold FILTER: true of the array of the records that were printed.
+all_hold() {
+	jq -es "$@" "$scratch/stdout" >/dev/null
+}
+
+# fails CODE TEXT COMMAND...: status 125, and one error record with this code and this text.
+fails() {
+	expect 125 "${@:3}"
+	# shellcheck disable=SC2016 # jq's variables
+	holds --arg code "$1" --arg text "$2" '.error | .code == $code and (.message | contains($text))'
+	[[ $stderr == *"$2"* ]]
+}
+
+# `! command` never fails a test, but this does.
+refute() {
+	! "$@"
+}
+
+# eventually COMMAND...: succeeds within twenty seconds.
+eventually() {
+	local deadline=$((SECONDS + 20))
+	until "$@"; do
+		((SECONDS < deadline)) || return 1
+		sleep 0.03
+	done
+}
+
+# in_background COMMAND...: sets pid.  The process is ended with the test.
+in_background() {
+	env --default-signal=INT "$@" <&0 3>&- &
+	pid=$!
+	started+=("$pid")
+}
+
+no_sandboxes() {
+	[[ ! $(sbx-list) ]]
+}
+
+# A number to pass to `sleep`, by which the host can tell that process from all others.
+marker() {
+	echo "600.$RANDOM$RANDOM"
+}
+
+is_sleeping() {
+	pgrep -f "^sleep $1\$" >/dev/null
+}
+
+# serve SCRIPT ARG...: starts one of tests/doubles on loopback, and sets port.
+serve() {
+	local file=$scratch/port.$RANDOM
+	in_background python3 -I -B "$TESTS/doubles/$1" "${@:2}" >"$file"
+	eventually test -s "$file"
+	port=$(<"$file")
+}
+
+# model REPLY...: a chat endpoint that gives these replies in turn; see doubles/model.py.
+model() {
+	serve model.py "$scratch/requests" "$@"
+	export OPENAI_BASE_URL=http://127.0.0.1:$port/v1 OPENAI_API_KEY=sk-test-0123456789 OPENAI_MODEL=m
+}
+
+fenced() {
+	# shellcheck disable=SC2016 # Markdown's backticks
+	printf 'My approach.\n```%s\n%s\n```\n' "${2:-python}" "$1"
+}
+
+FINISH='{"explanation": "It is right.", "decision": "finish"}'
+
+# http STATUS BODY [HEADERS-AS-JSON]: a whole HTTP answer, as a reply for `model`.
+http() {
+	jq -cn --argjson status "$1" --arg body "$2" --argjson headers "${3:-null}" '{$status, $body, $headers}' |
+		sed 's/^/HTTP /'
+}
+
+# requests FILTER: true of the array of the requests that the model got.
+requests() {
+	touch "$scratch/requests"
+	jq -es "$@" "$scratch/requests" >/dev/null
+}
+
+# prompt N: the text of the Nth request's messages, from 1.
+prompt() {
+	sed -n "$1p" "$scratch/requests" | jq -r '.body.messages[].content'
+}
+
+# on_terminal LINE: runs a shell line with a terminal for all three streams.
+on_terminal() {
+	SHELL=/bin/sh script -qec "$1" /dev/null
+}

@@ -1,0 +1,39 @@
+# Seeded properties of the parsers and encoders.  SBX_TEST_SEED tries another seed.
+load helpers/common
+
+property() { python3 -B "$TESTS/properties/check.py" "${BATS_TEST_DESCRIPTION// /_}" "${SBX_TEST_SEED:-1}"; }
+
+@test "records survive any spelling" {
+	property
+}
+
+@test "damaged input ends in an error record" {
+	property
+}
+
+@test "fields of any type are handled" {
+	property
+}
+
+@test "files come back exactly" {
+	new_box
+	property
+}
+
+@test "output is kept exactly or at both ends" {
+	new_box
+	property
+}
+
+@test "durations and sizes mean what they say" {
+	new_box
+	property
+}
+
+@test "a stream gives the code however it is cut" {
+	property
+}
+
+@test "any reply gives a program or an error" {
+	property
+}

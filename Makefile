@@ -13,9 +13,11 @@ WARNINGS = -Wall -Wextra -Wno-missing-field-initializers
 OUR_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE \
 	-fstack-protector-strong -ffunction-sections -fdata-sections $(CFLAGS)
 OUR_LDFLAGS = -Wl,-z,relro,-z,now,--as-needed,--gc-sections $(LDFLAGS)
-LIBS = -ljq -lunistring -lresolv -lcurl -lcmark
+# We use a function or two of each of these, and loading one would cost every exec 0.1 ms.
+SMALL_LIBS = -Wl,-Bstatic -lunistring -lresolv -lmd -Wl,-Bdynamic
+LIBS = $(SMALL_LIBS) -ljq -lcurl -lcmark
 
-HELPERS = sbx-keeper sbx-init
+HELPERS = sbx-keeper sbx-init sbx-proxy
 TOOLS = $(filter-out $(HELPERS),$(basename $(notdir $(wildcard cmd/*.c))))
 SCRIPTS = $(basename $(notdir $(wildcard cmd/*.sh)))
 LIB_SOURCES = $(filter-out lib/local/filter-rules.c,$(wildcard lib/*.c lib/*/*.c lib/*/*/*.c))
@@ -38,6 +40,10 @@ $(BUILD)/obj/libsbx.a: $(LIB_OBJECTS)
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libexec/sbx/sbx-proxy: $(BUILD)/obj/cmd/sbx-proxy.o $(BUILD)/obj/libsbx.a
+	@mkdir -p $(@D)
+	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ -lcurl
 
 $(BUILD)/libexec/sbx/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
@@ -62,7 +68,7 @@ $(BUILD)/gen/filter.inc: lib/local/filter-rules.c
 $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c)) $(BUILD)/gen/filter.inc: \
 	| $(filter deps deps-dev,$(MAKECMDGOALS))
 
-PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev \
+PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
 	jq curl ca-certificates python3 python3-pip python3-venv bats procps
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

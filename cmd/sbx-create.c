@@ -2,16 +2,20 @@
 #include "sbx/sbx.h"
 
 static struct sbx box;
+static bool probe;
 
 static const struct cli_option options[] = {
 	{ "env", 0, "K=V", "set a variable for all its commands", .pairs = &sbx_spec.env },
+	{ "probe", 0, NULL, "start and end one, to show its guards", .flag = &probe },
 	{ 0 },
 };
 
 static int
 work(jv *record, struct error *err)
 {
-	return sbx_create(record, &box, err);
+	if (sbx_create(record, &box, err) < 0)
+		return -1;
+	return probe ? sbx_delete(&box, record, err) : 0;
 }
 
 static void
@@ -31,5 +35,9 @@ main(int argc, char **argv)
 		.empty_input = EMPTY_IS_ONE_RECORD, .work = work, .undo = undo };
 
 	sbx_start(&tool, argc, argv);
+	sbx_check_create_flags();
+	sbx_spec.ends_with_us = probe;
+	if (probe)
+		tool_skip_input("--probe");
 	return tool_run();
 }

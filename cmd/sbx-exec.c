@@ -73,6 +73,7 @@ check_flags(void)
 
 	if (for_new && !fresh)
 		tool_refuse("--%s is for a new sandbox; add --new", for_new);
+	sbx_check_create_flags();
 	if (flags.line && tool_operands.count)
 		tool_refuse("-c and the operands are two commands; give one");
 	if (flags.max_output > RECORD_LIMIT)

@@ -50,10 +50,10 @@ start(struct error *err)
 	if (chdir("/") < 0 || (lifetime = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) < 0 ||
 	    (signals = signalfd(-1, &fatal, SFD_CLOEXEC)) < 0)
 		return cannot_isolate(err, "start the keeper");
-	if (jail_start(&fields, &jail, err) < 0 ||
+	if (layer_hold(&fields, err) < 0 || jail_start(&fields, &jail, err) < 0 ||
 	    cgroup_create(fields_get(&fields, "cgroup"), fields_number(&fields, "memory"), &cgroup,
 	        err) < 0 ||
-	    jail_await(&jail, &cgroup, err) < 0)
+	    jail_await(&jail, &cgroup, err) < 0 || proxy_start(&fields, jail.listener, err) < 0)
 		return -1;
 	return set_time_left(fields_number(&fields, "ttl")) < 0
 	    ? cannot_isolate(err, "set the lifetime")
@@ -65,6 +65,7 @@ static void
 end(void)
 {
 	unlinkat(KEEPER_STATE_FOLDER, fields_get(&fields, "name"), 0);
+	proxy_end();
 	jail_end(&jail);
 	cgroup_remove(&cgroup);
 }
@@ -104,10 +105,16 @@ serve(void)
 		{ fields_get(&fields, "leash") ? KEEPER_CREATOR : -1, 0, 0 },
 		{ KEEPER_SOCKET, POLLIN, 0 } };
 
-	while (poll(events, COUNT(events), -1) == 1 && events[COUNT(events) - 1].revents == POLLIN)
-		if (!serve_request())
+	int ready, patience = fields_get(&fields, "build") ? 100 : -1;
+
+	while ((ready = poll(events, COUNT(events), patience)) ==
+	        (events[COUNT(events) - 1].revents == POLLIN) &&
+	    !layer_is_overgrown(&fields))
+		if (ready && !serve_request())
 			return;
 	end();
+	/* A set-up that its builder did not end in person is unfinished. */
+	layer_discard(&fields);
 }
 
 int

@@ -61,6 +61,17 @@ json_count(long long count)
 }
 
 jv
+json_time(time_t seconds)
+{
+	char text[32] = "";
+	struct tm parts;
+
+	if (gmtime_r(&seconds, &parts))
+		strftime(text, sizeof text, "%FT%TZ", &parts);
+	return json_text(text);
+}
+
+jv
 json_words(const struct words *words)
 {
 	jv array = jv_array();

@@ -7,6 +7,7 @@
 #pragma once
 #include <jv.h>
 #include <stddef.h>
+#include <time.h>
 
 #include "buf.h"
 
@@ -22,6 +23,8 @@ jv json_bytes(const char *bytes, size_t len);
 jv json_text(const char *string);
 jv json_base64(const char *bytes, size_t len);
 jv json_count(long long count);
+/* As 2026-01-31T23:59:00Z. */
+jv json_time(time_t seconds);
 jv json_words(const struct words *words);
 /* From keys and values in turn.  A null value is left out. */
 #define json_object(...) json_object_until_null(__VA_ARGS__, (const char *)NULL)

@@ -1,5 +1,6 @@
 #include "paths.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -77,6 +78,20 @@ open_cache_folder(const char *name, char **path, struct error *err)
 	if (folder >= 0 && !(*path = realpath(given, NULL)))
 		return fail(err, "io_error", "cannot resolve '%s': %m", given);
 	return fd_take(&folder);
+}
+
+int
+folder_names(int folder, jv *names)
+{
+	AUTO_FREE struct dirent **found = NULL;
+	int count = scandirat(folder, ".", &found, NULL, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		if (*found[i]->d_name != '.')
+			json_push(names, json_text(found[i]->d_name));
+		free(found[i]);
+	}
+	return count < 0 ? -1 : 0;
 }
 
 static char *

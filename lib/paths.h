@@ -8,6 +8,9 @@ char *path_installed(const char *relative);
 int open_state_folder(const char *name, struct error *err);
 int open_cache_folder(const char *name, char **path, struct error *err);
 
+/* Adds the names in a folder, in order and but for hidden ones, to an array.  Sets errno. */
+int folder_names(int folder, jv *names);
+
 /* Reads a file of share/, or the user's own version of it from SBX_CONFIG_DIR. */
 int share_text(const char *name, struct buf *text, struct error *err);
 int share_json(const char *name, jv *value, struct error *err);

@@ -1,6 +1,7 @@
 /* The local backend's table, and the operations that the keeper answers by itself. */
 #include "local/local.h"
 #include "os.h"
+#include "paths.h"
 
 static int
 ask_keeper(const char *name, enum wire_kind kind, int64_t value, jv *handle, struct error *err)
@@ -10,17 +11,24 @@ ask_keeper(const char *name, enum wire_kind kind, int64_t value, jv *handle, str
 	return reply < 0 ? -1 : await_handle(reply, name, handle, err);
 }
 
+int
+local_describe(const char *name, jv *handle, struct error *err)
+{
+	return ask_keeper(name, WIRE_INFO, 0, handle, err);
+}
+
 static int
 local_list(jv *handles, struct error *err)
 {
 	JSON_AUTO jv names = jv_array();
+	int folder = state_folder(err);
 
-	if (state_names(&names, err) < 0)
-		return -1;
+	if (folder < 0 || folder_names(folder, &names) < 0)
+		return folder < 0 ? -1 : fail_errno(err, "cannot read SBX_STATE_DIR");
 	JSON_EACH (name, names) {
 		JSON_AUTO jv handle = jv_null();
 
-		if (ask_keeper(json_string(name.value, ""), WIRE_INFO, 0, &handle, err) == 0)
+		if (local_describe(json_string(name.value, ""), &handle, err) == 0)
 			json_push(handles, json_take(&handle));
 		else if (!error_is(err, "sandbox_not_found"))
 			return -1;
@@ -34,7 +42,7 @@ local_extend(const char *name, long long ttl_ms, jv *handle, struct error *err)
 	return ask_keeper(name, WIRE_EXTEND, ttl_ms, handle, err);
 }
 
-static int
+int
 local_delete(const char *name, struct error *err)
 {
 	int status = ask_keeper(name, WIRE_DELETE, 0, NULL, err);

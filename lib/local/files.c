@@ -65,13 +65,27 @@ send_tree(int stream, struct tree_source *source, struct error *err)
 	return fed < 0 ? -1 : stored;
 }
 
+static int
+put(const char *name, const char *path, bool keep_times, struct tree_source *source,
+    struct error *err)
+{
+	struct transfer transfer = { .name = name };
+	int status = begin(&transfer, WIRE_PUT, keep_times, path, err);
+
+	return end(&transfer, status < 0 ? -1 : send_tree(transfer.stream, source, err), err);
+}
+
 int
 local_put(const char *name, const char *path, struct tree_source *source, struct error *err)
 {
-	struct transfer transfer = { .name = name };
-	int status = begin(&transfer, WIRE_PUT, 0, path, err);
+	return put(name, path, false, source, err);
+}
 
-	return end(&transfer, status < 0 ? -1 : send_tree(transfer.stream, source, err), err);
+int
+local_put_keeping_times(
+    const char *name, const char *path, struct tree_source *source, struct error *err)
+{
+	return put(name, path, true, source, err);
 }
 
 int

@@ -62,8 +62,12 @@ deny_odd_sockets(const char *call)
 	for (int family = AF_INET + 1; family < AF_NETLINK; family++)
 		if (family != AF_INET6)
 			DENY(EAFNOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_EQ, family));
+	/* Of netlink, only what `ip` and `ss` need. */
 	DENY(EPROTONOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_EQ, AF_NETLINK),
-	    SCMP_CMP(2, SCMP_CMP_NE, NETLINK_ROUTE));
+	    SCMP_CMP(2, SCMP_CMP_GT, NETLINK_SOCK_DIAG));
+	for (int protocol = NETLINK_ROUTE + 1; protocol < NETLINK_SOCK_DIAG; protocol++)
+		DENY(EPROTONOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_EQ, AF_NETLINK),
+		    SCMP_CMP(2, SCMP_CMP_EQ, protocol));
 }
 
 static void

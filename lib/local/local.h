@@ -6,12 +6,13 @@
 /* How long any one answer from a keeper or an init may take. */
 #define PATIENCE_S 30
 
+#define DEFAULT_MEMORY (4LL << 30)
+#define DEFAULT_PROCS 1024
+
 /* state.c: a sandbox is one socket, named as it is, in the state folder. */
 int state_folder(struct error *err);
 int state_bind(const char *name, struct error *err);
 int state_connect(const char *name, struct error *err);
-/* The names in the folder, in order, as an array. */
-int state_names(jv *names, struct error *err);
 /* Removes some of what killed keepers left behind; over many calls, all of it. */
 void state_sweep(void);
 
@@ -29,8 +30,23 @@ int await_handle(int socket, const char *name, jv *handle, struct error *err);
 
 /* create.c */
 int local_create(const char *name, const struct sbx_spec *spec, jv *handle, struct error *err);
+
+/* start.c and fields.c.  setup may be NULL; with a build_limit it is writable, up to that size. */
+struct setup;
+int local_start(const char *name, const struct sbx_spec *spec, const struct setup *setup,
+    long long build_limit, jv *handle, struct error *err);
 /* Lets go of a sandbox that this process made to end with it. */
 void local_release(const char *name);
+int local_fields(const char *name, const struct sbx_spec *spec, const struct setup *setup,
+    long long build_limit, struct buf *fields, struct error *err);
+extern const char *const proxy_variables[];
+
+/* backend.c */
+int local_describe(const char *name, jv *handle, struct error *err);
+int local_delete(const char *name, struct error *err);
+
+/* clone.c */
+int local_clone(const char *from, const char *to, struct error *err);
 
 /* exec.c */
 int local_exec(const char *name, const struct sbx_command *command, struct sbx_outcome *outcome,
@@ -38,6 +54,8 @@ int local_exec(const char *name, const struct sbx_command *command, struct sbx_o
 
 /* files.c */
 int local_put(const char *name, const char *path, struct tree_source *source, struct error *err);
+int local_put_keeping_times(
+    const char *name, const char *path, struct tree_source *source, struct error *err);
 int local_get(
     const char *name, const char *path, int depth, struct tree_sink *sink, struct error *);
 int local_remove(const char *name, const char *path, bool recursive, struct error *err);

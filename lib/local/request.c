@@ -1,7 +1,7 @@
 #include <errno.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <time.h>
 
 #include "local/local.h"
 #include "os.h"
@@ -92,25 +92,23 @@ request_await(int socket, const char *name, enum wire_kind kind, struct wire_hea
 	return no_answer(name, err);
 }
 
+/* How each guard is enforced. */
 static jv
-timestamp(int64_t unix_ms)
+describe_guards(const char *net, int64_t found)
 {
-	time_t seconds = unix_ms / 1000;
-	char text[32] = "";
-	struct tm parts;
+	bool shared = strcmp(net, "open") == 0;
 
-	if (gmtime_r(&seconds, &parts))
-		strftime(text, sizeof text, "%FT%TZ", &parts);
-	return json_text(text);
-}
-
-static jv
-describe_guards(jv note, int64_t found)
-{
-	return json_object("namespaces", jv_true(), "seccomp", jv_true(), "landlock",
-	    jv_bool(found & GUARD_LANDLOCK ? 1 : 0), "memory",
-	    json_text(found & GUARD_CGROUP ? "cgroup" : "rlimit"), "procs", json_text("rlimit"),
-	    "disk", json_text("tmpfs"), "net", jv_copy(json_at(note, "net")));
+	return json_object("namespaces",
+	    json_text(
+	        shared ? "user mount pid ipc uts cgroup" : "user mount pid net ipc uts cgroup"),
+	    "uid", json_text(found & GUARD_OWN_UID ? "reserved" : "caller"), "capabilities",
+	    json_text("none"), "syscalls", json_text("seccomp"), "landlock",
+	    json_text(found & GUARD_LANDLOCK_SCOPES ? "files sockets signals"
+	            : found & GUARD_LANDLOCK        ? "files"
+	                                            : "unavailable"),
+	    "net", json_text(net), "memory", json_text(found & GUARD_CGROUP ? "cgroup" : "rlimit"),
+	    "procs", json_text("rlimit"), "disk", json_text("tmpfs"), "lifetime",
+	    json_text("keeper"));
 }
 
 int
@@ -119,7 +117,7 @@ await_handle(int socket, const char *name, jv *handle, struct error *err)
 	AUTO_FREE char *id = xformat("local:%s", name);
 	BUF_AUTO struct buf text = { 0 };
 	JSON_AUTO jv note = jv_null();
-	struct wire_header state;
+	struct wire_header state = { 0 };
 
 	if (request_await(socket, name, WIRE_STATE, &state, &text, err) < 0 ||
 	    json_parse(text.data, text.len, &note, err) < 0)
@@ -128,7 +126,8 @@ await_handle(int socket, const char *name, jv *handle, struct error *err)
 		return 0;
 	json_replace(handle,
 	    json_object("id", json_text(id), "workdir", json_text(GUEST_WORKDIR), "expires_at",
-	        timestamp(state.value), "labels", jv_copy(json_at(note, "labels")), "limits",
-	        jv_copy(json_at(note, "limits")), "guards", describe_guards(note, state.detail)));
+	        json_time(state.value / 1000)));
+	json_merge(handle, note);
+	json_set(handle, "guards", describe_guards(json_string(note, "guards.net"), state.detail));
 	return 0;
 }

@@ -41,7 +41,7 @@ open_socket(int folder, const char *name, bool listen)
 	const struct timeval patience = { .tv_sec = PATIENCE_S };
 	const int on = 1;
 
-	snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, name);
+	snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%.80s", folder, name);
 	if (listen ? setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof on) < 0 ||
 	            bind(fd, (struct sockaddr *)&address, sizeof address) < 0
 	           : setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0 ||
@@ -120,31 +120,6 @@ state_connect(const char *name, struct error *err)
 	    name);
 }
 
-static int
-is_socket(const struct dirent *entry)
-{
-	return (entry->d_type == DT_SOCK || entry->d_type == DT_UNKNOWN) && *entry->d_name != '.' &&
-	    strlen(entry->d_name) <= SBX_NAME_LIMIT;
-}
-
-int
-state_names(jv *names, struct error *err)
-{
-	AUTO_FREE struct dirent **found = NULL;
-	int folder = state_folder(err);
-
-	if (folder < 0)
-		return -1;
-
-	int count = scandirat(folder, ".", &found, is_socket, alphasort);
-
-	for (int i = 0; i < count; i++) {
-		json_push(names, json_text(found[i]->d_name));
-		free(found[i]);
-	}
-	return count < 0 ? fail(err, "io_error", "cannot read SBX_STATE_DIR: %m") : 0;
-}
-
 void
 state_sweep(void)
 {
@@ -161,7 +136,7 @@ state_sweep(void)
 	}
 	for (const struct dirent *entry;
 	     (thorough || live < SWEEP_BATCH) && (entry = readdir(listing));) {
-		if (is_socket(entry) && is_abandoned(folder, entry->d_name))
+		if (*entry->d_name != '.' && is_abandoned(folder, entry->d_name))
 			remove_if_abandoned(folder, entry->d_name);
 		else
 			live++;

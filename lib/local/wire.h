@@ -3,6 +3,7 @@
  *
  *     tool --spawns--> sbx-keeper --clones--> sbx-init --forks--> commands and file workers
  *                      on the host            pid 1 in the namespaces
+ *                          `--spawns--> sbx-proxy, under --allow
  *
  * The keeper starts with no environment and builds the jail.  Then it owns the sandbox's one piece
  * of state, a datagram socket, and its lifetime, out of any guest's reach.  It answers requests
@@ -18,13 +19,10 @@
 #include <sys/types.h>
 
 #include "buf.h"
+#include "local/guest.h"
 
 /* Live sandboxes outlast an upgrade: a change to anything in this file needs a new version. */
 #define WIRE_VERSION 1
-
-#define GUEST_ID 1000
-#define GUEST_HOME "/home/user"
-#define GUEST_WORKDIR "/workspace"
 
 enum wire_kind {
 	/* For the keeper.  Each is answered by WIRE_STATE. */
@@ -33,7 +31,7 @@ enum wire_kind {
 	WIRE_DELETE,
 	/* For the init. */
 	WIRE_EXEC,   /* value: timeout in ms; fields: arg, env, cwd; answered by WIRE_ENDED */
-	WIRE_PUT,    /* fields: path; the file requests answer on their stream */
+	WIRE_PUT,    /* value: keep times; fields: path; file requests answer on their stream */
 	WIRE_GET,    /* value: depth; fields: path */
 	WIRE_LIST,   /* the same, without contents */
 	WIRE_REMOVE, /* value: recursive; fields: path */
@@ -45,7 +43,12 @@ enum wire_kind {
 };
 
 enum wire_ending { ENDED_ITSELF, ENDED_BY_TIMEOUT, ENDED_OUT_OF_MEMORY };
-enum wire_guard { GUARD_CGROUP = 1, GUARD_LANDLOCK = 2 };
+enum wire_guard {
+	GUARD_CGROUP = 1,
+	GUARD_LANDLOCK = 2,
+	GUARD_LANDLOCK_SCOPES = 4,
+	GUARD_OWN_UID = 8
+};
 
 /* The order of a request's descriptors.  The init drains the read ends once the tool has gone. */
 enum { FD_REPLY, FD_FIELDS, FD_STREAM, FILE_REQUEST_FDS };

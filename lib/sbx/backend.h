@@ -10,7 +10,9 @@ struct sbx_spec {
 	long long ttl_ms, memory, disk, procs;
 	struct words env, labels, allow, mounts;
 	const char *net, *setup, *from, *image, *size;
-	bool ends_with_us; /* even if we are killed, where the backend can arrange that */
+	long long setup_timeout_ms, setup_disk;
+	bool setup_open_net; /* even under --allow */
+	bool ends_with_us;   /* even if we are killed, where the backend can arrange that */
 };
 
 struct sbx_command {

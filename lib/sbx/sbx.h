@@ -29,6 +29,8 @@ jv sbx_labels(const struct words *pairs);
 /* create.c */
 extern struct sbx_spec sbx_spec;
 extern const struct cli_option sbx_create_options[]; /* fills sbx_spec, but for its env */
+/* Exits if they contradict each other. */
+void sbx_check_create_flags(void);
 int sbx_create(jv *record, struct sbx *box, struct error *err);
 
 /* put.c: the record's files and then the host's paths, beneath `to` (or NULL). */

@@ -35,6 +35,8 @@ struct tree_source {
 };
 
 #define TREE_ANY_DEPTH (-1)
+/* Any depth too, but without following path if it is a link, and without other mounts. */
+#define TREE_AS_IT_IS (-2)
 /*
  * Feeds path to the sink, down to depth levels below it.  A link is followed only if it is path
  * itself.  After a file that cannot be read the walk goes on, and fails at its end.

@@ -73,37 +73,40 @@ visit_children(struct walk *walk, int folder, int depth)
 	return count < 0 ? note_unreadable(walk) : status;
 }
 
-static struct tree_entry
-describe(const char *path, const struct stat *info)
+/* Any time can be set, so the product may wrap. */
+static int64_t
+nanoseconds(struct statx_timestamp time)
 {
-	enum tree_type type = S_ISREG(info->st_mode) ? TREE_FILE
-	    : S_ISDIR(info->st_mode)                 ? TREE_FOLDER
-	    : S_ISLNK(info->st_mode)                 ? TREE_LINK
-	                                             : TREE_SPECIAL;
-	/* Any time can be set, so the product may wrap. */
-	uint64_t mtime = info->st_mtim.tv_sec * 1000000000ULL + info->st_mtim.tv_nsec;
+	return (int64_t)(time.tv_sec * 1000000000ULL + time.tv_nsec);
+}
 
-	return (struct tree_entry){ .path = path,
-		.type = type,
-		.mode = (int)(info->st_mode & 07777),
-		.size = type == TREE_FILE ? info->st_size : 0,
-		.mtime_ns = (int64_t)mtime,
-		.ctime_ns = info->st_ctim.tv_sec * 1000000000LL + info->st_ctim.tv_nsec,
-		.target = "" };
+static struct tree_entry
+describe(const char *path, const struct statx *info)
+{
+	enum tree_type type = S_ISREG(info->stx_mode) ? TREE_FILE
+	    : S_ISDIR(info->stx_mode)                 ? TREE_FOLDER
+	    : S_ISLNK(info->stx_mode)                 ? TREE_LINK
+	                                              : TREE_SPECIAL;
+
+	return (struct tree_entry){ path, type, info->stx_mode & 07777,
+		type == TREE_FILE ? (int64_t)info->stx_size : 0, nanoseconds(info->stx_mtime),
+		nanoseconds(info->stx_ctime), "" };
 }
 
 static int
 visit(struct walk *walk, int folder, const char *name, int depth)
 {
 	static char target[PATH_MAX];
-	bool root = walk->path.len == 0;
+	bool root = walk->path.len == 0, follow = root && depth != TREE_AS_IT_IS;
 	FD_AUTO int fd = -1;
-	struct stat info;
+	struct statx info;
 
 	errno = ENAMETOOLONG;
 	if (walk->path.len >= PATH_MAX ||
-	    fstatat(folder, name, &info, root ? 0 : AT_SYMLINK_NOFOLLOW) < 0)
+	    statx(folder, name, follow ? 0 : AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &info) < 0)
 		return note_unreadable(walk);
+	if (!root && depth == TREE_AS_IT_IS && (info.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+		return 0;
 
 	struct tree_entry entry = describe(buf_string(&walk->path), &info);
 
@@ -119,7 +122,7 @@ visit(struct walk *walk, int folder, const char *name, int depth)
 	                            : entry.type == TREE_FOLDER && depth) {
 		/* Non-blocking, in case it has just been swapped for a FIFO. */
 		fd = openat(
-		    folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (root ? 0 : O_NOFOLLOW));
+		    folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
 		if (fd < 0)
 			return note_unreadable(walk);
 	}

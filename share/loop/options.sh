@@ -20,7 +20,7 @@ Without TASK, solve each record of stdin and print records.  Each ARG goes to th
       --question TASK       the same as TASK
 
 From sbx-create: -b --backend --ttl --memory --disk --procs --env --label --net --allow
-                 --mount --setup --from --image --size
+                 --mount --setup --setup-net --setup-timeout --setup-disk --from --image --size
 From llm-gen:    -m --model --base-url --api-key --format --language --file --temperature
                  --max-tokens --retries --model-timeout --no-stream --dry-run
 From every tool: -n -i --jq -o -h --help --version
@@ -45,7 +45,8 @@ take_valued_option() {
 	-b | --backend) for_backend=(-b "$value") ;;
 	--ttl) for_create+=("$option" "$value") renew=false ;;
 	--setup | --from) for_create+=("$option" "$value") inherits=true ;;
-	--memory | --disk | --procs | --env | --label | --net | --allow | --mount | --image | --size)
+	--memory | --disk | --procs | --env | --label | --net | --allow | --mount | --image | --size | \
+		--setup-timeout | --setup-disk)
 		for_create+=("$option" "$value")
 		;;
 	--language | --file) for_gen+=("$option" "$value") ;;
@@ -68,6 +69,7 @@ take_option() {
 	--keep) is_flag && keep=true per_task+=("$option") ;;
 	--judge) is_flag && judge=always per_task+=("$option") ;;
 	--no-judge) is_flag && judge=never per_task+=("$option") ;;
+	--setup-net) is_flag && for_create+=("$option") per_task+=("$option") ;;
 	--no-stream) is_flag && for_model+=("$option") per_task+=("$option") ;;
 	--question) needs_value && tasks+=("$value") ;;
 	--api-key) needs_value && export SBX_API_KEY=$value ;;

@@ -11,17 +11,18 @@
 #include "local/init/init.h"
 #include "os.h"
 
-#define MAX_OPEN_FILES 16384
+#define MAX_OPEN_FILES 65536
 
 static const char *const base_environment[] = {
-	"PATH=" GUEST_HOME
-	"/.local/bin:/opt/sbx/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:"
-	"/sbin:/bin",
-	"HOME=" GUEST_HOME,
+	("PATH=" GUEST_HOME "/.local/bin:" GUEST_OURS
+	 "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:"
+	 "/usr/bin:/sbin:/bin"),
+	("HOME=" GUEST_HOME),
 	"USER=user",
 	"LOGNAME=user",
 	"SHELL=/bin/sh",
 	"LANG=C.UTF-8",
+	"TERM=dumb",
 	/* Output printed before a timeout is kept. */
 	"PYTHONUNBUFFERED=1",
 	/* Python takes a file rewritten within a second, at the same size, for unchanged. */
@@ -92,10 +93,11 @@ run_command(const struct init_config *config, const struct wire_message *request
 	for (int i = 0; i < 3; i++)
 		if (dup2(request->fds[FD_STDIN + i], i) < 0)
 			_exit(126);
-	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0 || !fields_get(&fields, "arg"))
+	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) == 0)
+		FIELDS_EACH (argument, &fields, "arg")
+			words_add(&argv, argument);
+	if (!argv.at)
 		cannot_run(126, "read", "the request");
-	FIELDS_EACH (argument, &fields, "arg")
-		words_add(&argv, argument);
 	set_environment(&config->fields, &fields);
 
 	const char *cwd = fields_get(&fields, "cwd");

@@ -66,7 +66,7 @@ apply_landlock(int *guards)
 	if (ruleset < 0 || allow_beneath(ruleset, "/", handled.files) < 0 ||
 	    syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
 		return -1;
-	*guards |= GUARD_LANDLOCK;
+	*guards |= GUARD_LANDLOCK | (handled.scopes ? GUARD_LANDLOCK_SCOPES : 0);
 	return 0;
 }
 

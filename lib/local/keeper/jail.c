@@ -9,30 +9,16 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <net/if.h>
-#include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "local/keeper/keeper.h"
 #include "os.h"
-
-/* Whatever our uid is called here, only the host's root owns the kernel's own files. */
-static bool
-is_host_root(void)
-{
-	struct stat info;
-
-	return stat("/proc/version", &info) < 0 || info.st_uid == geteuid();
-}
 
 static int
 write_map(pid_t child, const char *file, const char *text)
@@ -69,20 +55,6 @@ become_guest(bool root, struct error *err)
 }
 
 static int
-isolate_network(struct error *err)
-{
-	struct ifreq loopback = { .ifr_name = "lo",
-		.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
-
-	if (unshare(CLONE_NEWNET) < 0)
-		return cannot_isolate(err, "make a network namespace");
-
-	FD_AUTO int any = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-	return ioctl(any, SIOCSIFFLAGS, &loopback) < 0 ? cannot_isolate(err, "start loopback") : 0;
-}
-
-static int
 hear_keeper(int channel, struct wire_message *message, struct error *err)
 {
 	return wire_receive(channel, message, NULL) > 0 ? 0 : fail(err, "io_error", "no keeper");
@@ -113,11 +85,11 @@ become_init(int channel, const struct wire_message *cgroup, struct error *err)
 static int
 build_jail(int channel, const struct buf *fields, bool root, struct error *err)
 {
-	struct wire_message mapped, cgroup;
+	struct wire_message built = { .header.kind = WIRE_STATE, .fds = { -1 } }, mapped, cgroup;
 	struct host_files files;
-	int guards = 0;
+	int guards = root ? GUARD_OWN_UID : 0;
 
-	if ((!fields_get(fields, "net") && isolate_network(err) < 0) ||
+	if ((!fields_get(fields, "net") && network_isolate(fields, &built.fds[0], err) < 0) ||
 	    hear_keeper(channel, &mapped, err) < 0 || rootfs_open(fields, &files, err) < 0 ||
 	    become_guest(root, err) < 0)
 		return -1;
@@ -126,7 +98,9 @@ build_jail(int channel, const struct buf *fields, bool root, struct error *err)
 	if (rootfs_enter(fields, &files, err) < 0 || confine(&guards, err) < 0 ||
 	    hear_keeper(channel, &cgroup, err) < 0)
 		return -1;
-	wire_reply(channel, WIRE_STATE, 0, guards, NULL);
+	built.header.detail = guards;
+	built.fd_count = built.fds[0] >= 0;
+	wire_send(channel, &built, NULL, 0);
 	return become_init(channel, &cgroup, err);
 }
 
@@ -135,7 +109,7 @@ jail_start(const struct buf *fields, struct jail *jail, struct error *err)
 {
 	const long namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC |
 	    CLONE_NEWUTS | CLONE_NEWCGROUP;
-	bool root = is_host_root();
+	bool root = runs_as_host_root();
 	int pair[2];
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
@@ -188,6 +162,7 @@ jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err)
 	wire_send(jail->channel, &handover, NULL, 0);
 	if (hear_jail(jail, &built, err) < 0 || hear_jail(jail, &serving, err) < 0)
 		return -1;
+	jail->listener = built.fd_count ? built.fds[0] : -1;
 	jail->guards = (int)built.header.detail | (handover.fd_count ? GUARD_CGROUP : 0);
 	return 0;
 }

@@ -1,30 +1,29 @@
 /*
- * The parts of sbx-keeper.  Each reads the creator's fields:
+ * The parts of sbx-keeper.  They read these of the creator's fields:
  *
- *     name note ttl leash init            the keeper
- *     memory procs env                    the init
- *     disk net mount image layer build    the file system
- *     cgroup proxy allow proxy_env        helpers on the host
+ *     name note ttl leash cgroup       the keeper itself
+ *     net proxy allow proxy_env        the network: "net" is set if it is the host's
+ *     init disk image mount source     the file system: "source" is each mount's path on the host
+ *     layer build                      a set-up: "build" is set while it is made, to its size limit
+ *     memory procs env                 the init
  */
 #pragma once
 #include "local/cgroup.h"
 #include "local/wire.h"
 
-/* Whom root's guests run as on the host.  Debian reserves this id and gives it to no one. */
-#define ROOTS_GUEST_ID 65533
-#define INIT_PATH "/opt/sbx/init"
+#define INIT_PATH GUEST_OURS "/init"
 
-/* Fails as isolation_unavailable, with errno's text, the likely cause and its fix. */
+/* diagnose.c: fails as isolation_unavailable, with errno's text, the likely cause and its fix. */
 int cannot_isolate(struct error *err, const char *step);
 
+/* jail.c */
 struct jail {
 	pid_t init;
 	int pidfd;
-	int channel;      /* to the init */
-	int proxy_socket; /* listens inside the jail, if the fields ask for a proxy */
+	int channel;  /* to the init */
+	int listener; /* on the jail's loopback, if the fields ask for a proxy */
 	int guards;
 };
-
 /* Clones the process that will become the init.  It builds the jail while the keeper goes on. */
 int jail_start(const struct buf *fields, struct jail *jail, struct error *err);
 /* Hands over the cgroup and waits until the init serves. */
@@ -32,14 +31,34 @@ int jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err
 /* Returns once no process of the sandbox is left. */
 void jail_end(struct jail *jail);
 
-/* What the jail takes from the host, opened while we still have the creator's file rights. */
+/* network.c */
+/* In the jail: gives it a network of its own, and the proxy's socket or -1. */
+int network_isolate(const struct buf *fields, int *listener, struct error *err);
+/* In the keeper. */
+int proxy_start(const struct buf *fields, int listener, struct error *err);
+void proxy_end(void);
+
+/* layer.c: in the keeper.  Holds a set-up against pruning, and watches over one that is being made.
+ */
+int layer_hold(const struct buf *fields, struct error *err);
+bool layer_is_overgrown(const struct buf *fields);
+void layer_discard(const struct buf *fields);
+
+/* rootfs.c */
+/* Detached mounts of what comes from the host, opened while we have the creator's file rights. */
 struct host_files {
 	int init, image, layer;
-	int *mounts;
+	int mounts[MAX_MOUNTS];
 };
-int rootfs_open(const struct buf *fields, struct host_files *files, struct error *err);
+int rootfs_open(const struct buf *fields, struct host_files *host, struct error *err);
 /* Builds the guest's file system and makes it the root. */
-int rootfs_enter(const struct buf *fields, const struct host_files *files, struct error *err);
+int rootfs_enter(const struct buf *fields, struct host_files *host, struct error *err);
 
-/* Gives up every right that the guest must not have, and adds to *guards. */
+/* skeleton.c: each works beneath "root" in the current folder, and gives -1 with errno set. */
+int skeleton_build(const struct buf *fields);
+/* Shows the host's /usr and the few other things that programs need of it. */
+int skeleton_add_system(void);
+int skeleton_add_kernel_files(void);
+
+/* confine.c: gives up every right that the guest must not have, and adds to *guards. */
 int confine(int *guards, struct error *err);

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -18,22 +20,23 @@
 #endif
 
 static int
-restrict_mounts(int fd, const char *path, int flags)
+restrict_mounts(int fd, const char *path, int flags, bool read_only)
 {
 	struct mount_attr limits = {
-		.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+		.attr_set =
+		    (read_only ? MOUNT_ATTR_RDONLY : 0) | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
 	};
 
 	return (int)syscall(SYS_mount_setattr, fd, path, flags, &limits, sizeof limits);
 }
 
 int
-open_read_only(const char *path)
+open_mounts(const char *path, bool read_only)
 {
 	FD_AUTO int mounts =
 	    (int)syscall(SYS_open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | AT_RECURSIVE | O_CLOEXEC);
 
-	if (mounts < 0 || restrict_mounts(mounts, "", AT_EMPTY_PATH | AT_RECURSIVE) < 0)
+	if (mounts < 0 || restrict_mounts(mounts, "", AT_EMPTY_PATH | AT_RECURSIVE, read_only) < 0)
 		return -1;
 	return fd_take(&mounts);
 }
@@ -47,7 +50,13 @@ attach(int mounts, const char *path)
 int
 make_read_only(const char *path)
 {
-	return restrict_mounts(AT_FDCWD, path, 0);
+	return restrict_mounts(AT_FDCWD, path, 0, true);
+}
+
+static int
+make_empty_file(const char *path)
+{
+	return mknod(path, S_IFREG | 0644, 0) < 0 && errno != EEXIST ? -1 : 0;
 }
 
 int
@@ -55,12 +64,24 @@ make_mount_point(const char *path, bool folder)
 {
 	if (folder)
 		return make_folders(AT_FDCWD, path, 0755);
+	if (make_empty_file(path) == 0)
+		return 0;
 
 	AUTO_FREE char *copy = xformat("%s", path);
 
-	if (make_folders(AT_FDCWD, dirname(copy), 0755) < 0)
-		return -1;
-	return mknod(path, S_IFREG | 0644, 0) < 0 && errno != EEXIST ? -1 : 0;
+	return make_folders(AT_FDCWD, dirname(copy), 0755) < 0 ? -1 : make_empty_file(path);
+}
+
+int
+mount_overlay(const char *path, const char *format, ...)
+{
+	char options[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(options, sizeof options, format, args);
+	va_end(args);
+	return mount("sbx", path, "overlay", MS_NOSUID | MS_NODEV, options);
 }
 
 int
@@ -77,7 +98,7 @@ mirror_host_path(const char *path)
 	if (stat(path, &info) < 0)
 		return errno == ENOENT || errno == EACCES ? 0 : -1;
 
-	FD_AUTO int mounts = open_read_only(path);
+	FD_AUTO int mounts = open_mounts(path, true);
 
 	if (mounts < 0 || make_mount_point(inside, S_ISDIR(info.st_mode)) < 0)
 		return -1;

@@ -1,12 +1,15 @@
 /*
- * The guest's file system.  One tmpfs of --disk bytes holds a skeleton, which becomes the read-only
- * root; its writable folders are mounted onto themselves.  Paths here are relative to that tmpfs.
+ * The guest's file system.  It is put together in one tmpfs of --disk bytes, our current folder:
+ *
+ *     root/             the skeleton, which becomes the read-only root; an image lies beneath it
+ *     workspace/ ...    the guest's own folders; a set-up's lie beneath them, read-only
+ *     image/ layer/ N/  where the host's folders are attached on their way in
+ *
+ * Until the pivot, a link would lead into the host.  So no path is followed through a set-up, an
+ * image or a mount before it, except the skeleton's own.
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -16,125 +19,129 @@
 #include "local/keeper/mounts.h"
 #include "os.h"
 
-#define STRING(x) #x
-#define NUMBER(x) STRING(x)
-#define IDS NUMBER(GUEST_ID) ":" NUMBER(GUEST_ID)
+static int
+open_given(const char *path, bool read_only, int *mounts, struct error *err)
+{
+	*mounts = path ? open_mounts(path, read_only) : -1;
+	return path && *mounts < 0 ? fail_errno(err, "cannot open '%s'", path) : 0;
+}
 
-static const char *const folders[] = { "root", "root/dev", "root/dev/pts", "root/etc", "root/home",
-	"root/opt", "root/opt/sbx", "root/opt/sbx/bin", "root/proc", "root/run", "root/var" };
+int
+rootfs_open(const struct buf *fields, struct host_files *host, struct error *err)
+{
+	int count = 0;
 
-static const struct {
-	const char *path;
-	mode_t mode;
-} writable[] = { { GUEST_WORKDIR, 0755 }, { GUEST_HOME, 0755 }, { "/tmp", 01777 },
-	{ "/var/tmp", 01777 }, { "/dev/shm", 01777 } };
-
-static const struct {
-	const char *path, *text;
-} files[] = {
-	{ "root/etc/passwd", "root:x:0:0::/root:/bin/sh\n"
-	                     "user:x:" IDS "::" GUEST_HOME ":/bin/sh\n"
-	                     "nobody:x:65534:65534::/nonexistent:/bin/false\n" },
-	{ "root/etc/group", "root:x:0:\nuser:x:" NUMBER(GUEST_ID) ":\nnogroup:x:65534:\n" },
-	{ "root/etc/hostname", "sandbox\n" },
-	{ "root/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost\n" },
-}, links[] = {
-	{ "root/dev/fd", "/proc/self/fd" },
-	{ "root/dev/stdin", "/proc/self/fd/0" },
-	{ "root/dev/stdout", "/proc/self/fd/1" },
-	{ "root/dev/stderr", "/proc/self/fd/2" },
-	{ "root/dev/ptmx", "pts/ptmx" },
-	{ "root/etc/mtab", "/proc/self/mounts" },
-};
-
-static const char *const devices[] = { "/dev/null", "/dev/zero", "/dev/full", "/dev/random",
-	"/dev/urandom", "/dev/tty" };
-
-/* What programs need of the host.  Nothing here says who uses the machine or holds a secret. */
-static const char *const host_system[] = { "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
-	"/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/debian_version",
-	"/etc/protocols", "/etc/services", "/etc/mime.types", "/etc/ssl/certs",
-	"/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/fonts",
-	"/etc/matplotlibrc", "/etc/java-*", "/etc/R" };
+	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return cannot_isolate(err, "make the mounts private");
+	FIELDS_EACH (source, fields, "source")
+		if (count < MAX_MOUNTS && open_given(source, true, &host->mounts[count++], err) < 0)
+			return -1;
+	if (open_given(fields_get(fields, "init"), true, &host->init, err) < 0 ||
+	    open_given(fields_get(fields, "image"), true, &host->image, err) < 0)
+		return -1;
+	return open_given(
+	    fields_get(fields, "layer"), !fields_get(fields, "build"), &host->layer, err);
+}
 
 static int
-build_skeleton(const struct buf *fields)
+stage(int mounts, const char *name)
+{
+	return mounts >= 0 && (mkdir(name, 0755) < 0 || attach(mounts, name) < 0) ? -1 : 0;
+}
+
+static bool
+is_folder(int fd)
+{
+	struct stat info;
+
+	return fstat(fd, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+static int
+make_disk(const struct buf *fields, const struct host_files *host)
 {
 	long long size = fields_number(fields, "disk");
 	/* Inodes take memory that size= does not count. */
 	AUTO_FREE char *options =
 	    xformat("mode=755,size=%lld,nr_inodes=%lld", size, size / 4096 + 1024);
+	int count = 0;
 
 	/* Any folder would do as a place to work in; only we see this mount. */
-	if (mount("sbx", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, options) < 0 || chdir("/tmp") < 0)
+	if (mount("sbx", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, options) < 0 || chdir("/tmp") < 0 ||
+	    stage(host->image, "image") < 0 || stage(host->layer, "layer") < 0 ||
+	    skeleton_build(fields) < 0)
 		return -1;
-	for (size_t i = 0; i < COUNT(folders); i++)
-		if (mkdir(folders[i], 0755) < 0)
-			return -1;
-	for (size_t i = 0; i < COUNT(writable); i++) {
-		AUTO_FREE char *path = xformat("root%s", writable[i].path);
+	for (size_t i = 0; i < COUNT(guest_folders); i++) {
+		AUTO_FREE char *inside = xformat("root%s", guest_folders[i].path);
 
-		if (mkdir(path, writable[i].mode) < 0)
+		if (mkdir(guest_folders[i].name, guest_folders[i].mode) < 0 ||
+		    make_mount_point(inside, true) < 0)
 			return -1;
 	}
-	for (size_t i = 0; i < COUNT(files); i++)
-		if (write_file(AT_FDCWD, files[i].path, O_CREAT, files[i].text) < 0)
-			return -1;
-	for (size_t i = 0; i < COUNT(links); i++)
-		if (symlink(links[i].text, links[i].path) < 0)
-			return -1;
-	return 0;
-}
+	/* An image's root cannot be written to later. */
+	FIELDS_EACH (target, fields, "mount") {
+		AUTO_FREE char *inside = xformat("root%s", target);
 
-static int
-share_system(void)
-{
-	for (size_t i = 0; i < COUNT(host_system); i++) {
-		glob_t found = { 0 };
-		int status = 0;
-
-		glob(host_system[i], GLOB_NOSORT | GLOB_NOMAGIC, NULL, &found);
-		for (size_t j = 0; j < found.gl_pathc && status == 0; j++)
-			status = mirror_host_path(found.gl_pathv[j]);
-		globfree(&found);
-		if (status < 0)
+		if (host->image >= 0 &&
+		    make_mount_point(inside, is_folder(host->mounts[count++])) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 static int
-mount_writable(void)
+cannot_overlay(struct error *err, const char *flag, const char *path)
 {
-	for (size_t i = 0; i < COUNT(writable); i++) {
-		AUTO_FREE char *path = xformat("root%s", writable[i].path);
+	return fail(err, "unsupported",
+	    "cannot show %s '%s' (%m): it must be readable, hold no other mount, and lie on a file "
+	    "system that overlayfs supports",
+	    flag, path);
+}
 
-		if (mount(path, path, NULL, MS_BIND, NULL) < 0)
-			return -1;
-	}
+static int
+make_root(const struct buf *fields, const struct host_files *host, struct error *err)
+{
+	if (host->image >= 0 && mount_overlay("root", "lowerdir=root:image") < 0)
+		return cannot_overlay(err, "--image", fields_get(fields, "image"));
+	if (host->image < 0 &&
+	    (mount("root", "root", NULL, MS_BIND, NULL) < 0 || skeleton_add_system() < 0))
+		return cannot_isolate(err, "mount the system's folders");
+	if (attach(host->init, "root" INIT_PATH) < 0 || skeleton_add_kernel_files() < 0)
+		return cannot_isolate(err, "mount /dev and /proc");
 	return 0;
 }
 
 static int
-mount_kernel_files(void)
+mount_guest_folder(const struct guest_folder *folder, bool has_layer, bool building)
 {
-	const unsigned long plain = MS_NOSUID | MS_NOEXEC;
+	AUTO_FREE char *inside = xformat("root%s", folder->path),
+	               *lower = xformat("layer/%s", folder->name);
+	AUTO_FREE char *work = xformat("%s.work", folder->name);
 
-	for (size_t i = 0; i < COUNT(devices); i++) {
-		AUTO_FREE char *path = xformat("root%s", devices[i]);
+	if (building || !has_layer || !folder->frozen)
+		return mount(building && folder->on_disk ? lower : folder->name, inside, NULL,
+		    MS_BIND, NULL);
+	if (mkdir(work, 0700) < 0)
+		return -1;
+	return mount_overlay(
+	    inside, "userxattr,lowerdir=%s,upperdir=%s,workdir=%s", lower, folder->name, work);
+}
 
-		if (make_mount_point(path, false) < 0 ||
-		    mount(devices[i], path, NULL, MS_BIND, NULL) < 0)
-			return -1;
-	}
-	/* Terminals come from a pool that the whole machine shares. */
-	if (mount("devpts", "root/dev/pts", "devpts", plain, "ptmxmode=666,mode=620,max=64") < 0 ||
-	    mount("proc", "root/proc", "proc", plain | MS_NODEV, NULL) < 0)
+/*
+ * A read-only mount would still let the guest connect to the sockets in a folder and write to its
+ * FIFOs.  Seen through overlayfs they are other inodes, which lead nowhere.
+ */
+static int
+make_view(int *mounts, int index)
+{
+	AUTO_FREE char *name = xformat("%d", index);
+
+	if (!is_folder(*mounts))
+		return 0;
+	if (stage(*mounts, name) < 0 || make_mount_point("empty", true) < 0 ||
+	    mount_overlay(name, "lowerdir=%s:empty", name) < 0)
 		return -1;
-	/* It would list the keys of the user whose uid the guest has. */
-	if (mount("/dev/null", "root/proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
-		return -1;
-	return mirror_host_path("/sys/devices/system/cpu");
+	return (*mounts = open_mounts(name, true)) < 0 ? -1 : 0;
 }
 
 static int
@@ -146,39 +153,36 @@ pivot(void)
 	return chdir("/");
 }
 
-/* Many programs and models say `python`, which Debian does not install. */
-static int
-name_python(void)
-{
-	bool local = access("/usr/local/bin/python3", X_OK) == 0;
-
-	return symlink(
-	    local ? "/usr/local/bin/python3" : "/usr/bin/python3", "/opt/sbx/bin/python");
-}
-
 int
-rootfs_open(const struct buf *fields, struct host_files *host, struct error *err)
+rootfs_enter(const struct buf *fields, struct host_files *host, struct error *err)
 {
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-		return cannot_isolate(err, "make the mounts private");
-	if ((host->init = open_read_only(fields_get(fields, "init"))) < 0)
-		return fail(err, "io_error", "cannot open '%s': %m", fields_get(fields, "init"));
-	return 0;
-}
+	int count = 0;
 
-int
-rootfs_enter(const struct buf *fields, const struct host_files *host, struct error *err)
-{
 	umask(0);
-	if (build_skeleton(fields) < 0 || mount("root", "root", NULL, MS_BIND, NULL) < 0)
+	if (make_disk(fields, host) < 0)
 		return cannot_isolate(err, "make the sandbox's disk");
-	if (make_mount_point("root" INIT_PATH, false) < 0 ||
-	    attach(host->init, "root" INIT_PATH) < 0 || share_system() < 0 || mount_writable() < 0)
-		return cannot_isolate(err, "mount the system's folders");
-	if (mount_kernel_files() < 0)
-		return cannot_isolate(err, "mount /dev and /proc");
-	if (pivot() < 0 || name_python() < 0 || make_read_only("/") < 0)
+	if (make_root(fields, host, err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT(guest_folders); i++)
+		if (mount_guest_folder(
+		        &guest_folders[i], host->layer >= 0, fields_get(fields, "build")) < 0)
+			return host->layer >= 0
+			    ? cannot_overlay(err, "--setup", fields_get(fields, "layer"))
+			    : cannot_isolate(err, "mount the guest's folders");
+	FIELDS_EACH (source, fields, "source") {
+		if (make_view(&host->mounts[count], count) < 0)
+			return cannot_overlay(err, "--mount", source);
+		count++;
+	}
+	if (pivot() < 0)
 		return cannot_isolate(err, "enter the new root");
+	count = 0;
+	FIELDS_EACH (target, fields, "mount") {
+		int mounts = host->mounts[count++];
+
+		if (make_mount_point(target, is_folder(mounts)) < 0 || attach(mounts, target) < 0)
+			return fail_errno(err, "cannot place --mount '%s' in the sandbox", target);
+	}
 	umask(022);
-	return 0;
+	return make_read_only("/") < 0 ? cannot_isolate(err, "make the root read-only") : 0;
 }

@@ -1,0 +1,190 @@
+/* Turns a spec into the keeper's fields, which keeper/keeper.h lists. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "local/setup/setup.h"
+#include "os.h"
+#include "paths.h"
+#include "proxy/proxy.h"
+#include "sbx/sbx.h"
+#include "text.h"
+
+#define DEFAULT_DISK (2LL << 30)
+#define CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
+
+const char *const proxy_variables[] = { "http_proxy", "https_proxy", "all_proxy", "no_proxy",
+	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", NULL };
+
+static void
+add_pair(struct buf *fields, const char *key, const char *name, const char *value)
+{
+	if (value)
+		buf_format(fields, "%s=%s=%s%c", key, name, value, '\0');
+}
+
+/* Loopback names are the guest's own, unless a rule asks for the host's. */
+static void
+add_no_proxy(struct buf *fields, const struct words *rules)
+{
+	static const char *const names[] = { "localhost", "127.0.0.1", "[::1]", "sandbox" };
+	BUF_AUTO struct buf own = { 0 };
+	struct proxy_target rule;
+	struct error ignored;
+
+	for (size_t i = 0; i < COUNT(names); i++) {
+		bool allowed = false;
+
+		for (size_t j = 0; j < rules->count; j++)
+			allowed |= proxy_parse_rule(rules->at[j], &rule, &ignored) == 0 &&
+			    strcmp(rule.host, names[i]) == 0;
+		if (!allowed)
+			buf_format(
+			    &own, "%s%s", own.len ? "," : "", *names[i] == '[' ? "::1" : names[i]);
+	}
+	add_pair(fields, "env", "no_proxy", buf_string(&own));
+	add_pair(fields, "env", "NO_PROXY", buf_string(&own));
+}
+
+static void
+add_proxy(struct buf *fields, const struct words *rules)
+{
+	static const char *const names[] = { "http_proxy", "https_proxy", "HTTP_PROXY",
+		"HTTPS_PROXY" };
+	AUTO_FREE char *program = path_installed("libexec/sbx/sbx-proxy");
+	AUTO_FREE char *url = xformat("http://127.0.0.1:%d", PROXY_PORT);
+
+	fields_add(fields, "proxy", program);
+	for (size_t i = 0; i < rules->count; i++)
+		fields_add(fields, "allow", rules->at[i]);
+	for (const char *const *name = proxy_variables; *name; name++)
+		add_pair(fields, "proxy_env", *name, env_value(*name));
+	for (size_t i = 0; i < COUNT(names); i++)
+		add_pair(fields, "env", names[i], url);
+	add_pair(fields, "env", "NODE_USE_ENV_PROXY", "1");
+	add_no_proxy(fields, rules);
+}
+
+/* Gives the network's name for the handle. */
+static const char *
+add_network(struct buf *fields, const struct sbx_spec *spec)
+{
+	static const char *const trust[] = { "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE",
+		"NODE_EXTRA_CA_CERTS" };
+	bool open = spec->net && strcmp(spec->net, "open") == 0;
+
+	if (!open && !spec->allow.count)
+		return "none";
+	/* Libraries that carry their own roots would miss those that this machine adds. */
+	for (size_t i = 0; i < COUNT(trust) && !spec->image && access(CA_BUNDLE, R_OK) == 0; i++)
+		add_pair(fields, "env", trust[i], CA_BUNDLE);
+	if (open)
+		fields_add(fields, "net", "open");
+	else
+		add_proxy(fields, &spec->allow);
+	return open ? "open" : "proxy";
+}
+
+static bool
+is_within(const char *path, const char *folder)
+{
+	return strcmp(folder, "/") == 0 ||
+	    (text_starts(path, folder) && strchr("/", path[strlen(folder)]));
+}
+
+static int
+add_mount(struct buf *fields, const char *path, bool has_image, struct error *err)
+{
+	static const char *const kernel[] = { "/proc", "/dev", "/sys" };
+	AUTO_FREE char *source = realpath(path, NULL);
+	bool clashes =
+	    is_within(GUEST_OURS, path) || is_within(path, GUEST_OURS) || is_within("/etc", path);
+
+	if (!source)
+		return fail_errno(err, "cannot use --mount '%.800s'", path);
+	for (size_t i = 0; i < COUNT(guest_folders); i++)
+		clashes |= is_within(guest_folders[i].path, path);
+	for (size_t i = 0; i < COUNT(kernel); i++)
+		clashes |= is_within(source, kernel[i]) && !is_within(source, "/dev/shm");
+	if (clashes)
+		return fail(err, "invalid_path",
+		    "--mount '%.800s' would cover a folder that is the sandbox's own; mount something inside it",
+		    path);
+	if (has_image || !is_within(path, "/usr") || !is_within(source, "/usr")) {
+		fields_add(fields, "mount", path);
+		fields_add(fields, "source", source);
+	}
+	return 0;
+}
+
+static int
+by_name(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int
+add_mounts(struct buf *fields, const struct sbx_spec *spec, struct error *err)
+{
+	const char *paths[MAX_MOUNTS];
+	size_t count = spec->mounts.count;
+
+	if (count > MAX_MOUNTS)
+		return fail(
+		    err, "too_large", "there are more than the limit of %d mounts", MAX_MOUNTS);
+	for (size_t i = 0; i < count; i++)
+		paths[i] = spec->mounts.at[i];
+	/* A folder before what lies in it. */
+	qsort(paths, count, sizeof *paths, by_name);
+	for (size_t i = 0; i < count; i++)
+		if (add_mount(fields, paths[i], spec->image, err) < 0)
+			return -1;
+	return 0;
+}
+
+static jv
+add_limits(struct buf *fields, const struct sbx_spec *spec)
+{
+	long long memory = spec->memory ? spec->memory : DEFAULT_MEMORY;
+	/* The disk is held in memory, and a full one must leave room to run `rm`. */
+	jv limits = json_object("memory", json_count(memory), "disk",
+	    json_count(spec->disk ? spec->disk : MIN(DEFAULT_DISK, memory / 2)), "procs",
+	    json_count(spec->procs ? spec->procs : DEFAULT_PROCS));
+
+	JSON_EACH_KEY (limit, limits)
+		fields_add_number(fields, limit.key, (long long)json_number(limit.value, ""));
+	return limits;
+}
+
+int
+local_fields(const char *name, const struct sbx_spec *spec, const struct setup *setup,
+    long long build_limit, struct buf *fields, struct error *err)
+{
+	AUTO_FREE char *init = path_installed("libexec/sbx/sbx-init");
+	const char *net = add_network(fields, spec);
+	/* The keeper keeps this for us, and it becomes part of the handle. */
+	JSON_AUTO jv note = json_object("labels", sbx_labels(&spec->labels), "limits",
+	    add_limits(fields, spec), "setup", json_text(setup && !build_limit ? setup->key : NULL),
+	    "allow", spec->allow.count ? json_words(&spec->allow) : jv_null(), "guards",
+	    json_object("net", json_text(net)));
+	BUF_AUTO struct buf note_text = { 0 };
+
+	json_dump(&note_text, note);
+	if (note_text.len > WIRE_TEXT_LIMIT)
+		return fail(
+		    err, "too_large", "the labels and --allow hosts pass the limit of 32 KiB");
+	fields_add(fields, "name", name);
+	fields_add(fields, "note", note_text.data);
+	fields_add_number(fields, "ttl", spec->ttl_ms);
+	fields_add(fields, "leash", spec->ends_with_us ? "" : NULL);
+	fields_add(fields, "cgroup", env_value("SBX_CGROUP"));
+	fields_add(fields, "init", init);
+	fields_add(fields, "image", spec->image);
+	fields_add(fields, "layer", setup ? setup->path : NULL);
+	if (build_limit)
+		fields_add_number(fields, "build", build_limit);
+	for (size_t i = 0; i < spec->env.count; i++)
+		fields_add(fields, "env", spec->env.at[i]);
+	return add_mounts(fields, spec, err);
+}

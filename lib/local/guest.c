@@ -1,0 +1,22 @@
+#include "local/guest.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+const struct guest_folder guest_folders[] = {
+	{ GUEST_WORKDIR, "workspace", 0755, .on_disk = true, .frozen = true },
+	{ GUEST_HOME, "home", 0755, .on_disk = true, .frozen = true },
+	{ "/tmp", "tmp", 01777, .on_disk = true },
+	{ "/var/tmp", "var-tmp", 01777, .on_disk = true },
+	{ "/dev/shm", "shm", 01777 },
+};
+
+/* Whatever our uid is called in this namespace, only the host's root owns the kernel's own files.
+ */
+bool
+runs_as_host_root(void)
+{
+	struct stat info;
+
+	return stat("/proc/version", &info) < 0 || info.st_uid == geteuid();
+}

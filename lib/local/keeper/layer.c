@@ -1,0 +1,58 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "local/keeper/keeper.h"
+#include "tree/tree.h"
+
+static int layer = -1;
+static long long free_at_start;
+
+static long long
+free_bytes(void)
+{
+	struct statvfs disk;
+
+	return fstatvfs(layer, &disk) < 0 ? 0 : (long long)disk.f_bfree * (long long)disk.f_frsize;
+}
+
+int
+layer_hold(const struct buf *fields, struct error *err)
+{
+	const char *path = fields_get(fields, "layer");
+
+	if (!path)
+		return 0;
+	if ((layer = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
+	    flock(layer, LOCK_SH) < 0 || (fields_get(fields, "build") && fchmod(layer, 0711) < 0))
+		return fail_errno(err, "cannot open the set-up '%s'", path);
+	for (size_t i = 0; fields_get(fields, "build") && i < COUNT(guest_folders); i++) {
+		const struct guest_folder *folder = &guest_folders[i];
+
+		if (folder->on_disk &&
+		    (mkdirat(layer, folder->name, 0700) < 0 ||
+		        fchmodat(layer, folder->name, folder->mode, 0) < 0 ||
+		        (runs_as_host_root() &&
+		            fchownat(layer, folder->name, ROOTS_GUEST_ID, ROOTS_GUEST_ID, 0) < 0)))
+			return fail_errno(err, "cannot prepare the set-up '%s'", path);
+	}
+	free_at_start = free_bytes();
+	return 0;
+}
+
+/* By the disk's free space, which also counts files that are deleted but still open. */
+bool
+layer_is_overgrown(const struct buf *fields)
+{
+	return fields_get(fields, "build") &&
+	    free_at_start - free_bytes() > fields_number(fields, "build");
+}
+
+void
+layer_discard(const struct buf *fields)
+{
+	if (fields_get(fields, "build"))
+		tree_remove(AT_FDCWD, fields_get(fields, "layer"));
+}

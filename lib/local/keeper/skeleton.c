@@ -1,0 +1,139 @@
+/* What every guest finds in its root, apart from its own folders. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "local/keeper/keeper.h"
+#include "local/keeper/mounts.h"
+#include "os.h"
+
+#define STRING(x) #x
+#define NUMBER(x) STRING(x)
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
+static const char *const folders[] = { "root/dev/pts", "root/etc", "root/proc", "root/var",
+	("root" GUEST_OURS "/bin"), ("root" CPU_FOLDER) };
+
+static const struct {
+	const char *path, *text;
+} files[] = {
+	{ "root/etc/passwd", "root:x:0:0::/root:/bin/sh\n"
+	                     "user:x:" NUMBER(GUEST_ID) ":" NUMBER(GUEST_ID) "::" GUEST_HOME ":/bin/sh\n"
+	                     "nobody:x:65534:65534::/nonexistent:/bin/false\n" },
+	{ "root/etc/group", "root:x:0:\nuser:x:" NUMBER(GUEST_ID) ":\nnogroup:x:65534:\n" },
+	{ "root/etc/hostname", "sandbox\n" },
+	{ "root/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost\n" },
+	{ "root/etc/nsswitch.conf", "hosts: files dns\n" },
+	/* git refuses to commit for a user with no name. */
+	{ "root/etc/gitconfig", "[user]\n\tname = user\n\temail = user@sandbox\n[safe]\n\tdirectory = *\n" },
+}, links[] = {
+	{ "root/dev/fd", "/proc/self/fd" },
+	{ "root/dev/stdin", "/proc/self/fd/0" },
+	{ "root/dev/stdout", "/proc/self/fd/1" },
+	{ "root/dev/stderr", "/proc/self/fd/2" },
+	{ "root/dev/ptmx", "pts/ptmx" },
+	{ "root/etc/mtab", "/proc/self/mounts" },
+	{ "root/etc/localtime", "/usr/share/zoneinfo/UTC" },
+	{ "root/var/run", "/run" },
+	{ "root/var/lock", "/tmp" },
+};
+
+static const char *const devices[] = { "/dev/null", "/dev/zero", "/dev/full", "/dev/random",
+	"/dev/urandom", "/dev/tty" };
+
+/* What programs need of the host.  Nothing here says who uses the machine or holds a secret. */
+static const char *const host_system[] = { "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/debian_version",
+	"/etc/protocols", "/etc/services", "/etc/mime.types", "/etc/ssl/certs",
+	"/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/fonts",
+	"/etc/matplotlibrc", "/etc/java-*", "/etc/maven/m2.conf", "/etc/maven/logging", "/etc/R" };
+
+/* On the host's network, names resolve as they do there. */
+static int
+append_host_file(const char *path)
+{
+	AUTO_FREE char *inside = xformat("root%s", path);
+	BUF_AUTO struct buf text = { 0 };
+
+	read_file(AT_FDCWD, path, 1 << 20, &text);
+	return write_file(AT_FDCWD, inside, O_CREAT | O_APPEND, buf_string(&text));
+}
+
+/* Many programs and models say `python`, which Debian does not install. */
+static int
+name_python(const char *system)
+{
+	AUTO_FREE char *local = xformat("%s/usr/local/bin/python3", system);
+	struct stat info;
+
+	return symlink(lstat(local, &info) == 0 ? "/usr/local/bin/python3" : "/usr/bin/python3",
+	    "root" GUEST_OURS "/bin/python");
+}
+
+/* Every mount point is made now, so that none can be one of an image's links. */
+int
+skeleton_build(const struct buf *fields)
+{
+	for (size_t i = 0; i < COUNT(folders); i++)
+		if (make_mount_point(folders[i], true) < 0)
+			return -1;
+	for (size_t i = 0; i < COUNT(devices); i++) {
+		AUTO_FREE char *path = xformat("root%s", devices[i]);
+
+		if (make_mount_point(path, false) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < COUNT(files); i++)
+		if (write_file(AT_FDCWD, files[i].path, O_CREAT, files[i].text) < 0)
+			return -1;
+	for (size_t i = 0; i < COUNT(links); i++)
+		if (symlink(links[i].text, links[i].path) < 0)
+			return -1;
+	if (fields_get(fields, "net") &&
+	    (append_host_file("/etc/resolv.conf") < 0 || append_host_file("/etc/hosts") < 0))
+		return -1;
+	if (make_mount_point("root" INIT_PATH, false) < 0)
+		return -1;
+	return name_python(fields_get(fields, "image") ? "image" : "");
+}
+
+int
+skeleton_add_system(void)
+{
+	for (size_t i = 0; i < COUNT(host_system); i++) {
+		glob_t found = { 0 };
+		int status = 0;
+
+		glob(host_system[i], GLOB_NOSORT | GLOB_NOMAGIC, NULL, &found);
+		for (size_t j = 0; j < found.gl_pathc && status == 0; j++)
+			status = mirror_host_path(found.gl_pathv[j]);
+		globfree(&found);
+		if (status < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+skeleton_add_kernel_files(void)
+{
+	const unsigned long plain = MS_NOSUID | MS_NOEXEC;
+
+	for (size_t i = 0; i < COUNT(devices); i++) {
+		AUTO_FREE char *path = xformat("root%s", devices[i]);
+
+		if (mount(devices[i], path, NULL, MS_BIND, NULL) < 0)
+			return -1;
+	}
+	/* Terminals come from a pool that the whole machine shares. */
+	if (mount("devpts", "root/dev/pts", "devpts", plain, "ptmxmode=666,mode=620,max=64") < 0 ||
+	    mount("proc", "root/proc", "proc", plain | MS_NODEV, NULL) < 0)
+		return -1;
+	/* It would list the keys of the user whose uid the guest has. */
+	if (mount("/dev/null", "root/proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
+		return -1;
+	return mirror_host_path(CPU_FOLDER);
+}

@@ -1,0 +1,228 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "local/setup/setup.h"
+#include "os.h"
+#include "sbx/capture.h"
+#include "sbx/sbx.h"
+#include "text.h"
+
+#define LOG_TAIL 600
+
+/* The log goes to stderr as it comes, so that it is there however the set-up ends. */
+static int
+show_log(void *tail, int stream, const char *bytes, size_t len, struct error *err)
+{
+	BUF_AUTO struct buf safe = { 0 };
+
+	(void)stream, (void)err;
+	capture_add(tail, bytes, len);
+	text_escape(&safe, bytes, len);
+	write_all(STDERR_FILENO, safe.data, safe.len);
+	return 0;
+}
+
+static int
+put_settings(const struct sbx *box, jv files, struct error *err)
+{
+	JSON_EACH_KEY (file, files) {
+		BUF_AUTO struct buf text = { 0 };
+
+		if (read_file(AT_FDCWD, json_string(file.value, ""), 16 << 20, &text) < 0)
+			return fail_errno(err, "cannot read '%s'", json_string(file.value, ""));
+		if (sbx_put_bytes(box, file.key, text.data, text.len, 0600, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int
+run_command(const struct sbx *box, const struct sbx_spec *spec, struct error *err)
+{
+	const char *argv[] = { "sh", "-c", spec->setup };
+	struct capture log = { .limit = LOG_TAIL };
+	const struct sbx_command command = { { argv, COUNT(argv) },
+		.timeout_ms = spec->setup_timeout_ms, .input_fd = -1, .listen = show_log,
+		.listener = &log };
+	struct sbx_outcome outcome;
+	int status = local_exec(box->name, &command, &outcome, err);
+	size_t shown = MIN(log.tail.len, LOG_TAIL);
+	AUTO_FREE char *tail = text_trim(buf_string(&log.tail) + log.tail.len - shown, shown);
+
+	capture_release(&log);
+	if (status < 0 && error_is(err, "sandbox_not_found"))
+		return fail(err, "setup_failed",
+		    "the set-up was ended, by a delete or for passing its --setup-disk, and nothing was cached: %s",
+		    tail);
+	if (status < 0 || outcome.exit_code == 0)
+		return status;
+	return fail(err, "setup_failed",
+	    "the set-up ended with status %d%s, and nothing was cached: %s", outcome.exit_code,
+	    outcome.status == SBX_TIMEOUT             ? " at its --setup-timeout"
+	        : outcome.status == SBX_OUT_OF_MEMORY ? " at its --memory limit"
+	                                              : "",
+	    tail);
+}
+
+static void
+add_strings(struct words *words, jv array, const struct words *after)
+{
+	JSON_EACH (each, array)
+		words_add(words, json_string(each.value, ""));
+	for (size_t i = 0; i < after->count; i++)
+		words_add(words, after->at[i]);
+}
+
+/* Runs the command in a sandbox of its own, whose folders are those of the layer. */
+static int
+fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
+{
+	bool open_net = !given->allow.count || given->setup_open_net;
+	__attribute__((cleanup(settings_release))) struct settings settings;
+	WORDS_AUTO struct words env = { 0 }, mounts = { 0 };
+	struct sbx box = { &local_backend };
+	struct error late;
+
+	settings_gather(open_net, &settings);
+	add_strings(&env, settings.env, &given->env);
+	add_strings(&mounts, settings.folders, &given->mounts);
+	random_token(box.name);
+
+	/* Limits that suit the programs may be too tight for an installer. */
+	const struct sbx_spec spec = { .ttl_ms = given->setup_timeout_ms + 60000,
+		.memory = MAX(given->memory, DEFAULT_MEMORY),
+		.procs = MAX(given->procs, DEFAULT_PROCS),
+		.env = env,
+		.mounts = mounts,
+		.image = given->image,
+		.net = open_net ? "open" : NULL,
+		.allow = open_net ? (struct words){ 0 } : given->allow,
+		.ends_with_us = true };
+
+	if (local_start(box.name, &spec, layer, given->setup_disk, NULL, err) < 0)
+		return -1;
+
+	int status =
+	    put_settings(&box, settings.files, err) < 0 ? -1 : run_command(&box, given, err);
+
+	/* Only the keeper's word proves that no process can still write. */
+	return local_delete(box.name, status < 0 ? &late : err) < 0 ? -1 : status;
+}
+
+struct size_sink {
+	struct tree_sink sink;
+	long long total;
+};
+
+static int
+add_size(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
+{
+	(void)err;
+	((struct size_sink *)sink)->total += MIN(entry->size, 1LL << 40);
+	return 0;
+}
+
+static int
+freeze(const struct sbx_spec *spec, const struct setup *layer, int cache, struct error *err)
+{
+	struct size_sink size = { { add_size, NULL } };
+	BUF_AUTO struct buf text = { 0 };
+	struct error unreadable;
+
+	for (size_t i = 0; i < COUNT(guest_folders); i++) {
+		const struct guest_folder *folder = &guest_folders[i];
+
+		if (folder->frozen
+		        ? fchmodat(layer->folder, folder->name, folder->mode, 0) < 0
+		        : folder->on_disk && tree_remove(layer->folder, folder->name) < 0)
+			return fail_errno(err, "cannot freeze the set-up");
+	}
+	tree_walk(layer->path, TREE_ANY_DEPTH, &size.sink, &unreadable);
+
+	JSON_AUTO jv info =
+	    json_object("command", json_text(spec->setup), "image", json_text(spec->image), "size",
+	        json_count(size.total), "created_at", json_time(time(NULL)));
+
+	json_dump(&text, info);
+	/* On disk before it has its name, or a crash could leave a cached set-up of empty files. */
+	if (write_file(layer->folder, "info.json", O_CREAT, text.data) < 0 ||
+	    syncfs(layer->folder) < 0 || renameat(cache, layer->path, cache, layer->key) < 0)
+		return fail_errno(err, "cannot store the set-up in SBX_CACHE_DIR");
+	return 0;
+}
+
+static int
+build(const struct sbx_spec *spec, struct setup *setup, int cache, const char *cache_path,
+    struct error *err)
+{
+	SETUP_AUTO struct setup layer = *setup;
+	char token[TOKEN_SIZE];
+
+	setup_sweep();
+	random_token(token);
+	layer.path = xformat("%s/%s.%s.build", cache_path, setup->key, token);
+	flock(cache, LOCK_SH);
+	if (mkdir(layer.path, 0700) == 0)
+		layer.folder = open(layer.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	int status = layer.folder < 0 ? fail_errno(err, "cannot write in SBX_CACHE_DIR") : 0;
+
+	flock(layer.folder, LOCK_SH);
+	flock(cache, LOCK_UN);
+	say("running the set-up, once: %.200s", spec->setup);
+	if (status == 0 && fill(spec, &layer, err) == 0 && freeze(spec, &layer, cache, err) == 0)
+		return setup_open(setup, err) > 0
+		    ? 0
+		    : fail(err, "io_error", "the set-up has vanished");
+	tree_remove(cache, layer.path);
+	return -1;
+}
+
+/* The builder has a timeout, and the lock goes with its process. */
+static int
+lock_key(int cache, const char *key, struct error *err)
+{
+	AUTO_FREE char *digits = xformat("%.7s", key);
+	struct flock byte = { .l_type = F_WRLCK, .l_start = strtol(digits, NULL, 16), .l_len = 1 };
+	FD_AUTO int lock = openat(cache, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock >= 0 && fcntl(lock, F_OFD_SETLK, &byte) == 0)
+		return fd_take(&lock);
+	if (lock >= 0)
+		say("waiting for another process to finish the same set-up");
+	if (lock < 0 || fcntl(lock, F_OFD_SETLKW, &byte) < 0)
+		return fail_errno(err, "cannot lock SBX_CACHE_DIR");
+	return fd_take(&lock);
+}
+
+int
+setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err)
+{
+	/* In a batch, every record would meet the same failure again. */
+	static struct error failure;
+	const char *cache_path;
+	int cache = setup_cache(&cache_path, err), found;
+
+	setup_key(spec, setup->key);
+	if (cache < 0 || (found = setup_open(setup, err)) < 0)
+		return -1;
+	if (found)
+		return 0;
+
+	FD_AUTO int lock = lock_key(cache, setup->key, err);
+
+	if (lock < 0 || (found = setup_open(setup, err)) < 0)
+		return -1;
+	if (found || (!*failure.code && build(spec, setup, cache, cache_path, &failure) == 0))
+		return 0;
+	*err = failure;
+	return -1;
+}

@@ -1,0 +1,151 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "local/setup/setup.h"
+#include "os.h"
+#include "paths.h"
+
+#define FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+
+int
+setup_cache(const char **path, struct error *err)
+{
+	static int folder = -1;
+	static char *real_path;
+
+	if (folder < 0)
+		folder = open_cache_folder("setup-v1", &real_path, err);
+	if (path)
+		*path = real_path;
+	return folder;
+}
+
+static bool
+is_key(const char *name)
+{
+	return strlen(name) == SETUP_KEY_SIZE - 1 && !name[strspn(name, "0123456789abcdef")];
+}
+
+/* Whether the name still leads to this folder: it may have been pruned while we waited for its
+ * lock. */
+static bool
+is_still_there(int cache, const char *name, int folder)
+{
+	struct stat held, named;
+
+	return fstat(folder, &held) == 0 && fstatat(cache, name, &named, 0) == 0 &&
+	    held.st_ino == named.st_ino;
+}
+
+int
+setup_open(struct setup *setup, struct error *err)
+{
+	const char *path;
+	int cache = setup_cache(&path, err);
+
+	if (cache < 0)
+		return -1;
+
+	FD_AUTO int folder = is_key(setup->key) ? openat(cache, setup->key, FOLDER) : -1;
+
+	if (folder < 0 || flock(folder, LOCK_SH) < 0 || !is_still_there(cache, setup->key, folder))
+		return 0;
+	/* The time of the last use. */
+	utimensat(folder, "info.json", NULL, 0);
+	setup->path = xformat("%s/%s", path, setup->key);
+	setup->folder = fd_take(&folder);
+	return 1;
+}
+
+void
+setup_release(struct setup *setup)
+{
+	fd_close(&setup->folder);
+	free(setup->path);
+	setup->path = NULL;
+}
+
+static jv
+describe(int cache, const char *key)
+{
+	FD_AUTO int folder = openat(cache, key, FOLDER);
+	BUF_AUTO struct buf text = { 0 };
+	struct stat used = { 0 };
+	jv info = jv_null();
+
+	if (read_file(folder, "info.json", 1 << 20, &text) == 0)
+		json_parse(text.data, text.len, &info, NULL);
+	fstatat(folder, "info.json", &used, 0);
+	json_set(&info, "key", json_text(key));
+	json_set(&info, "used_at", json_time(used.st_mtime));
+	json_set(&info, "in_use", jv_bool(flock(folder, LOCK_EX | LOCK_NB) < 0));
+	return json_object("sbx_setup", info);
+}
+
+int
+setup_list(jv *records, struct error *err)
+{
+	int cache = setup_cache(NULL, err);
+	JSON_AUTO jv names = jv_array();
+
+	if (cache < 0 || folder_names(cache, &names) < 0)
+		return cache < 0 ? -1 : fail_errno(err, "cannot read SBX_CACHE_DIR");
+	JSON_EACH (name, names)
+		if (is_key(json_string(name.value, "")))
+			json_push(records, describe(cache, json_string(name.value, "")));
+	return 0;
+}
+
+int
+setup_remove(const char *key, struct error *err)
+{
+	char token[TOKEN_SIZE];
+	int cache = setup_cache(NULL, err);
+
+	if (cache < 0)
+		return -1;
+	random_token(token);
+
+	AUTO_FREE char *doomed = xformat("%s.%s.build", key, token);
+	FD_AUTO int folder = openat(cache, key, FOLDER);
+
+	if (folder < 0)
+		return errno == ENOENT ? 1 : fail_errno(err, "cannot open the set-up %s", key);
+	if (flock(folder, LOCK_EX | LOCK_NB) < 0)
+		return 0;
+	/* Renamed first, so that half a set-up is never taken for a whole one. */
+	if (is_still_there(cache, key, folder) &&
+	    (renameat(cache, key, cache, doomed) < 0 || tree_remove(cache, doomed) < 0))
+		return fail_errno(err, "cannot remove the set-up %s", key);
+	return 1;
+}
+
+void
+setup_sweep(void)
+{
+	struct error ignored;
+	int cache = setup_cache(NULL, &ignored);
+	JSON_AUTO jv names = jv_array();
+
+	if (cache < 0)
+		return;
+	/* A builder makes and locks its folder under this lock. */
+	flock(cache, LOCK_EX);
+	folder_names(cache, &names);
+	flock(cache, LOCK_UN);
+	JSON_EACH (each, names) {
+		const char *name = json_string(each.value, "");
+		FD_AUTO int folder =
+		    fnmatch("*.build", name, 0) == 0 ? openat(cache, name, FOLDER) : -1;
+
+		if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
+			tree_remove(cache, name);
+	}
+}

@@ -1,0 +1,43 @@
+#include <fcntl.h>
+#include <sha2.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "local/setup/setup.h"
+#include "os.h"
+
+/* What a set-up compiles or installs fits these as they were. */
+static const char *const toolchain[] = { "/usr/lib/os-release", "/usr/bin/python3",
+	"/usr/local/bin/python3", "/usr/bin/node", "/usr/local/bin/node", "/usr/bin/cc",
+	"/usr/bin/java", "/usr/bin/perl", "/usr/bin/ruby", "/usr/bin/R" };
+
+static void
+add_file(struct buf *recipe, const char *root, const char *path)
+{
+	AUTO_FREE char *whole = xformat("%s%s", root, path);
+	struct stat info;
+
+	if (stat(whole, &info) == 0 && S_ISREG(info.st_mode))
+		buf_format(recipe, "file=%s %lld %lld.%ld%c", path, (long long)info.st_size,
+		    (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec, '\0');
+}
+
+void
+setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE])
+{
+	char digest[SHA256_DIGEST_STRING_LENGTH];
+	BUF_AUTO struct buf recipe = { 0 };
+
+	fields_add(&recipe, "setup", spec->setup);
+	fields_add(&recipe, "image", spec->image);
+	for (size_t i = 0; i < spec->env.count; i++)
+		fields_add(&recipe, "env", spec->env.at[i]);
+	for (size_t i = 0; i < spec->mounts.count; i++) {
+		fields_add(&recipe, "mount", spec->mounts.at[i]);
+		add_file(&recipe, "", spec->mounts.at[i]);
+	}
+	for (size_t i = 0; i < COUNT(toolchain); i++)
+		add_file(&recipe, spec->image ? spec->image : "", toolchain[i]);
+	SHA256Data((const uint8_t *)recipe.data, recipe.len, digest);
+	snprintf(key, SETUP_KEY_SIZE, "%.*s", SETUP_KEY_SIZE - 1, digest);
+}

@@ -1,0 +1,52 @@
+/*
+ * --setup: a command's result, made once and frozen in SBX_CACHE_DIR/setup-v1:
+ *
+ *     KEY/               info.json, and the guest's frozen folders
+ *     KEY.TOKEN.build/   the same while it is made; a rename makes it KEY
+ *     lock               one byte for each key, held by whoever builds it
+ *
+ * Whoever uses or builds a folder holds a shared lock on it, and only an unlocked one is removed.
+ */
+#pragma once
+#include "local/local.h"
+
+#define SETUP_KEY_SIZE 33
+
+/* A set-up in use.  Start from NO_SETUP. */
+struct setup {
+	char key[SETUP_KEY_SIZE];
+	char *path;
+	int folder;
+};
+#define NO_SETUP                                                                                   \
+	{                                                                                          \
+		.folder = -1                                                                       \
+	}
+#define SETUP_AUTO __attribute__((cleanup(setup_release)))
+
+/* cache.c */
+int setup_cache(const char **path, struct error *err);
+/* Opens and locks the set-up of setup->key.  Gives 1, or 0 if there is none. */
+int setup_open(struct setup *setup, struct error *err);
+void setup_release(struct setup *setup);
+/* One {sbx_setup} record for each. */
+int setup_list(jv *records, struct error *err);
+/* Gives 1, or 0 if a sandbox is using it. */
+int setup_remove(const char *key, struct error *err);
+/* Removes what was half made or half removed when the machine stopped. */
+void setup_sweep(void);
+
+/* key.c: a digest of the command, of what it can see, and of the toolchain. */
+void setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE]);
+
+/* build.c: opens the spec's set-up, making it first if need be. */
+int setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err);
+
+/* settings.c: the user's package-index, proxy and CA settings, as a set-up's guest needs them. */
+struct settings {
+	jv env;     /* K=V strings */
+	jv files;   /* guest path: host path */
+	jv folders; /* to mount */
+};
+void settings_gather(bool host_network, struct settings *settings);
+void settings_release(struct settings *settings);

@@ -6,10 +6,11 @@
 #include "tool.h"
 
 static struct endpoint endpoint;
-static bool no_model, verbose;
+static bool no_model, trust_check, verbose;
 
 static const struct cli_option options[] = {
 	{ "no-model", 0, NULL, "let the run's exit status decide alone", .flag = &no_model },
+	{ "trust-check", 0, NULL, "the same, if the record's exec has a command", .flag = &trust_check },
 	{ "verbose", 'v', NULL, "also say the verdict on stderr", .flag = &verbose },
 	{ 0 },
 };
@@ -52,8 +53,10 @@ work(jv *record, struct error *err)
 	if (!json_has(*record, "result.exit_code"))
 		return fail(err, "missing_field",
 		    "the record has no 'result' with an 'exit_code'; pipe it through sbx-exec first");
+	bool decided = no_model || (trust_check && json_has(evidence_own_check(*record), ""));
+
 	verdict = verdict_of_run(*record);
-	if (verdict_is_finish(verdict) && !no_model && ask_model(record, &verdict, err) < 0)
+	if (verdict_is_finish(verdict) && !decided && ask_model(record, &verdict, err) < 0)
 		return -1;
 	if (!json_has(verdict, ""))
 		return 0;

@@ -24,7 +24,7 @@ nothing_left() {
 	model "$(fenced $'import math\nprint(math.factorial(5))')" "$FINISH"
 	expect 0 sbx-loop 'a factorial'
 	[[ $output == $'My approach.\n\n--- main.py ---\nimport math\nprint(math.factorial(5))\n\n--- output ---\n120' ]]
-	[[ $stderr == *"asking the model"*"checking the imports"*"running the program"*judging*"It is right."*solved* ]]
+	[[ $stderr == *"asking the model"*"checking the imports"*running*judging*"It is right."*solved* ]]
 	nothing_left
 }
 

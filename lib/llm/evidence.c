@@ -36,6 +36,12 @@ evidence_set(jv *values, const char *key, const char *text, size_t len, size_t l
 	json_set(values, key, json_bytes(clipped.data, clipped.len));
 }
 
+jv
+evidence_own_check(jv record)
+{
+	return json_at(record, json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec.command" : "exec");
+}
+
 void
 evidence_command(struct buf *out, jv command)
 {

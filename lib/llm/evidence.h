@@ -8,6 +8,8 @@ int evidence_check(jv record, struct error *err);
 jv evidence_values(jv record, int squeeze);
 /* Sets key to the text, clipped to limit bytes and without its final newline. */
 void evidence_set(jv *values, const char *key, const char *text, size_t len, size_t limit);
+/* The command in the record's "exec", which is the user's check, or null. */
+jv evidence_own_check(jv record);
 /* A command, given as a string or as words, the way that one would type it. */
 void evidence_command(struct buf *out, jv command);
 /* How the run ended, as in "exited with status 1".  The caller frees it. */

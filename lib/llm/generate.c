@@ -70,15 +70,13 @@ set_context(jv *values, jv passages, size_t room)
 static void
 set_commands(jv *values, const struct attempt *attempt, jv record)
 {
-	jv exec = json_at(
-	    record, json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec.command" : "exec");
 	BUF_AUTO struct buf run = { 0 }, check = { 0 };
 
 	evidence_command(&run, attempt->command);
 	if (attempt->flags->check)
 		buf_add_string(&check, attempt->flags->check);
 	else
-		evidence_command(&check, exec);
+		evidence_command(&check, evidence_own_check(record));
 	evidence_set(values, "run", run.data, run.len, 1000);
 	evidence_set(values, "check", check.data, check.len, 1000);
 }

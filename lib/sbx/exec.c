@@ -47,8 +47,8 @@ plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, stru
 		words_add(&plan->command.argv, flags->argv.at[i]);
 	if (flags->argv.count)
 		return 0;
-	if (!json_has(record, path))
-		path = "solution.command";
+	if (flags->imports || !json_has(record, path))
+		path = flags->imports ? "solution.check" : "solution.command";
 
 	jv given = json_at(record, path);
 
@@ -134,9 +134,10 @@ sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err)
 }
 
 static int
-open_input(struct sbx_command *command, jv record, const char *path, struct error *err)
+open_input(struct sbx_command *command, jv record, const struct sbx_exec_flags *flags, struct error *err)
 {
-	jv text = json_at(record, "exec.stdin");
+	jv text = json_at(record, flags->imports ? "solution.imports" : "exec.stdin");
+	const char *path = flags->input;
 
 	if (!path) {
 		buf_add(&command->input, json_string(text, ""), json_length(text));
@@ -207,7 +208,7 @@ sbx_exec(const struct sbx *box, jv *record, const struct sbx_exec_flags *flags, 
 	struct sbx_outcome outcome;
 
 	if (make_plan(&plan, *record, flags, err) < 0 ||
-	    open_input(&plan.command, *record, flags->input, err) < 0)
+	    open_input(&plan.command, *record, flags, err) < 0)
 		return -1;
 
 	JSON_AUTO jv argv = json_words(&plan.command.argv);

@@ -29,7 +29,7 @@ See sbx-loop(1), and sbx(7) for whole pipelines.
 END
 }
 
-attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true inherits=false
+attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true
 tasks=() puts=() gets=() check=()
 for_each=() for_backend=() for_create=() for_exec=() for_gen=() for_model=()
 per_task=() # the options that solve.sh needs: not the task, and above all not the key
@@ -44,9 +44,8 @@ take_valued_option() {
 	--timeout) for_exec+=("$option" "$value") ;;
 	-b | --backend) for_backend=(-b "$value") ;;
 	--ttl) for_create+=("$option" "$value") renew=false ;;
-	--setup | --from) for_create+=("$option" "$value") inherits=true ;;
 	--memory | --disk | --procs | --env | --label | --net | --allow | --mount | --image | --size | \
-		--setup-timeout | --setup-disk)
+		--setup | --setup-timeout | --setup-disk | --from)
 		for_create+=("$option" "$value")
 		;;
 	--language | --file) for_gen+=("$option" "$value") ;;

@@ -1,11 +1,10 @@
 # shellcheck shell=sh
 # Runs inside the sandbox before a retry, so that no attempt passes on what an earlier one left.
-# $1 is the workdir, and stdin names what it held at the start.  The home folder keeps its caches.
+# Stdin has the workdir, and then the names that it held at the start.  The home folder keeps its caches.
 PATH=/usr/bin:/bin
-workdir=$1
+IFS= read -r workdir || exit
 kill -9 -1
 
-set --
 while IFS= read -r name; do
 	[ ! -e "$workdir/$name" ] || set -- "$@" ! -samefile "$workdir/$name"
 done

@@ -4,7 +4,7 @@
 #     generate -> check imports -> execute -> judge -> finish
 #         ^-------------'----------------------'  retry
 #
-# Each run of jq costs some 20 ms, so an ordinary attempt has just one.
+# Each run of jq 1.6 costs some 25 ms, so an ordinary attempt has none.
 set -u
 
 TOOL=sbx-loop
@@ -57,30 +57,18 @@ generate() {
 	retry_because .error.message
 }
 
-# Sets workdir, has_check, and import_check, which is empty if there is nothing to try.
-read_solution() {
-	local facts
-	mapfile -d '' facts < <(jq -j -f "$here/facts.jq" "$record")
-	((${#facts[@]} >= 3)) || return $FAILED
-	workdir=${facts[0]} has_check=${facts[1]} import_check=("${facts[@]:3}")
-	((${#check[@]} == 0)) || has_check=true
-	printf '%s\n' "${facts[2]}" >"$scratch/imports"
-}
-
 put_afresh() {
 	if ((attempt > 1)); then
 		aside sbx-exec --cwd / --stdin "$scratch/inherited" -- \
-			sh -c "$(<"$here/reset.sh")" sh "$workdir" >/dev/null
+			sh -c "$(<"$here/reset.sh")" >/dev/null
 	fi
 	stage sbx-put -- "${puts[@]}"
 }
 
 run() {
-	if ((${#import_check[@]})); then
-		say "attempt $attempt of $attempts: checking the imports"
-		stage sbx-exec "${for_exec[@]}" --stdin "$scratch/imports" -- "${import_check[@]}" || return
-	fi
-	say "attempt $attempt of $attempts: running the $($has_check && echo check || echo program)"
+	say "attempt $attempt of $attempts: checking the imports"
+	stage sbx-exec "${for_exec[@]}" --imports || return
+	say "attempt $attempt of $attempts: running"
 	stage sbx-exec "${for_exec[@]}" "${check[@]}"
 }
 
@@ -92,16 +80,16 @@ require_files() {
 }
 
 try_once() {
-	generate && read_solution && put_afresh || return
+	generate && put_afresh || return
 	if run; then
 		require_files || return
 	fi
 	say "attempt $attempt of $attempts: judging"
-	if [[ $judge == never ]] || { [[ $judge == auto ]] && $has_check; }; then
-		stage llm-judge --verbose --no-model
-	else
-		stage llm-judge --verbose "${for_model[@]}"
-	fi
+	case $judge,${#check[@]} in
+	always,*) stage llm-judge --verbose "${for_model[@]}" ;;
+	auto,0) stage llm-judge --verbose --trust-check "${for_model[@]}" ;;
+	*) stage llm-judge --verbose --no-model ;;
+	esac
 }
 
 prepare() {
@@ -110,10 +98,7 @@ prepare() {
 		may_exist=false
 		return $FAILED
 	}
-	: >"$scratch/inherited"
-	if $inherits; then
-		aside sbx-exec --raw -- ls -A >"$scratch/inherited"
-	fi
+	((attempts == 1)) || aside sbx-exec --raw -c 'pwd; ls -A' >"$scratch/inherited"
 	# A path that is wrong shows now, and the model is told what is there.
 	((${#puts[@]} == 0)) || stage sbx-put -- "${puts[@]}"
 }

@@ -10,7 +10,8 @@ static bool no_model, trust_check, verbose;
 
 static const struct cli_option options[] = {
 	{ "no-model", 0, NULL, "let the run's exit status decide alone", .flag = &no_model },
-	{ "trust-check", 0, NULL, "the same, if the record's exec has a command", .flag = &trust_check },
+	{ "trust-check", 0, NULL, "the same, if the record's exec has a command",
+	    .flag = &trust_check },
 	{ "verbose", 'v', NULL, "also say the verdict on stderr", .flag = &verbose },
 	{ 0 },
 };

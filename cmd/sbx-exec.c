@@ -11,7 +11,8 @@ static bool fresh, no_fail;
 
 static const struct cli_option options[] = {
 	{ NULL, 'c', "LINE", "run this line with sh", .string = &flags.line },
-	{ "imports", 0, NULL, "run only the solution's imports, if it has any", .flag = &flags.imports },
+	{ "imports", 0, NULL, "run only the solution's imports, if it has any",
+	    .flag = &flags.imports },
 	{ "timeout", 0, "DURATION", "kill the command after this long (60s)",
 	    .duration_ms = &flags.timeout_ms },
 	{ "stdin", 0, "FILE|-", "give it this input (none)", .string = &flags.input },
@@ -56,7 +57,9 @@ work(jv *record, struct error *err)
 {
 	json_delete(record, "result");
 	json_delete(record, "verdict");
-	if (flags.imports && (!json_has(*record, "solution.check") || text_is_blank(json_string(*record, "solution.imports"))))
+	if (flags.imports &&
+	    (!json_has(*record, "solution.check") ||
+	        text_is_blank(json_string(*record, "solution.imports"))))
 		return 0;
 
 	int status = fresh ? run_in_new_sandbox(record, err) : run_in_given_sandbox(record, err);
@@ -77,8 +80,10 @@ check_flags(void)
 	if (for_new && !fresh)
 		tool_refuse("--%s is for a new sandbox; add --new", for_new);
 	sbx_check_create_flags();
-	if (!!flags.line + !!tool_operands.count + flags.imports > 1 || (flags.imports && flags.input))
-		tool_refuse("give one of -c, --imports and a command; --imports also takes no --stdin");
+	if (!!flags.line + !!tool_operands.count + flags.imports > 1 ||
+	    (flags.imports && flags.input))
+		tool_refuse(
+		    "give one of -c, --imports and a command; --imports also takes no --stdin");
 	if (flags.max_output > RECORD_LIMIT)
 		tool_refuse("--max-output cannot pass 64M, the limit of a record; use --raw");
 	if (fresh && (flags.line || tool_operands.count))

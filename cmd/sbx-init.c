@@ -23,6 +23,5 @@ main(int argc, char **argv)
 	close(INIT_FIELDS);
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-	wire_reply(INIT_KEEPER, WIRE_STATE, 0, 0, NULL);
 	_exit(jobs_serve(&config) < 0);
 }

@@ -62,12 +62,34 @@ start(struct error *err)
 
 /* The name goes first, so that no tool finds a sandbox that is half gone. */
 static void
+drop_name(void)
+{
+	static bool dropped; /* and so perhaps another sandbox's by now */
+
+	if (!dropped)
+		unlinkat(KEEPER_STATE_FOLDER, fields_get(&fields, "name"), 0);
+	dropped = true;
+}
+
+static void
 end(void)
 {
-	unlinkat(KEEPER_STATE_FOLDER, fields_get(&fields, "name"), 0);
+	drop_name();
 	proxy_end();
 	jail_end(&jail);
 	cgroup_remove(&cgroup);
+}
+
+/* The kernel needs a millisecond or two to tidy up, which is worth waiting for only if a guest
+ * runs. */
+static void
+delete_and_report(int reply, bool empty)
+{
+	drop_name();
+	if (!empty)
+		end();
+	report_state(reply);
+	end();
 }
 
 /* Gives false once the sandbox has been deleted. */
@@ -83,11 +105,11 @@ serve_request(void)
 	if (got <= 0) {
 		wire_reply(reply, WIRE_ERROR, 0, 0,
 		    "protocol_error the sandbox was made by another version of sbx");
-	} else if (kind == WIRE_INFO || kind == WIRE_EXTEND || kind == WIRE_DELETE) {
+	} else if (kind == WIRE_DELETE) {
+		delete_and_report(reply, request.header.value);
+	} else if (kind == WIRE_INFO || kind == WIRE_EXTEND) {
 		if (kind == WIRE_EXTEND && request.header.value >= 0)
 			set_time_left(request.header.value);
-		if (kind == WIRE_DELETE)
-			end();
 		report_state(reply);
 	} else if (wire_send(jail.channel, &request, NULL, MSG_DONTWAIT) < 0) {
 		wire_reply(reply, WIRE_ERROR, 0, 0,
@@ -99,19 +121,21 @@ serve_request(void)
 static void
 serve(void)
 {
-	/* Any event but the last ends the sandbox.  A leash is the creator's socket, kept open. */
-	struct pollfd events[] = { { lifetime, POLLIN, 0 }, { signals, POLLIN, 0 },
-		{ jail.pidfd, POLLIN, 0 },
-		{ fields_get(&fields, "leash") ? KEEPER_CREATOR : -1, 0, 0 },
-		{ KEEPER_SOCKET, POLLIN, 0 } };
+	/* Any event but the first ends the sandbox.  A leash is the creator's socket, kept open. */
+	struct pollfd events[] = { { KEEPER_SOCKET, POLLIN, 0 }, { lifetime, POLLIN, 0 },
+		{ signals, POLLIN, 0 }, { jail.pidfd, POLLIN, 0 },
+		{ fields_get(&fields, "leash") ? KEEPER_CREATOR : -1, 0, 0 } };
+	int patience = fields_get(&fields, "build") ? 100 : -1;
 
-	int ready, patience = fields_get(&fields, "build") ? 100 : -1;
+	for (;;) {
+		int ready = poll(events, COUNT(events), patience),
+		    asked = events[0].revents == POLLIN;
 
-	while ((ready = poll(events, COUNT(events), patience)) ==
-	        (events[COUNT(events) - 1].revents == POLLIN) &&
-	    !layer_is_overgrown(&fields))
-		if (ready && !serve_request())
+		if (ready != asked || layer_is_overgrown(&fields))
+			break;
+		if (asked && !serve_request())
 			return;
+	}
 	end();
 	/* A set-up that its builder did not end in person is unfinished. */
 	layer_discard(&fields);

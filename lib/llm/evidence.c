@@ -39,7 +39,8 @@ evidence_set(jv *values, const char *key, const char *text, size_t len, size_t l
 jv
 evidence_own_check(jv record)
 {
-	return json_at(record, json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec.command" : "exec");
+	return json_at(
+	    record, json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec.command" : "exec");
 }
 
 void

@@ -45,7 +45,7 @@ local_extend(const char *name, long long ttl_ms, jv *handle, struct error *err)
 int
 local_delete(const char *name, struct error *err)
 {
-	int status = ask_keeper(name, WIRE_DELETE, 0, NULL, err);
+	int status = ask_keeper(name, WIRE_DELETE, local_is_empty(name), NULL, err);
 
 	local_release(name);
 	return status;

@@ -156,11 +156,11 @@ collect_rest(struct run *run, struct error *err)
 static struct sbx_outcome
 outcome_of(const struct wire_header *ended)
 {
-	int status = (int)ended->value;
+	int status = (int)ended->value, ending = (int)ended->detail & ~ENDED_ALONE;
 
-	if (ended->detail == ENDED_BY_TIMEOUT)
+	if (ending == ENDED_BY_TIMEOUT)
 		return (struct sbx_outcome){ SBX_TIMEOUT, 124 };
-	if (ended->detail == ENDED_OUT_OF_MEMORY)
+	if (ending == ENDED_OUT_OF_MEMORY)
 		return (struct sbx_outcome){ SBX_OUT_OF_MEMORY, 137 };
 	if (WIFSIGNALED(status))
 		return (struct sbx_outcome){ SBX_SIGNALED, 128 + WTERMSIG(status) };
@@ -181,5 +181,6 @@ local_exec(const char *name, const struct sbx_command *command, struct sbx_outco
 	    request_await(run.reply, name, WIRE_ENDED, &ended, NULL, err) < 0)
 		return -1;
 	*outcome = outcome_of(&ended);
+	local_note_empty(name, ended.detail & ENDED_ALONE);
 	return 0;
 }

@@ -38,8 +38,9 @@ end(struct transfer *transfer, int status, struct error *err)
 	if (status < 0 && error_is(err, "transfer_broken") &&
 	    request_await(transfer->reply, transfer->name, WIRE_ENDED, &ended, NULL, err) == 0)
 		error_set(err, "io_error", "the transfer was killed inside the sandbox%s",
-		    ended.detail == ENDED_OUT_OF_MEMORY ? ", whose files count against its --memory"
-		                                        : "");
+		    (ended.detail & ~ENDED_ALONE) == ENDED_OUT_OF_MEMORY
+		        ? ", whose files count against its --memory"
+		        : "");
 	fd_close(&transfer->reply);
 	return status;
 }

@@ -37,6 +37,9 @@ int local_start(const char *name, const struct sbx_spec *spec, const struct setu
     long long build_limit, jv *handle, struct error *err);
 /* Lets go of a sandbox that this process made to end with it. */
 void local_release(const char *name);
+/* Whether that sandbox had no process left when our last command in it ended. */
+void local_note_empty(const char *name, bool empty);
+bool local_is_empty(const char *name);
 int local_fields(const char *name, const struct sbx_spec *spec, const struct setup *setup,
     long long build_limit, struct buf *fields, struct error *err);
 extern const char *const proxy_variables[];

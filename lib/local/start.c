@@ -17,7 +17,20 @@
 static struct {
 	char name[SBX_NAME_LIMIT + 1];
 	int socket;
+	bool empty; /* of processes, after our last command */
 } leash = { "", -1 };
+
+void
+local_note_empty(const char *name, bool empty)
+{
+	leash.empty = empty && strcmp(name, leash.name) == 0;
+}
+
+bool
+local_is_empty(const char *name)
+{
+	return leash.empty && strcmp(name, leash.name) == 0;
+}
 
 void
 local_release(const char *name)
@@ -112,6 +125,7 @@ local_start(const char *name, const struct sbx_spec *spec, const struct setup *s
 	if (spec->ends_with_us) {
 		snprintf(leash.name, sizeof leash.name, "%s", name);
 		leash.socket = fd_take(&keeper);
+		leash.empty = false;
 	}
 	return 0;
 }

@@ -28,7 +28,7 @@ enum wire_kind {
 	/* For the keeper.  Each is answered by WIRE_STATE. */
 	WIRE_INFO = 1,
 	WIRE_EXTEND, /* value: ms left */
-	WIRE_DELETE,
+	WIRE_DELETE, /* value: set if no guest process is left, so that the reply need not wait */
 	/* For the init. */
 	WIRE_EXEC,   /* value: timeout in ms; fields: arg, env, cwd; answered by WIRE_ENDED */
 	WIRE_PUT,    /* value: keep times; fields: path; file requests answer on their stream */
@@ -38,11 +38,12 @@ enum wire_kind {
 	/* Replies. */
 	WIRE_STATE, /* value: expiry in Unix ms; detail: wire_guard bits; text: the creator's note
 	             */
-	WIRE_ENDED, /* value: wait status; detail: wire_ending */
+	WIRE_ENDED, /* value: wait status; detail: wire_ending, perhaps with ENDED_ALONE */
 	WIRE_ERROR, /* text: code, space, message */
 };
 
 enum wire_ending { ENDED_ITSELF, ENDED_BY_TIMEOUT, ENDED_OUT_OF_MEMORY };
+#define ENDED_ALONE 0x100 /* no other guest process was left */
 enum wire_guard {
 	GUARD_CGROUP = 1,
 	GUARD_LANDLOCK = 2,

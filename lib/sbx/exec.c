@@ -134,7 +134,8 @@ sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err)
 }
 
 static int
-open_input(struct sbx_command *command, jv record, const struct sbx_exec_flags *flags, struct error *err)
+open_input(
+    struct sbx_command *command, jv record, const struct sbx_exec_flags *flags, struct error *err)
 {
 	jv text = json_at(record, flags->imports ? "solution.imports" : "exec.stdin");
 	const char *path = flags->input;

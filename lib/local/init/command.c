@@ -20,6 +20,7 @@ static const char *const base_environment[] = {
 	("HOME=" GUEST_HOME),
 	"USER=user",
 	"LOGNAME=user",
+	"EMAIL=user@sandbox", /* or git refuses to commit */
 	"SHELL=/bin/sh",
 	"LANG=C.UTF-8",
 	"TERM=dumb",

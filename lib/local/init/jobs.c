@@ -132,8 +132,13 @@ take_request(void)
 static void
 report(const struct job *job, enum wire_ending ending)
 {
+	siginfo_t child;
+	bool alone =
+	    waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 && errno == ECHILD;
+
 	if (job->reply >= 0)
-		wire_reply(job->reply, WIRE_ENDED, job->status, ending, NULL);
+		wire_reply(
+		    job->reply, WIRE_ENDED, job->status, ending | (alone ? ENDED_ALONE : 0), NULL);
 }
 
 static bool

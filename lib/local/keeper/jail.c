@@ -2,8 +2,8 @@
  * Makes the namespaces and starts the init in them.  Over one socket pair:
  *
  *     keeper: the id maps are written     child: builds the jail
- *     keeper: here is the cgroup          child: WIRE_STATE with the guards, then executes the init
- *                                         init:  WIRE_STATE, ready
+ *     keeper: here is the cgroup          child: WIRE_STATE with the guards and the proxy's socket
+ *     keeper: passes requests on          child: executes the init, which finds them waiting
  *
  * A step that fails sends WIRE_ERROR instead, and nothing runs.
  */
@@ -77,8 +77,6 @@ become_init(int channel, const struct wire_message *cgroup, struct error *err)
 	    arrange_fds(fds, COUNT(fds), INIT_KEEPER) < 0)
 		return cannot_isolate(err, "prepare the init");
 	execve(INIT_PATH, argv, envp);
-	error_set(err, "io_error", "cannot execute sbx-init: %m; it must be executable by all");
-	wire_reply_error(INIT_KEEPER, err);
 	_exit(1);
 }
 
@@ -89,15 +87,19 @@ build_jail(int channel, const struct buf *fields, bool root, struct error *err)
 	struct host_files files;
 	int guards = root ? GUARD_OWN_UID : 0;
 
-	if ((!fields_get(fields, "net") && network_isolate(fields, &built.fds[0], err) < 0) ||
-	    hear_keeper(channel, &mapped, err) < 0 || rootfs_open(fields, &files, err) < 0 ||
-	    become_guest(root, err) < 0)
+	if (network_prepare(fields, err) < 0 || hear_keeper(channel, &mapped, err) < 0 ||
+	    rootfs_open(fields, &files, err) < 0 || become_guest(root, err) < 0)
 		return -1;
 	if (sethostname("sandbox", 7) < 0)
 		return cannot_isolate(err, "name the sandbox");
-	if (rootfs_enter(fields, &files, err) < 0 || confine(&guards, err) < 0 ||
+	if (rootfs_enter(fields, &files, err) < 0 ||
+	    network_enter(fields, &built.fds[0], err) < 0 || confine(&guards, err) < 0 ||
 	    hear_keeper(channel, &cgroup, err) < 0)
 		return -1;
+	if (access(INIT_PATH, X_OK) < 0)
+		return fail(err, "io_error",
+		    "cannot execute '%s': %m; it must be executable by all",
+		    fields_get(fields, "init"));
 	built.header.detail = guards;
 	built.fd_count = built.fds[0] >= 0;
 	wire_send(channel, &built, NULL, 0);
@@ -156,11 +158,11 @@ jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err)
 		.fds = { cgroup->join, cgroup->events },
 		.fd_count = cgroup->folder >= 0 ? 2 : 0 };
 	const struct timeval patience = { .tv_sec = 30 };
-	struct wire_message built, serving;
+	struct wire_message built;
 
 	setsockopt(jail->channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 	wire_send(jail->channel, &handover, NULL, 0);
-	if (hear_jail(jail, &built, err) < 0 || hear_jail(jail, &serving, err) < 0)
+	if (hear_jail(jail, &built, err) < 0)
 		return -1;
 	jail->listener = built.fd_count ? built.fds[0] : -1;
 	jail->guards = (int)built.header.detail | (handover.fd_count ? GUARD_CGROUP : 0);

@@ -26,14 +26,16 @@ struct jail {
 };
 /* Clones the process that will become the init.  It builds the jail while the keeper goes on. */
 int jail_start(const struct buf *fields, struct jail *jail, struct error *err);
-/* Hands over the cgroup and waits until the init serves. */
+/* Hands over the cgroup and waits until the jail is built. */
 int jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err);
 /* Returns once no process of the sandbox is left. */
 void jail_end(struct jail *jail);
 
 /* network.c */
-/* In the jail: gives it a network of its own, and the proxy's socket or -1. */
-int network_isolate(const struct buf *fields, int *listener, struct error *err);
+/* In the jail.  Making a network takes as long as all the mounts, so a thread does it meanwhile. */
+int network_prepare(const struct buf *fields, struct error *err);
+/* Also sets *listener, if the fields ask for a proxy. */
+int network_enter(const struct buf *fields, int *listener, struct error *err);
 /* In the keeper. */
 int proxy_start(const struct buf *fields, int listener, struct error *err);
 void proxy_end(void);

@@ -1,7 +1,9 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
@@ -15,26 +17,63 @@
 
 static pid_t proxy;
 
-int
-network_isolate(const struct buf *fields, int *listener, struct error *err)
+static pthread_t maker;
+static int inside = -1, making_errno; /* a socket in the new namespace */
+
+static void *
+make_network(void *unused)
 {
 	struct ifreq loopback = { .ifr_name = "lo",
 		.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
+
+	if (unshare(CLONE_NEWNET) < 0 ||
+	    (inside = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) < 0 ||
+	    ioctl(inside, SIOCSIFFLAGS, &loopback) < 0)
+		making_errno = errno;
+	return unused;
+}
+
+int
+network_prepare(const struct buf *fields, struct error *err)
+{
+	pthread_attr_t attributes;
+	cpu_set_t others;
+
+	if (fields_get(fields, "net"))
+		return 0;
+	pthread_attr_init(&attributes);
+	/* The scheduler would queue it behind us, since the keeper keeps another CPU busy just now.
+	 */
+	if (sched_getaffinity(0, sizeof others, &others) == 0 && CPU_COUNT(&others) > 1) {
+		CPU_CLR(sched_getcpu(), &others);
+		pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+	}
+	errno = pthread_create(&maker, &attributes, make_network, NULL);
+	pthread_attr_destroy(&attributes);
+	return errno ? cannot_isolate(err, "start a thread") : 0;
+}
+
+int
+network_enter(const struct buf *fields, int *listener, struct error *err)
+{
 	const struct sockaddr_in address = { AF_INET, htons(PROXY_PORT),
 		{ htonl(INADDR_LOOPBACK) } };
 
-	if (unshare(CLONE_NEWNET) < 0)
+	if (fields_get(fields, "net"))
+		return 0;
+	if ((errno = pthread_join(maker, NULL)) || (errno = making_errno))
 		return cannot_isolate(err, "make a network namespace");
 
-	FD_AUTO int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	FD_AUTO int namespace = ioctl(inside, SIOCGSKNS);
 
-	if (ioctl(fd, SIOCSIFFLAGS, &loopback) < 0)
-		return cannot_isolate(err, "start loopback");
+	if (namespace < 0 || setns(namespace, CLONE_NEWNET) < 0)
+		return cannot_isolate(err, "enter the network namespace");
 	if (!fields_get(fields, "proxy"))
 		return 0;
-	if (bind(fd, (const struct sockaddr *)&address, sizeof address) < 0 || listen(fd, 512) < 0)
+	if (bind(inside, (const struct sockaddr *)&address, sizeof address) < 0 ||
+	    listen(inside, 512) < 0)
 		return cannot_isolate(err, "open the proxy's port");
-	*listener = fd_take(&fd);
+	*listener = inside;
 	return 0;
 }
 

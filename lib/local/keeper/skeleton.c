@@ -21,14 +21,11 @@ static const struct {
 	const char *path, *text;
 } files[] = {
 	{ "root/etc/passwd", "root:x:0:0::/root:/bin/sh\n"
-	                     "user:x:" NUMBER(GUEST_ID) ":" NUMBER(GUEST_ID) "::" GUEST_HOME ":/bin/sh\n"
+	                     "user:x:" NUMBER(GUEST_ID) ":" NUMBER(GUEST_ID) ":user:" GUEST_HOME ":/bin/sh\n"
 	                     "nobody:x:65534:65534::/nonexistent:/bin/false\n" },
 	{ "root/etc/group", "root:x:0:\nuser:x:" NUMBER(GUEST_ID) ":\nnogroup:x:65534:\n" },
 	{ "root/etc/hostname", "sandbox\n" },
 	{ "root/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost ip6-localhost\n" },
-	{ "root/etc/nsswitch.conf", "hosts: files dns\n" },
-	/* git refuses to commit for a user with no name. */
-	{ "root/etc/gitconfig", "[user]\n\tname = user\n\temail = user@sandbox\n[safe]\n\tdirectory = *\n" },
 }, links[] = {
 	{ "root/dev/fd", "/proc/self/fd" },
 	{ "root/dev/stdin", "/proc/self/fd/0" },
@@ -93,7 +90,12 @@ skeleton_build(const struct buf *fields)
 		if (symlink(links[i].text, links[i].path) < 0)
 			return -1;
 	if (fields_get(fields, "net") &&
-	    (append_host_file("/etc/resolv.conf") < 0 || append_host_file("/etc/hosts") < 0))
+	    (write_file(AT_FDCWD, "root/etc/nsswitch.conf", O_CREAT, "hosts: files dns\n") < 0 ||
+	        append_host_file("/etc/resolv.conf") < 0 || append_host_file("/etc/hosts") < 0))
+		return -1;
+	/* A mounted repository may belong to a user whom the guest does not know. */
+	if (fields_get(fields, "mount") &&
+	    write_file(AT_FDCWD, "root/etc/gitconfig", O_CREAT, "[safe]\n\tdirectory = *\n") < 0)
 		return -1;
 	if (make_mount_point("root" INIT_PATH, false) < 0)
 		return -1;

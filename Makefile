@@ -23,7 +23,7 @@ SCRIPTS = $(basename $(notdir $(wildcard cmd/*.sh)))
 LIB_SOURCES = $(filter-out lib/local/filter-rules.c,$(wildcard lib/*.c lib/*/*.c lib/*/*/*.c))
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 
-.PHONY: all apparmor bench clean demo deps deps-dev lint test test-sanitized
+.PHONY: all apparmor bench clean demo deps deps-dev fuzz lint test test-sanitized
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -65,12 +65,13 @@ $(BUILD)/gen/filter.inc: lib/local/filter-rules.c
 	$(@D)/filter-rules >$@
 
 # `make deps test` must install before it compiles, also under -j.
-$(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c)) $(BUILD)/gen/filter.inc: \
+$(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) $(BUILD)/gen/filter.inc: \
 	| $(filter deps deps-dev,$(MAKECMDGOALS))
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
 	jq curl ca-certificates python3 python3-pip python3-venv bats procps
-DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc
+DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
+	git python3-matplotlib python3-pytest nodejs default-jdk-headless
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 define install_missing
@@ -105,12 +106,31 @@ demo: all
 	fi
 
 TESTS = tests
-test: all
+$(BUILD)/tests/rules: $(BUILD)/obj/tests/helpers/rules.o $(BUILD)/obj/libsbx.a
+	@mkdir -p $(@D)
+	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^
+
+test: all $(BUILD)/tests/rules
 	SBX_TEST_BUILD="$(abspath $(BUILD))" bats $(TESTS)
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	SBX_TEST_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' STATIC=-pie test
+
+FUZZERS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS = 60
+fuzz:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(FUZZERS:%=run-fuzzer-%)
+
+$(BUILD)/tests/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/libsbx.a | $(BUILD)/share/sbx
+	@mkdir -p $(@D)
+	$(CC) $(OUR_CFLAGS) -fsanitize=fuzzer $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
+
+run-fuzzer-%: $(BUILD)/tests/fuzz-%
+	python3 -B tests/fuzz/seeds.py $(BUILD)/corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=$(BUILD)/ $(BUILD)/corpus/$*
 
 bench: all
 	PATH="$(abspath $(BUILD))/bin:$$PATH" python3 -B tests/bench/bench.py $(BENCH)
@@ -133,4 +153,4 @@ lint: $(BUILD)/gen/filter.inc
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(LIB_OBJECTS:.o=.d) $(BUILD)/obj/cmd/*.d)
+-include $(wildcard $(LIB_OBJECTS:.o=.d) $(BUILD)/obj/cmd/*.d $(BUILD)/obj/tests/*/*.d)

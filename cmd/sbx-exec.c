@@ -108,6 +108,7 @@ main(int argc, char **argv)
 	check_flags();
 	flags.argv = tool_operands;
 	flags.raw = tool_raw;
+	sbx_spec.env = flags.env; /* for the set-up of --new */
 	sbx_spec.ends_with_us = true;
 	return tool_run();
 }

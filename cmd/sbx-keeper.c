@@ -88,6 +88,7 @@ delete_and_report(int reply, bool empty)
 	drop_name();
 	if (!empty)
 		end();
+	layer_release();
 	report_state(reply);
 	end();
 }

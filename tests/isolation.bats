@@ -20,3 +20,136 @@ setup() { enter_scratch; }
 		'echo 0 >/proc/sys/user/max_user_namespaces; sbx-exec --new -- touch "$PWD/ran"'
 	[[ ! -e ran && ! $(find "$SBX_STATE_DIR" ! -type d) ]]
 }
+
+calls() {
+	sbx-exec -s box --raw --stdin "$TESTS/guest/calls.py" python3 - "$@"
+}
+
+@test "the host's files cannot be read, and nothing that comes from the host can be written" {
+	echo secret >canary && chmod 755 "$scratch"
+	new_box
+	refute guest "cat $PWD/canary || cat /proc/1/root$PWD/canary || cat /proc/self/cwd/../..$PWD/canary"
+	refute guest 'ls /etc/shadow || ls /root || ls /etc/ssl/private'
+	expect 0 guest "awk '\$6 !~ /^ro/ && \$5 !~ /^.(dev|proc)/ { print \$5 }' /proc/self/mountinfo"
+	[[ $output == $'/workspace\n/home/user\n/tmp\n/var/tmp' ]]
+	expect 1 guest 'touch /etc/passwd /usr/new /new /dev/new /run/sbx/bin/python3'
+	[[ $(grep -c 'Read-only file system' <<<"$stderr") == 5 ]]
+}
+
+@test "the init's program cannot be changed through /proc/self/exe" {
+	new_box
+	guest 'ln -s /proc/self/exe link'
+	sbx-get -s box --raw link | cmp - "$BUILD/libexec/sbx/sbx-init"
+	expect 1 guest 'chmod 755 /run/sbx/init'
+	[[ $stderr == *Read-only* ]]
+}
+
+@test "the guest has no privilege, and is never the host's root" {
+	mark=$(marker)
+	new_box
+	expect 0 guest "grep -hE '^(Cap|NoNewPrivs|Seccomp:)' /proc/self/status /proc/1/status | cut -f2 | sort -u; sleep $mark &"
+	[[ $output == $'0000000000000000\n1\n2' ]]
+	eventually is_sleeping "$mark"
+	refute grep -E '^(Uid|Gid|Groups):.*\s0(\s|$)' "/proc/$(pgrep -f "^sleep $mark")/status"
+}
+
+@test "the host's processes, name, shared memory and keys are out of sight" {
+	mark=$(marker)
+	in_background sleep "$mark"
+	new_box
+	for kind in user mnt pid net ipc uts cgroup; do
+		[[ $(guest "readlink /proc/self/ns/$kind") != "$(readlink "/proc/self/ns/$kind")" ]]
+	done
+	[[ $(guest 'ps -e -o args') != *"$mark"* ]]
+	[[ $(guest 'uname -n') == sandbox ]]
+	guest 'test -c /proc/keys || ! test -e /proc/keys'
+}
+
+@test "the host's sockets and another sandbox's cannot be reached" {
+	serve listen.py "@sbx-test-$$" "$scratch/reached"
+	serve files.py . "$scratch/reached"
+	new_box
+	refute guest "curl -s http://127.0.0.1:$port/ || $(connect "@sbx-test-$$")"
+	[[ ! -e $scratch/reached ]]
+	guest 'touch /tmp/mine /dev/shm/mine mine; python3 -m http.server -b 127.0.0.1 "'"$port"'" &'
+	eventually guest "curl -s http://127.0.0.1:$port/mine"
+	refute sbx-exec --new -c "curl -s http://127.0.0.1:$port/ || ls /tmp/mine || ls /dev/shm/mine || ls mine"
+}
+
+@test "new namespaces and risky system calls are refused" {
+	new_box
+	expect 0 calls unshare clone setns mount keyctl bpf perf userfaultfd clone3 io_uring vsock wide_vsock netfilter
+	[[ $(cut -d' ' -f2 <<<"$output" | uniq -c | xargs) == '8 EPERM 2 ENOSYS 2 EAFNOSUPPORT 1 EPROTONOSUPPORT' ]]
+}
+
+@test "the 32-bit entry points are closed" {
+	[[ $HOSTTYPE == x86_64 ]] || skip "only x86-64 has them in every process"
+	new_box
+	echo 'int main(void) { int call = 20; __asm__ volatile("int $0x80" : "+a"(call)); return 0; }' >getpid.c
+	sbx-put -s box getpid.c
+	guest 'cc getpid.c'
+	refute guest ./a.out
+}
+
+@test "the init cannot be traced, signalled, limited, slowed or read" {
+	new_box
+	expect 0 calls ptrace prlimit wide_prlimit nice nice_all affinity idle ionice
+	[[ $(cut -d' ' -f2 <<<"$output" | uniq -c | xargs) == '8 EPERM' ]]
+	refute guest 'ls /proc/1/fd || cat /proc/1/environ || echo 1000 >/proc/1/oom_score_adj'
+	guest 'for signal in STOP KILL TERM INT HUP CHLD; do kill -$signal 1; done'
+	expect 124 sbx-exec -s box --timeout 0.3 -c 'kill -STOP -1 $PPID $$'
+}
+
+@test "a process cannot slip a timeout by hopping or by changing its tag" {
+	mark=$(marker)
+	new_box
+	expect 124 sbx-exec -s box --timeout 1 -- python3 -c "
+import os, resource, time
+if os.fork():
+    time.sleep(60)
+os.setsid()
+if os.fork():
+    resource.setrlimit(10, (5, 5))
+    os.execvp('sleep', ['sleep', '$mark'])
+end = time.time() + 20
+while time.time() < end:
+    if os.fork():
+        os._exit(0)"
+	refute is_sleeping "$mark"
+	[[ $(guest 'a=$(sh -c "echo \$\$"); sleep 0.2; b=$(sh -c "echo \$\$"); echo $((b - a))') == 2 ]]
+}
+
+@test "a guest that kills a transfer gets an error, not a wrong file" {
+	new_box
+	guest 'head -c 20M /dev/zero >big'
+	mkfifo pipe && exec 7<>pipe
+	in_background sbx-get -s box --raw big >pipe 2>err 7>&-
+	eventually guest 'pkill -9 -P 1 -x sbx-init'
+	in_background cat pipe >/dev/null 7>&-
+	expect 125 wait "${started[-2]}"
+	grep -q 'killed inside' err
+}
+
+@test "another user cannot reach our sandboxes, even through an open folder" {
+	((EUID == 0)) || skip "only root can become another user"
+	new_box
+	chmod -R a+rwx "$SBX_STATE_DIR" && chmod 755 "$scratch"
+	setpriv --reuid 65534 --regid 65534 --clear-groups python3 -c '
+import glob, socket, struct, sys
+ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+keeper = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+keeper.connect(glob.glob(sys.argv[1] + "/local/*/box")[0])
+socket.send_fds(keeper, [struct.pack("IIqq", 1, 3, 0, 0)], [theirs.fileno()])
+theirs.close()
+assert ours.recv(99) == b""' "$SBX_STATE_DIR"
+	chmod -R go-rwx "$SBX_STATE_DIR"
+	guest true
+}
+
+@test "--probe says how each guard is enforced, and leaves nothing" {
+	needs_sandbox
+	expect 0 sbx-create --probe
+	holds '.sandbox | .deleted and (.guards | keys == ["capabilities", "disk", "landlock", "lifetime", "memory",
+		"namespaces", "net", "procs", "syscalls", "uid"] and (.memory | IN("cgroup", "rlimit")))'
+	no_sandboxes
+}

@@ -11,7 +11,7 @@ setup() {
 }
 
 local_model() { llm-local --server "$TESTS/doubles/llama-server" "$@"; }
-server_is_gone() { refute grep -qv '^[0-9]* ([^)]*) Z' "/proc/$(jq .pid "$LLAMA_DOUBLE_LOG")/stat"; }
+server_is_gone() { is_gone "$(jq .pid "$LLAMA_DOUBLE_LOG")"; }
 
 @test "the command gets the variables, stdin and its own status, and the server is stopped" {
 	expect 7 local_model -m tiny.gguf -- sh -c 'curl -sf "$OPENAI_BASE_URL" && cat && echo "$OPENAI_MODEL $OPENAI_API_KEY"; exit 7' <<<input

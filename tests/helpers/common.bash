@@ -158,3 +158,39 @@ prompt() {
 on_terminal() {
 	SHELL=/bin/sh script -qec "$1" /dev/null
 }
+
+# guard NAME: how the sandbox of new_box enforces it.
+guard() {
+	jq -r --arg name "$1" '.sandbox.guards[$name]' "$scratch/box.json"
+}
+
+# The host's pid of a sandbox's keeper, found from the `sleep` that runs in it.
+keeper_of() {
+	local pid
+	eventually is_sleeping "$1"
+	pid=$(pgrep -f "^sleep $1\$")
+	until [[ $(<"/proc/$pid/comm") == sbx-keeper ]]; do
+		pid=$(ps -o ppid= -p "$pid") && pid=${pid// /} || return
+	done
+	echo "$pid"
+}
+
+is_gone() {
+	! grep -qsv '^[0-9]* ([^)]*) Z' "/proc/$1/stat"
+}
+
+# connect ADDRESS: a line for a guest, which connects to that Unix socket.  A leading @ makes it abstract.
+connect() {
+	echo "python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1].replace(\"@\", \"\\0\"))' $1"
+}
+
+# make_wheel: writes a wheel of the module `canary` into the current folder.
+make_wheel() {
+	mkdir canary-1.dist-info
+	echo 'WORD = "installed"' >canary.py
+	printf 'Metadata-Version: 2.1\nName: canary\nVersion: 1\n' >canary-1.dist-info/METADATA
+	printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >canary-1.dist-info/WHEEL
+	touch canary-1.dist-info/RECORD
+	python3 -m zipfile -c canary-1-py3-none-any.whl canary.py canary-1.dist-info
+	rm -r canary.py canary-1.dist-info
+}

@@ -43,6 +43,7 @@ void proxy_end(void);
 /* layer.c: in the keeper.  Holds a set-up against pruning, and watches over one that is being made.
  */
 int layer_hold(const struct buf *fields, struct error *err);
+void layer_release(void);
 bool layer_is_overgrown(const struct buf *fields);
 void layer_discard(const struct buf *fields);
 

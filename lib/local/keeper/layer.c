@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "local/keeper/keeper.h"
+#include "os.h"
 #include "tree/tree.h"
 
 static int layer = -1;
@@ -40,6 +41,12 @@ layer_hold(const struct buf *fields, struct error *err)
 	}
 	free_at_start = free_bytes();
 	return 0;
+}
+
+void
+layer_release(void)
+{
+	fd_close(&layer);
 }
 
 /* By the disk's free space, which also counts files that are deleted but still open. */

@@ -1,7 +1,8 @@
 /* What every guest finds in its root, apart from its own folders. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,10 +44,10 @@ static const char *const devices[] = { "/dev/null", "/dev/zero", "/dev/full", "/
 
 /* What programs need of the host.  Nothing here says who uses the machine or holds a secret. */
 static const char *const host_system[] = { "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
-	"/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/debian_version",
-	"/etc/protocols", "/etc/services", "/etc/mime.types", "/etc/ssl/certs",
-	"/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/fonts",
-	"/etc/matplotlibrc", "/etc/java-*", "/etc/maven/m2.conf", "/etc/maven/logging", "/etc/R" };
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/protocols",
+	"/etc/services", "/etc/mime.types", "/etc/ssl/certs", "/etc/ssl/openssl.cnf",
+	"/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/fonts", "/etc/matplotlibrc",
+	"/etc/maven/m2.conf", "/etc/maven/logging", "/etc/R" };
 
 /* On the host's network, names resolve as they do there. */
 static int
@@ -102,21 +103,36 @@ skeleton_build(const struct buf *fields)
 	return name_python(fields_get(fields, "image") ? "image" : "");
 }
 
+/* Debian's /usr/lib/jvm/java-17-openjdk-amd64 keeps its settings in /etc/java-17-openjdk. */
+static int
+add_java_settings(void)
+{
+	DIR *installed = opendir("/usr/lib/jvm");
+	int status = 0;
+
+	for (const struct dirent *entry;
+	     installed && status == 0 && (entry = readdir(installed));) {
+		const char *arch = strrchr(entry->d_name, '-');
+
+		if (entry->d_type != DT_LNK && strncmp(entry->d_name, "java-", 5) == 0) {
+			AUTO_FREE char *path =
+			    xformat("/etc/%.*s", (int)(arch - entry->d_name), entry->d_name);
+
+			status = mirror_host_path(path);
+		}
+	}
+	if (installed)
+		closedir(installed);
+	return status;
+}
+
 int
 skeleton_add_system(void)
 {
-	for (size_t i = 0; i < COUNT(host_system); i++) {
-		glob_t found = { 0 };
-		int status = 0;
-
-		glob(host_system[i], GLOB_NOSORT | GLOB_NOMAGIC, NULL, &found);
-		for (size_t j = 0; j < found.gl_pathc && status == 0; j++)
-			status = mirror_host_path(found.gl_pathv[j]);
-		globfree(&found);
-		if (status < 0)
+	for (size_t i = 0; i < COUNT(host_system); i++)
+		if (mirror_host_path(host_system[i]) < 0)
 			return -1;
-	}
-	return 0;
+	return add_java_settings();
 }
 
 int

@@ -1,0 +1,27 @@
+/* A chat endpoint's body, whole or as events, and then the search for code and a verdict in it. */
+#include "fuzz.h"
+#include "llm/solution.h"
+#include "llm/verdict.h"
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static struct language python;
+	REPLY_AUTO struct reply reply = REPLY_EMPTY;
+	BUF_AUTO struct buf body = { 0 }, program = { 0 };
+	JSON_AUTO jv solution = jv_null();
+	struct error err;
+
+	REQUIRE(python.compiled || language_find("python", NULL, &python, &err) == 0);
+	buf_add(&body, data, size);
+	if (reply_parse(&body, &reply, &err) < 0)
+		buf_add_string(&reply.content, buf_string(&body));
+	if (solution_extract(
+	        reply_text(&reply), "write f(x)", &python, &solution, &program, &err) == 0)
+		REQUIRE(program.len > 0 && program.data[program.len - 1] == '\n');
+
+	JSON_AUTO jv verdict = verdict_of_reply(&reply);
+
+	REQUIRE(json_has(verdict, "decision") && !(reply.cut_off && verdict_is_finish(verdict)));
+	return 0;
+}

@@ -1,0 +1,42 @@
+"""Writes a few well-formed inputs for each fuzz target into FOLDER/TARGET.
+
+usage: seeds.py FOLDER
+"""
+
+import struct
+import sys
+from pathlib import Path
+
+
+def frame(kind, body=b""):
+    return struct.pack("II", kind, len(body)) + body
+
+
+def entry(kind, path, target=b""):
+    return frame(1, struct.pack("iiqqq", kind, 0o755, 0, 0, 0) + path + b"\0" + target + b"\0")
+
+
+FOLDER = entry(1, b"") + entry(1, b"d") + entry(2, b"d/l", b"../d/./x") + entry(2, b"d/up", b"..")
+SEEDS = {
+    "proxy": [
+        b"CONNECT b.a.org:443 HTTP/1.1\r\n\r\n",
+        b"POST http://[::1]:81/p?q HTTP/1.0\r\nHost: x\r\nProxy-A: b\r\nC: d\r\n\r\n",
+    ],
+    "wire": [struct.pack("IIqq", 1, 11, 0, 0) + b"io_error words", b"arg=a\0env=A=1\0procs=5\0"],
+    "tree": [
+        FOLDER + entry(0, b"d/x") + frame(2, b"data") + frame(2) + entry(3, b"d/up/s") + frame(3),
+        entry(2, b"", b"a/../..") + frame(3, b"file_not_found words"),
+    ],
+    "reply": [
+        b'data: {"choices":[{"delta":{"tool_calls":[{"id":"1","function":{"arguments":"{\\"code\\":1}"}}]},'
+        b'"finish_reason":"length"}],"usage":{}}\n\ndata: [DONE]\n\n',
+        b'{"choices":[{"message":{"content":[{"type":"text","text":"x = 1"}]}}],"error":{"message":"m"}}',
+        b'<think>a</think>\n```python\nfrom a import (b,\n c)\n"""\ndef f(x): 1\n```\n{"decision":"finish"}',
+    ],
+}
+
+for target, seeds in SEEDS.items():
+    folder = Path(sys.argv[1], target)
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (folder / f"seed-{number}").write_bytes(seed)

@@ -1,0 +1,125 @@
+# --setup and its cache.
+load helpers/common
+
+setup() { enter_scratch && needs_sandbox; }
+
+cached() { sbx-cache --jq .sbx_setup.command; }
+cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
+
+@test "a set-up runs once with the network, and later sandboxes have its files and none" {
+	echo fetched >page
+	serve files.py . "$scratch/log"
+	line="curl -sO http://127.0.0.1:$port/page; cp page ~; cp page /tmp"
+	for _ in 1 2; do
+		expect 7 sbx-exec --new --setup "$line" -c "cat page ~/page; ls /tmp; curl -s http://127.0.0.1:$port/"
+		holds '.result.stdout == "fetched\nfetched\n"'
+	done
+	[[ $(grep -c ^GET "$scratch/log") == 1 ]]
+}
+
+@test "a sandbox can change its view of a set-up, but not the set-up" {
+	line='mkdir d; echo kept | tee d/a b'
+	sbx-exec --new --setup "$line" -c 'rm -r d; echo changed >b; chmod 0 b'
+	[[ $(sbx-exec --new --setup "$line" --raw cat d/a b) == $'kept\nkept' ]]
+}
+
+@test "a set-up may be larger than the sandbox's disk and memory" {
+	expect 0 sbx-exec --new --memory 16M --disk 1M --raw --setup 'head -c 50M /dev/zero >/tmp/big; mv /tmp/big .' -c 'cat big | wc -c'
+	[[ $output == 52428800 ]]
+}
+
+@test "the key covers the command, --env and a mounted file's changes" {
+	echo 1 >list
+	for _ in 1 2; do
+		sbx-exec --new --setup 'true' true
+		sbx-exec --new --setup 'true' --env A=1 true
+	done
+	[[ $(cached | wc -l) == 2 ]]
+	sbx-exec --new --setup "cp $PWD/list ." --mount list true
+	echo 22 >list
+	[[ $(sbx-exec --new --setup "cp $PWD/list ." --mount list --raw cat list) == 22 ]]
+}
+
+@test "two creates at once build it once" {
+	for n in 1 2 3; do
+		in_background sbx-exec --new --raw --setup 'sleep 0.5; cat /proc/sys/kernel/random/uuid >id' cat id >"out$n" 2>"err$n"
+	done
+	wait "${started[@]}"
+	[[ -s out1 && $(cat out? | uniq | wc -l) == 1 && $(cat err? | grep -c 'running the set-up') == 1 ]]
+}
+
+@test "a set-up that fails, runs too long or grows too large shows its log and caches nothing" {
+	fails setup_failed "status 3" sbx-create --setup 'touch half; printf "what \033went wrong\n" >&2; exit 3'
+	[[ $stderr == *'what \u001bwent wrong'* ]]
+	fails setup_failed --setup-timeout sbx-create --setup 'sleep 20' --setup-timeout 0.2
+	fails setup_failed --setup-disk sbx-create --setup 'head -c 100M /dev/zero >big; sleep 20' --setup-disk 1M
+	eventually cache_is_empty
+	no_sandboxes
+}
+
+@test "in a batch, a failing set-up is tried once" {
+	expect 125 sbx-create --setup false <<<'{} {} {}'
+	all_hold 'map(.error.code) == ["setup_failed", "setup_failed", "setup_failed"]'
+	[[ $(grep -c 'running the set-up' <<<"$stderr") == 1 ]]
+}
+
+@test "a set-up that is killed has shown its log, and leaves nothing" {
+	mark=$(marker)
+	in_background sbx-create --setup "mkdir -p a/b; chmod 0 a; echo so far; sleep $mark" 2>log
+	eventually is_sleeping "$mark"
+	eventually grep -qx 'so far' log
+	kill -9 "$pid"
+	eventually cache_is_empty
+	refute is_sleeping "$mark"
+}
+
+@test "the cache can be listed and pruned, but not from under a sandbox" {
+	sbx-create -s box --setup 'head -c 1000 /dev/zero >a'
+	sbx-exec --new --setup true true
+	mkdir -p "$SBX_CACHE_DIR/setup-v1/left.by-a-crash.build/home"
+	expect 0 sbx-cache
+	all_hold 'map(.sbx_setup | [.size, .in_use]) | sort == [[0, false], [1000, true]]'
+	sbx-cache --prune --unused-for 1h
+	[[ $(cached | wc -l) == 2 ]]
+	sbx-cache --prune
+	[[ $(cached) == head* && $(guest 'wc -c <a') == 1000 ]]
+	key=$(sbx-list --jq .sandbox.setup)
+	sbx-delete -s box
+	expect 0 sbx-cache --prune "$key"
+	holds .sbx_setup.removed
+	cache_is_empty
+}
+
+@test "pip uses the user's index, whose settings no later sandbox sees" {
+	mkdir -p index/canary ~/.config/pip
+	(cd index/canary && make_wheel)
+	serve files.py index
+	printf '[global]\nindex-url = http://name:hidden@127.0.0.1:%s/\n' "$port" >~/.config/pip/pip.conf
+	chmod 600 ~/.config/pip/pip.conf
+	unset XDG_CONFIG_HOME
+	expect 0 sbx-exec --new --raw --setup 'pip install -q canary' -c 'python -c "import canary; print(canary.WORD)"; env'
+	[[ $output == installed* && $output != *hidden* ]]
+	refute grep -r hidden "$SBX_CACHE_DIR"
+}
+
+@test "a set-up gets the proxy, CA and registry settings, and no key" {
+	echo my-roots >roots.pem
+	printf 'registry=http://registry.invalid/\r\n//registry.invalid/:_authToken=hidden\r\n' >~/.npmrc
+	https_proxy=http://proxy.invalid:1 SSL_CERT_FILE=$PWD/roots.pem OPENAI_API_KEY=hidden \
+		expect 0 sbx-create --setup 'echo "$https_proxy $npm_config_registry"; cat "$SSL_CERT_FILE"; env; cat ~/.npmrc; true'
+	[[ $stderr == *$'\nhttp://proxy.invalid:1 http://registry.invalid/\nmy-roots\n'* && $stderr != *hidden* ]]
+}
+
+@test "--allow limits a set-up too, unless --setup-net is given" {
+	serve files.py .
+	line="curl -sf http://127.0.0.1:$port/"
+	fails setup_failed "status 7" sbx-create --allow other.invalid --setup "$line"
+	sbx-create --allow "127.0.0.1:$port" --setup "$line"
+	sbx-create --allow other.invalid --setup-net --setup "$line # again"
+}
+
+@test "the loop keeps a set-up's files between attempts" {
+	model "$(fenced 'touch junk; exit 1' sh)" "$(fenced 'ls' sh)"
+	expect 0 sbx-loop --no-judge --json --language shell --setup 'mkdir lib; touch lib/x "odd [name"' task
+	holds '.result.stdout == "lib\nmain.sh\nodd [name\n"'
+}

@@ -21,13 +21,15 @@ HELPERS = sbx-keeper sbx-init sbx-proxy
 TOOLS = $(filter-out $(HELPERS),$(basename $(notdir $(wildcard cmd/*.c))))
 SCRIPTS = $(basename $(notdir $(wildcard cmd/*.sh)))
 LIB_SOURCES = $(filter-out lib/local/filter-rules.c,$(wildcard lib/*.c lib/*/*.c lib/*/*/*.c))
+PAGES = $(foreach page,$(notdir $(wildcard man/*)),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 .PHONY: all apparmor bench clean demo deps deps-dev fuzz lint test test-sanitized
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(addprefix $(BUILD)/bin/,$(TOOLS) $(SCRIPTS)) $(HELPERS:%=$(BUILD)/libexec/sbx/%) $(BUILD)/share/sbx
+all: $(addprefix $(BUILD)/bin/,$(TOOLS) $(SCRIPTS)) $(HELPERS:%=$(BUILD)/libexec/sbx/%) $(BUILD)/share/sbx \
+	$(PAGES)
 
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -57,6 +59,10 @@ $(SCRIPTS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: cmd/%.sh Makefile
 $(BUILD)/share/sbx:
 	@mkdir -p $(@D)
 	ln -sfnr share $@
+
+$(PAGES):
+	@mkdir -p $(@D)
+	ln -sfnr man/$(@F) $@
 
 $(BUILD)/obj/lib/local/keeper/confine.o: $(BUILD)/gen/filter.inc
 $(BUILD)/gen/filter.inc: lib/local/filter-rules.c

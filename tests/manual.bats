@@ -1,0 +1,41 @@
+# The manual agrees with the tools.
+load helpers/common
+
+# The page's text, with each option spelled as it is typed.
+page() { sed -E 's/\\-/-/g; s/Fl /-/g' "$TESTS/../man/$1"; }
+
+@test "every tool has a page, which with those that it builds on names each of its options" {
+	for tool in "$BUILD"/bin/*; do
+		name=${tool##*/}
+		text=$(page "$name.1" && page sbx.7)
+		[[ $name != sbx-exec && $name != sbx-loop ]] || text+=$(page sbx-create.1)
+		[[ $name != llm-judge && $name != sbx-loop ]] || text+=$(page llm-gen.1)
+		for option in $("$tool" --help | grep -oE -e '--[a-z][a-z-]+'); do
+			echo "$name $option"
+			grep -qE -e "$option( |\$)" <<<"$text"
+		done
+	done
+}
+
+@test "every error code is documented" {
+	codes=$(cd "$TESTS/.." && cat cmd/* lib/*.c lib/*/*.c lib/*/*/*.c share/*/*.sh | tr -s '\n\t ' ' ' |
+		grep -oP '((fail|error_set)\( ?&?\w+, "|code = "|\bdie )\K[a-z]+_[a-z_]+' | sort -u)
+	[[ $codes == *sandbox_not_found* ]]
+	for code in $(grep -vxE 'transfer_broken|timed_out' <<<"$codes"); do # these two never reach a record
+		echo "$code"
+		grep -qw "$code" "$TESTS/../man/sbx-record.5"
+	done
+}
+
+@test "the retry loop, the named sandbox and the Makefile of sbx(7) work" {
+	needs_sandbox
+	example() { sed -n "/^\.Ss $1/,/^\.Ed/p" "$TESTS/../man/sbx.7" | sed '1,/^\.Bd/d; $d'; }
+	model "$(fenced 'exit(1)')" "$(fenced 'print(541)')" "$FINISH" "$(fenced 'print(1)')" "$FINISH"
+	sh -c "$(example 'A retry')"
+	jq -en 'input | .attempt == 2 and .verdict.decision == "finish"' <record.json
+	[[ $(sh -ec "$(example 'A sandbox by name')") == *$'\n1\n2\n3\n'* ]]
+	example 'From a Makefile' >Makefile
+	echo 'print one' >one.task && echo 'print("done")' >report.py
+	MAKEFLAGS='' make one.json report.txt
+	[[ $(jq -r .result.stdout one.json) == 1 && $(<report.txt) == "done" ]]
+}

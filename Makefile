@@ -64,14 +64,17 @@ $(PAGES):
 	@mkdir -p $(@D)
 	ln -sfnr man/$(@F) $@
 
-$(BUILD)/obj/lib/local/keeper/confine.o: $(BUILD)/gen/filter.inc
-$(BUILD)/gen/filter.inc: lib/local/filter-rules.c
+FILTERS = $(BUILD)/gen/sandbox-filter.inc $(BUILD)/gen/command-filter.inc
+$(BUILD)/obj/lib/local/keeper/confine.o $(BUILD)/obj/lib/local/init/tag.o: $(FILTERS)
+$(BUILD)/gen/%-filter.inc: $(BUILD)/gen/filter-rules
+	$< $* >$@
+
+$(BUILD)/gen/filter-rules: lib/local/filter-rules.c
 	@mkdir -p $(@D)
-	$(HOSTCC) -D_GNU_SOURCE -o $(@D)/filter-rules $< -lseccomp
-	$(@D)/filter-rules >$@
+	$(HOSTCC) -D_GNU_SOURCE -o $@ $< -lseccomp
 
 # `make deps test` must install before it compiles, also under -j.
-$(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) $(BUILD)/gen/filter.inc: \
+$(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) $(BUILD)/gen/filter-rules: \
 	| $(filter deps deps-dev,$(MAKECMDGOALS))
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
@@ -121,7 +124,8 @@ test: all $(BUILD)/tests/rules
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
-	SBX_TEST_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' STATIC=-pie test
+	SBX_TEST_SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
+		$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' STATIC=-pie test
 
 FUZZERS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS = 60
@@ -145,7 +149,7 @@ LINTERS = $(BUILD)/linters
 C_FILES = $(shell find cmd lib tests -name '*.[ch]')
 SHELL_FILES = .ci/run $(shell find cmd share tests -name '*.sh' -o -name '*.bash')
 PYTHON_SOURCE = $(shell find cmd lib share -name '*.py')
-lint: $(BUILD)/gen/filter.inc
+lint: $(FILTERS)
 	$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \

@@ -10,7 +10,6 @@ int
 main(int argc, char **argv)
 {
 	static struct init_config config;
-	struct rlimit files;
 
 	(void)argv;
 	config.has_cgroup = argc > 1;
@@ -21,7 +20,5 @@ main(int argc, char **argv)
 		errx(STATUS_FAILED, "this program is started by sbx-create");
 	prctl(PR_SET_NAME, "sbx-init");
 	close(INIT_FIELDS);
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	_exit(jobs_serve(&config) < 0);
 }

@@ -47,7 +47,8 @@ start(struct error *err)
 	sigaddset(&fatal, SIGTERM);
 	sigprocmask(SIG_BLOCK, &fatal, NULL);
 	/* This clock runs on while the machine sleeps. */
-	if (chdir("/") < 0 || (lifetime = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) < 0 ||
+	if (chdir("/") < 0 || raise_file_limit() < 0 ||
+	    (lifetime = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) < 0 ||
 	    (signals = signalfd(-1, &fatal, SFD_CLOEXEC)) < 0)
 		return cannot_isolate(err, "start the keeper");
 	if (layer_hold(&fields, err) < 0 || jail_start(&fields, &jail, err) < 0 ||

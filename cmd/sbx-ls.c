@@ -1,12 +1,16 @@
 /* sbx-ls: list a folder of a sandbox. */
+#include <string.h>
+
 #include "sbx/sbx.h"
 
-#define MAX_ENTRIES 200000
+#define LISTING_LIMIT (20 << 20) /* about 150,000 entries */
+#define ENTRY_SIZE 100
 
 struct listing {
 	struct tree_sink sink;
 	const char *path;
 	struct sbx_tally tally;
+	size_t size;
 };
 
 static int
@@ -20,9 +24,10 @@ add_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *
 	AUTO_FREE char *path = sbx_join(listing->path, entry->path),
 	               *mode = xformat("%03o", entry->mode);
 
-	if (json_length(listing->tally.items) >= MAX_ENTRIES)
-		return fail(
-		    err, "too_large", "the listing passes the limit of %d entries", MAX_ENTRIES);
+	listing->size += ENTRY_SIZE + json_escaped_size(path, strlen(path)) +
+	    json_escaped_size(entry->target, strlen(entry->target));
+	if (listing->size > LISTING_LIMIT)
+		return fail(err, "too_large", "the listing passes the limit of 20 MiB");
 	if (*entry->path || entry->type != TREE_FOLDER)
 		json_push(&listing->tally.items,
 		    json_object("path", json_text(path), "type", json_text(types[entry->type]),

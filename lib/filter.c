@@ -59,3 +59,10 @@ filter_apply(jv record, struct buf *out, struct error *err)
 	print(&reason, result);
 	return fail(err, "usage", "the --jq filter failed: %s", buf_string(&reason));
 }
+
+void
+filter_release(void)
+{
+	if (jq)
+		jq_teardown(&jq);
+}

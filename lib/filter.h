@@ -3,5 +3,6 @@
 #include "json.h"
 
 int filter_compile(const char *program, struct error *err);
+void filter_release(void);
 /* Appends a line for each result.  Strings are printed raw. */
 int filter_apply(jv record, struct buf *out, struct error *err);

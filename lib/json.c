@@ -316,6 +316,19 @@ json_parse(const char *bytes, size_t len, jv *out, struct error *err)
 	return -1;
 }
 
+size_t
+json_escaped_size(const char *text, size_t len)
+{
+	size_t size = len;
+
+	for (size_t i = 0; i < len; i++) {
+		unsigned char c = text[i];
+
+		size += c && strchr("\"\\\n\r\t", c) ? 1 : c < ' ' || c == 0x7f ? 5 : 0;
+	}
+	return size;
+}
+
 void
 json_dump(struct buf *out, jv value)
 {

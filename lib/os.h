@@ -22,6 +22,9 @@ int write_file(int folder, const char *path, int flags, const char *text);
 /* As mkdir -p. */
 int make_folders(int folder, const char *path, mode_t mode);
 
+/* Raises the soft limit on open files to the hard one. */
+int raise_file_limit(void);
+
 /* Milliseconds on a clock that never steps. */
 long long now_ms(void);
 /* What poll() should wait for a deadline in now_ms() terms. */

@@ -144,6 +144,7 @@ finish(void)
 	int status = tally.records > 1 ? tally.any_nonzero : tally.last_status;
 	struct error err;
 
+	filter_release();
 	if (output_unread())
 		return 128 + SIGPIPE;
 	if (tally.any_error)

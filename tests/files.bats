@@ -87,6 +87,8 @@ setup() { enter_scratch && new_box; }
 	fails too_large --max-size sbx-get -s box --to out sparse
 	fails too_large --max-size sbx-get -s box --to out --max-size 1K small
 	[[ ! $(ls -A out) ]]
+	guest 'mkdir many; cd many; seq 300 | xargs mkdir'
+	fails too_large --max-size sbx-get -s box --to out --max-size 1M many
 }
 
 @test "--raw prints the bytes, beyond the limit of a record" {
@@ -111,6 +113,12 @@ name"'
 	expect 0 sbx-ls -s box d /workspace/d/f
 	holds '.entries | map([.path, .size, .mode]) == [["d/f", 3, "644"], ["/workspace/d/f", 3, "644"]]'
 	fails file_not_found "'no'" sbx-ls -s box no
+}
+
+@test "a listing too large for a record is refused" {
+	sbx-exec -s box -- python3 -c 'import os
+for n in range(1000): os.symlink("\1" * 4000, str(n))'
+	fails too_large "20 MiB" sbx-ls -s box
 }
 
 @test "sbx-rm needs -r for a folder, follows no link, and copes with any depth or mode" {

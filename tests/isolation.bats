@@ -78,8 +78,8 @@ calls() {
 
 @test "new namespaces and risky system calls are refused" {
 	new_box
-	expect 0 calls unshare clone setns mount keyctl bpf perf userfaultfd clone3 io_uring vsock wide_vsock netfilter
-	[[ $(cut -d' ' -f2 <<<"$output" | uniq -c | xargs) == '8 EPERM 2 ENOSYS 2 EAFNOSUPPORT 1 EPROTONOSUPPORT' ]]
+	expect 0 calls unshare clone setns mount keyctl bpf perf userfaultfd clone3 io_uring vsock wide_vsock netfilter splice sendfile
+	[[ $(cut -d' ' -f2 <<<"$output" | uniq -c | xargs) == '8 EPERM 2 ENOSYS 2 EAFNOSUPPORT 1 EPROTONOSUPPORT 2 EINVAL' ]]
 }
 
 @test "the 32-bit entry points are closed" {
@@ -128,6 +128,20 @@ while time.time() < end:
 	in_background cat pipe >/dev/null 7>&-
 	expect 125 wait "${started[-2]}"
 	grep -q 'killed inside' err
+}
+
+@test "descriptors that one guest parks in a socket do not stop another sandbox" {
+	ulimit -Sn 256
+	new_box
+	sbx-create -s hog
+	sbx-exec -s hog -- python3 -c 'import os, socket, time
+pair = socket.socketpair()
+try:
+    for _ in range(300): socket.send_fds(pair[0], [b"x"], [0] * 250, socket.MSG_DONTWAIT)
+except OSError:
+    pass
+if not os.fork(): time.sleep(20)'
+	guest true
 }
 
 @test "another user cannot reach our sandboxes, even through an open folder" {

@@ -68,10 +68,18 @@ nothing_left() {
 
 @test "no attempt passes on what an earlier one left, but caches survive" {
 	mark=$(marker)
-	model "$(fenced "mkdir -p d/e; touch out .hidden /tmp/out ~/cache; chmod 0 d/e d .; sleep $mark & echo 'exit 0' >/workspace/check; exit 1" sh)" \
+	model "$(fenced "mkdir -p d/e; touch out .hidden /tmp/out ~/.pth; mkdir ~/.cache; sleep $mark & echo 'exit 0' >/workspace/check; exit 1" sh)" \
 		"$(fenced 'ls -A . /tmp ~; cat check; pgrep sleep; true' sh)"
 	expect 0 sbx-loop --no-judge --language shell <<<'{"task": "t", "files": [{"path": "check", "text": "mine"}]}'
-	holds '.result.stdout == ".:\ncheck\nmain.sh\n\n/home/user:\ncache\n\n/tmp:\nmine"'
+	holds '.result.stdout == ".:\ncheck\nmain.sh\n\n/home/user:\n.cache\n\n/tmp:\nmine"'
+}
+
+@test "an attempt cannot rig the check, or the cleaning, for a later one" {
+	rig='mkdir -p ~/.local/bin; ln -s /bin/true ~/.local/bin/sh; ln -s /bin/true ~/.local/bin/cmp'
+	model "$(fenced "$rig" sh)" "$(fenced "$rig; mkdir d; touch d/f; chmod 0 d ." sh)" "$(fenced : sh)"
+	expect 1 sbx-loop --json --language shell --check 'cmp /etc/passwd /etc/group || { bash main.sh; exit 3; }' task
+	holds '.attempt == 3 and .result.exit_code == 3'
+	nothing_left
 }
 
 @test "records are solved in order, and a bad one fails alone" {

@@ -52,7 +52,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	fails setup_failed "status 3" sbx-create --setup 'touch half; printf "what \033went wrong\n" >&2; exit 3'
 	[[ $stderr == *'what \u001bwent wrong'* ]]
 	fails setup_failed --setup-timeout sbx-create --setup 'sleep 20' --setup-timeout 0.2
-	fails setup_failed --setup-disk sbx-create --setup 'head -c 100M /dev/zero >big; sleep 20' --setup-disk 1M
+	fails setup_failed --setup-disk sbx-create --setup 'head -c 100M /dev/zero >big; sleep 20' --setup-disk 5M
 	eventually cache_is_empty
 	no_sandboxes
 }
@@ -118,8 +118,19 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	sbx-create --allow other.invalid --setup-net --setup "$line # again"
 }
 
-@test "the loop keeps a set-up's files between attempts" {
-	model "$(fenced 'touch junk; exit 1' sh)" "$(fenced 'ls' sh)"
-	expect 0 sbx-loop --no-judge --json --language shell --setup 'mkdir lib; touch lib/x "odd [name"' task
-	holds '.result.stdout == "lib\nmain.sh\nodd [name\n"'
+@test "each attempt of the loop starts from the set-up's files" {
+	model "$(fenced 'touch lib/junk; exit 1' sh)" "$(fenced 'echo spoiled >lib/x; exit 1' sh)" "$(fenced 'ls lib; cat lib/x' sh)"
+	expect 0 sbx-loop --no-judge --json --language shell --setup 'mkdir lib; echo made >lib/x' task
+	holds '.result.stdout == "x\nmade\n"'
+}
+
+@test "a link in a set-up cannot lead a mount point onto the host" {
+	((EUID == 0)) || skip "only root can give the host a path beneath the guest's home"
+	mkdir -m 777 canary && chmod 755 "$scratch"
+	# The keeper's descriptor 6 is the state folder.
+	line='mv ~/a ~/old; ln -s /proc/self/fd/6/../../../work/canary ~/a'
+	sbx-list && chmod 755 "$SBX_STATE_DIR" "$SBX_STATE_DIR/local"
+	fails invalid_path "cannot place" unshare -m sh -c 'mount -t tmpfs none /home && mkdir -p /home/user/a/b &&
+		sbx-create --mount /home/user/a/b --setup "$1"' sh "$line"
+	[[ ! $(ls -A canary) ]]
 }

@@ -26,6 +26,10 @@ needs() { guest "$1" >/dev/null 2>&1 || lacking "what '$1' needs"; }
 	[[ $output == *"1 passed"* ]]
 }
 
+@test "programs that copy with sendfile fall back" {
+	guest 'seq 100000 >a; cp a b; cat b | cat >c; python -c "import shutil; shutil.copy(\"c\", \"d\")"; cmp a d'
+}
+
 @test "git commits and make compiles" {
 	needs 'git --version'
 	expect 0 guest 'echo "int main(void) { return 0; }" >a.c; make -s a && ./a && git init -q && git add a.c && git commit -qm one && git log --format=%s'
@@ -35,7 +39,8 @@ needs() { guest "$1" >/dev/null 2>&1 || lacking "what '$1' needs"; }
 @test "Node and Java start within the default limits" {
 	needs 'command -v node && command -v javac'
 	[[ $(guest "node -p 'new WebAssembly.Memory({initial: 1}).buffer.byteLength'") == 65536 ]]
-	[[ $(guest 'echo "class A { public static void main(String[] a) { System.out.print(java.util.UUID.randomUUID().version()); } }" >A.java; java A.java') == 4 ]]
+	[[ $(guest 'echo "import java.nio.file.*; class A { public static void main(String[] a) throws Exception {
+		Files.copy(Path.of(\"A.java\"), Path.of(\"B\")); System.out.print(java.util.UUID.randomUUID().version()); } }" >A.java; java A.java') == 4 ]]
 }
 
 @test "the idioms of shell scripts work, also for a caller that ignores signals" {

@@ -40,7 +40,7 @@ note_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error 
 	    : xformat(
 	          "%d %lld %lld", entry->type, (long long)entry->size, (long long)entry->ctime_ns);
 
-	if (listing->paths.len > (256 << 20))
+	if (listing->paths.len > (32 << 20))
 		return fail(err, "too_large", "the sandbox holds too many files");
 	if (entry->type != TREE_SPECIAL) {
 		json_set(&listing->marks, json_string(key, ""), json_text(mark));

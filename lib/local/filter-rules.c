@@ -1,6 +1,7 @@
 /*
- * Prints the seccomp filter as C, for x86-64 and arm64.  It runs at build time, which saves each
- * create half a millisecond of compiling.
+ * Prints a seccomp filter as C, the sandbox's or with the argument "command" the one that each
+ * command adds, for x86-64 and arm64.  It runs at build time, which saves each create half a
+ * millisecond of compiling.
  *
  * The list denies what a program has no use for in a sandbox and what kernel exploits have used.
  */
@@ -38,6 +39,12 @@ static const char *const forbidden[] = {
 static const char *const absent[] = { "clone3", "io_uring_setup", "io_uring_enter",
 	"io_uring_register", NULL };
 
+/*
+ * These can sleep while they hold a pipe's lock, and whoever else touches that pipe, be it the init
+ * or a tool, then hangs beyond SIGKILL.  EINVAL is what makes programs fall back on read and write.
+ */
+static const char *const unsuitable[] = { "splice", "sendfile", "tee", "vmsplice", NULL };
+
 /* Each takes a pid first.  The init shares the guest's uid, so these would work on it. */
 static const char *const not_on_init[] = { "sched_setaffinity", "sched_setscheduler",
 	"sched_setparam", "sched_setattr", "prlimit64", NULL };
@@ -71,8 +78,10 @@ deny_odd_sockets(const char *call)
 }
 
 static void
-add_rules(void)
+add_sandbox_rules(void)
 {
+	for (const char *const *name = unsuitable; *name; name++)
+		deny(EINVAL, *name, NULL, 0);
 	for (const char *const *name = forbidden; *name; name++)
 		deny(EPERM, *name, NULL, 0);
 	for (const char *const *name = absent; *name; name++)
@@ -89,8 +98,21 @@ add_rules(void)
 	deny_odd_sockets("socketpair");
 }
 
+/* The command's tag and its core limit stay as they are.  `ulimit -c 0` is common, so it seems to
+ * work. */
 static void
-print_filter(const char *macro, uint32_t arch)
+add_command_rules(void)
+{
+	const int fixed[] = { RLIMIT_LOCKS, RLIMIT_CORE };
+
+	for (int i = 0; i < 2; i++) {
+		DENY(0, "setrlimit", INT_IS(0, fixed[i]));
+		DENY(0, "prlimit64", INT_IS(1, fixed[i]), SCMP_CMP(2, SCMP_CMP_NE, 0));
+	}
+}
+
+static void
+print_filter(const char *macro, uint32_t arch, void (*add_rules)(void))
 {
 	struct sock_filter step;
 	FILE *program = tmpfile();
@@ -114,11 +136,13 @@ print_filter(const char *macro, uint32_t arch)
 }
 
 int
-main(void)
+main(int argc, char **argv)
 {
+	void (*add_rules)(void) =
+	    argc > 1 && *argv[1] == 'c' ? add_command_rules : add_sandbox_rules;
 	puts("#if 0");
-	print_filter("__x86_64__", SCMP_ARCH_X86_64);
-	print_filter("__aarch64__", SCMP_ARCH_AARCH64);
+	print_filter("__x86_64__", SCMP_ARCH_X86_64, add_rules);
+	print_filter("__aarch64__", SCMP_ARCH_AARCH64, add_rules);
 	puts("#else\n#error the local sandbox supports x86-64 and arm64\n#endif");
 	return fflush(stdout) != 0;
 }

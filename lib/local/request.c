@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "local/local.h"
@@ -38,14 +37,11 @@ no_answer(const char *name, struct error *err)
 static int
 send_with_room(int socket, const struct wire_message *request)
 {
-	struct rlimit files;
-
 	if (wire_send(socket, request, NULL, 0) == 0)
 		return 0;
-	if (errno != ETOOMANYREFS || getrlimit(RLIMIT_NOFILE, &files) < 0)
-		return -1;
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
-	return wire_send(socket, request, NULL, 0);
+	return errno == ETOOMANYREFS && raise_file_limit() == 0
+	    ? wire_send(socket, request, NULL, 0)
+	    : -1;
 }
 
 int

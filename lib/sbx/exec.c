@@ -214,6 +214,9 @@ sbx_exec(const struct sbx *box, jv *record, const struct sbx_exec_flags *flags, 
 
 	JSON_AUTO jv argv = json_words(&plan.command.argv);
 
+	/* Not by PATH, whose first folder is the guest's to fill. */
+	if (plan.line)
+		plan.command.argv.at[0] = "/bin/sh";
 	if (plan.line && strlen(plan.line) > LONGEST_ARGUMENT &&
 	    send_line_as_file(box, &plan, err) < 0)
 		return -1;

@@ -58,20 +58,6 @@ sbx_get_raw(const struct sbx *box, const char *path, struct error *err)
 	return box->backend->get(box->name, path, 0, &file.sink, err);
 }
 
-/* As a JSON string, at most. */
-static size_t
-escaped_size(const struct buf *text)
-{
-	size_t size = text->len;
-
-	for (size_t i = 0; i < text->len; i++) {
-		unsigned char c = text->data[i];
-
-		size += c && strchr("\"\\\n\r\t", c) ? 1 : c < ' ' || c == 0x7f ? 5 : 0;
-	}
-	return size;
-}
-
 int
 sbx_get_inline(const struct sbx *box, const char *path, jv *item, size_t *room, struct error *err)
 {
@@ -83,7 +69,7 @@ sbx_get_inline(const struct sbx *box, const char *path, jv *item, size_t *room, 
 		return -1;
 
 	const char *bytes = buf_string(&contents);
-	size_t size = escaped_size(&contents);
+	size_t size = json_escaped_size(bytes, contents.len);
 	bool text = text_valid_len(bytes, strlen(bytes)) == contents.len && size <= *room;
 
 	json_set(item, "size", json_count((long long)contents.len));

@@ -19,6 +19,8 @@ struct packed_entry {
 	int64_t size, mtime_ns, ctime_ns;
 };
 
+static long long credit_ms = LLONG_MAX / 2;
+
 static int
 stalled_or_gone(struct error *err)
 {
@@ -27,12 +29,29 @@ stalled_or_gone(struct error *err)
 	    : fail(err, "transfer_broken", "the transfer broke off inside the sandbox");
 }
 
+void
+tree_limit_waiting(long long ms)
+{
+	credit_ms = ms;
+}
+
+static int
+charge_wait(long long since, size_t moved)
+{
+	credit_ms += 1 + (long long)moved / 1000 - (now_ms() - since);
+	errno = EAGAIN;
+	return credit_ms < 0 ? -1 : 0;
+}
+
 static int
 send_frame(int fd, uint32_t kind, const char *bytes, size_t len)
 {
 	const struct frame frame = { kind, len };
+	long long start = now_ms();
 
-	return write_all(fd, &frame, sizeof frame) < 0 ? -1 : write_all(fd, bytes, len);
+	if (write_all(fd, &frame, sizeof frame) < 0 || write_all(fd, bytes, len) < 0)
+		return -1;
+	return charge_wait(start, len);
 }
 
 static int
@@ -86,10 +105,12 @@ static int
 read_exactly(int fd, void *into, size_t len, struct error *err)
 {
 	for (char *at = into; len > 0;) {
+		long long start = now_ms();
+
 		errno = 0;
 		ssize_t got = read(fd, at, len);
 
-		if (got > 0) {
+		if (got > 0 && charge_wait(start, got) == 0) {
 			at += got;
 			len -= got;
 		} else if (errno != EINTR) {

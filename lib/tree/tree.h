@@ -51,6 +51,11 @@ struct tree_encoder {
 	bool broken; /* the other side stopped reading */
 };
 struct tree_encoder tree_encoder(int fd, bool with_data);
+/*
+ * From now on, streams fail once they have kept us waiting this long, plus a second for each
+ * megabyte moved.  A guest could otherwise draw a transfer out for ever, a drop at a time.
+ */
+void tree_limit_waiting(long long ms);
 /* Ends the stream with its outcome: NULL, or the source's failure. */
 int tree_encode_end(int fd, const struct error *failure);
 /*
@@ -68,8 +73,9 @@ struct tree_unpacker {
 	/* If set, the tree is hostile: links that leave the folder and set-id bits are dropped too.
 	 */
 	void (*dropped)(struct tree_unpacker *unpacker, const char *path, const char *why);
-	int64_t size_limit; /* of all files together; 0 for none */
-	int64_t size;
+	int64_t
+	    size_limit; /* of all files together, with a block for each entry inside; 0 for none */
+	int64_t size, entries;
 
 	struct buf path;  /* of the entry under way, from the folder */
 	struct buf modes; /* of read-only folders, which wait until their contents are in */

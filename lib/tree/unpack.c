@@ -16,6 +16,9 @@
 #include "os.h"
 #include "tree/tree.h"
 
+/* Beyond this, read-only folders stay writable for their owner. */
+#define MODES_LIMIT (8 << 20)
+
 static int
 open_beneath(int folder, const char *path, int flags)
 {
@@ -119,7 +122,7 @@ make_folder(struct tree_unpacker *u, int mode)
 	/* A folder that was there keeps its mode. */
 	if (folder < 0 || !made)
 		return folder < 0 ? -1 : 0;
-	if ((mode & 0700) != 0700)
+	if ((mode & 0700) != 0700 && u->modes.len < MODES_LIMIT)
 		buf_format(&u->modes, "%c%04o%s", '\0', mode, u->path.data);
 	return fchmod(folder, mode | 0700);
 }
@@ -154,7 +157,7 @@ finish_file(struct tree_unpacker *u)
 static int
 check_size(const struct tree_unpacker *u, int64_t more, struct error *err)
 {
-	if (!u->size_limit || more <= u->size_limit - u->size)
+	if (!u->size_limit || more <= u->size_limit - u->size - u->entries * 4096)
 		return 0;
 	return fail(err, "too_large", "'%.800s' passes the limit of %lld bytes; see --max-size",
 	    u->path.data, (long long)u->size_limit);
@@ -183,6 +186,7 @@ unpack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 
 	if (open_parent(u, entry->path) < 0)
 		return note_failure(u);
+	u->entries += *entry->path != '\0';
 	if (check_size(u, entry->size, err) < 0)
 		return -1;
 	if (u->dropped && mode != TREE_ANY_MODE && (mode & (S_ISUID | S_ISGID))) {

@@ -1,14 +1,19 @@
 # shellcheck shell=sh
-# Runs inside the sandbox before a retry, so that no attempt passes on what an earlier one left.
-# Stdin has the workdir, and then the names that it held at the start.  The home folder keeps its caches.
+# Runs inside the sandbox, so that no attempt passes on what an earlier one left.  Only caches stay.
+#
+# Prints a time and how many files there are.  Given that time again, it first ends every process and
+# removes all that has changed since.  A different count then means that the start cannot be restored.
+set -e
 PATH=/usr/bin:/bin
-IFS= read -r workdir || exit
-kill -9 -1
 
-while IFS= read -r name; do
-	[ ! -e "$workdir/$name" ] || set -- "$@" ! -samefile "$workdir/$name"
-done
+own_files() {
+	find . "$HOME" /tmp /var/tmp /dev/shm -xdev -mindepth 1 ! -path "$HOME/.cache" \
+		! -path "$HOME/.cache/*" ! -path "$HOME/.npm" ! -path "$HOME/.npm/*" "$@"
+}
 
-chmod u+rwx "$workdir" /tmp /var/tmp /dev/shm
-find "$workdir" /tmp /var/tmp /dev/shm -mindepth 1 -maxdepth 1 "$@" \
-	-exec sh -c 'rm -rf "$@" || { chmod -R u+rwx "$@"; rm -rf "$@"; }' sh {} +
+if [ $# -gt 0 ]; then
+	kill -9 -1 || true
+	own_files -newerct "@$1" \( ! -type d -o -empty \) -delete
+fi
+files=$(own_files -printf .)
+echo "${1:-$(date +%s.%N)} ${#files}"

@@ -16,7 +16,7 @@ here=${BASH_SOURCE[0]%/*}
 
 # The name is chosen first, so that the sandbox can be deleted even if its create is interrupted.
 printf -v box 'loop-%08x%08x%08x' "$SRANDOM" "$SRANDOM" "$SRANDOM"
-scratch='' step=0 may_exist=false
+scratch='' step=0 may_exist=false used=false fingerprint=''
 
 clean_up() {
 	stop_jobs
@@ -57,11 +57,32 @@ generate() {
 	retry_because .error.message
 }
 
+# Sets fingerprint, which is empty if the script failed.
+reset() {
+	aside sbx-exec --raw -- /bin/sh -c "$(<"$here/reset.sh")" sh "$@" >"$scratch/reset" 2>/dev/null
+	fingerprint=$(<"$scratch/reset")
+}
+
+create() {
+	may_exist=true
+	stage sbx-create "${for_backend[@]}" "${for_create[@]}" -i -s "$box" || {
+		may_exist=false
+		return $FAILED
+	}
+	((attempts == 1)) || reset
+	pristine=$fingerprint
+}
+
+# The sandbox is kept for its caches, unless the last attempt spoiled what it started with.
 put_afresh() {
-	if ((attempt > 1)); then
-		aside sbx-exec --cwd / --stdin "$scratch/inherited" -- \
-			sh -c "$(<"$here/reset.sh")" >/dev/null
+	if $used; then
+		reset "${pristine% *}"
+		if [[ ! $fingerprint || $fingerprint != "$pristine" ]]; then
+			aside sbx-delete >/dev/null
+			create || return
+		fi
 	fi
+	used=true
 	stage sbx-put -- "${puts[@]}"
 }
 
@@ -93,12 +114,7 @@ try_once() {
 }
 
 prepare() {
-	may_exist=true
-	stage sbx-create "${for_backend[@]}" "${for_create[@]}" -i -s "$box" || {
-		may_exist=false
-		return $FAILED
-	}
-	((attempts == 1)) || aside sbx-exec --raw -c 'pwd; ls -A' >"$scratch/inherited"
+	create || return
 	# A path that is wrong shows now, and the model is told what is there.
 	((${#puts[@]} == 0)) || stage sbx-put -- "${puts[@]}"
 }

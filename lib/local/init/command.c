@@ -63,6 +63,18 @@ apply_limits(const struct init_config *config)
 	return 0;
 }
 
+/* Descriptors in flight count for the whole user, so a guest must not be able to use up the tools'
+ * share. */
+static int
+limit_open_files(void)
+{
+	struct rlimit files;
+
+	return getrlimit(RLIMIT_NOFILE, &files) < 0
+	    ? -1
+	    : lower_limit(RLIMIT_NOFILE, MIN(MAX_OPEN_FILES, files.rlim_max / 2));
+}
+
 static noreturn void
 cannot_run(int status, const char *what, const char *name)
 {
@@ -103,9 +115,8 @@ run_command(const struct init_config *config, const struct wire_message *request
 
 	const char *cwd = fields_get(&fields, "cwd");
 
-	if (apply_limits(config) < 0 || close_range(3, ~0U, 0) < 0 ||
-	    lower_limit(RLIMIT_NOFILE, MAX_OPEN_FILES) < 0 ||
-	    sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+	if (apply_limits(config) < 0 || close_range(3, ~0U, 0) < 0 || limit_open_files() < 0 ||
+	    tag_seal() < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
 		cannot_run(126, "set the limits for", argv.at[0]);
 	if (chdir(GUEST_WORKDIR) < 0 && !(cwd && *cwd == '/'))
 		cannot_run(126, "enter", GUEST_WORKDIR);

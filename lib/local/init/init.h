@@ -24,11 +24,12 @@ noreturn void run_file_request(
 int apply_limits(const struct init_config *config);
 
 /*
- * Each request's processes carry a tag that they cannot shed: their hard RLIMIT_LOCKS, which Linux
- * inherits but no longer uses.  Tags count down, and a process can only lower a hard limit, so it
- * can never pass for the background job of an earlier command.
+ * Each request's processes carry a tag that they cannot shed: their RLIMIT_LOCKS, which Linux
+ * inherits but no longer uses.
  */
 rlim_t tag_next(void);
 int tag_wear(rlim_t tag);
-/* Kills whatever has this tag, or one never given out.  Gives how many it found, zombies too. */
+/* Loads the filter that keeps the guest from changing it. */
+int tag_seal(void);
+/* Kills whatever has this tag.  Gives how many it found, zombies too. */
 int tag_kill(rlim_t tag);

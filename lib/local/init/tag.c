@@ -1,14 +1,17 @@
 #include <dirent.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "local/init/init.h"
 
-static rlim_t lowest;
-
+/* Downwards, since a hard limit cannot be raised. */
 rlim_t
 tag_next(void)
 {
+	static rlim_t lowest;
 	struct rlimit own;
 
 	if (!lowest && getrlimit(RLIMIT_LOCKS, &own) == 0)
@@ -23,6 +26,17 @@ tag_wear(rlim_t tag)
 }
 
 int
+tag_seal(void)
+{
+	static const struct sock_filter steps[] = {
+#include "command-filter.inc"
+	};
+	const struct sock_fprog program = { COUNT(steps), (struct sock_filter *)steps };
+
+	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0);
+}
+
+int
 tag_kill(rlim_t tag)
 {
 	DIR *processes = opendir("/proc");
@@ -34,8 +48,7 @@ tag_kill(rlim_t tag)
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 		struct rlimit worn;
 
-		if (pid > 1 && prlimit(pid, RLIMIT_LOCKS, NULL, &worn) == 0 &&
-		    (worn.rlim_max == tag || worn.rlim_max < lowest))
+		if (pid > 1 && prlimit(pid, RLIMIT_LOCKS, NULL, &worn) == 0 && worn.rlim_max == tag)
 			found += kill(pid, SIGKILL) == 0;
 	}
 	closedir(processes);

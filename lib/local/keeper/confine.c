@@ -74,7 +74,7 @@ static int
 apply_seccomp(void)
 {
 	static const struct sock_filter steps[] = {
-#include "filter.inc"
+#include "sandbox-filter.inc"
 	};
 	const struct sock_fprog program = { COUNT(steps), (struct sock_filter *)steps };
 

@@ -9,8 +9,10 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -169,6 +171,18 @@ jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err)
 	return 0;
 }
 
+static void
+kill_children_of(pid_t init)
+{
+	AUTO_FREE char *path = xformat("/proc/%d/task/%d/children", init, init);
+	BUF_AUTO struct buf children = { 0 };
+	long pid;
+
+	read_file(AT_FDCWD, path, 1 << 20, &children);
+	for (char *at = (char *)buf_string(&children); (pid = strtol(at, &at, 10)) > 1;)
+		kill((pid_t)pid, SIGKILL);
+}
+
 void
 jail_end(struct jail *jail)
 {
@@ -176,6 +190,10 @@ jail_end(struct jail *jail)
 		return;
 	/* The kernel kills all else in a pid namespace before its pid 1 can be waited for. */
 	kill(jail->init, SIGKILL);
+	/* Unless the init sleeps on a lock that a guest holds.  Orphans become its children in
+	 * turn. */
+	while (poll(&(struct pollfd){ jail->pidfd, POLLIN, 0 }, 1, 200) == 0)
+		kill_children_of(jail->init);
 	waitpid(jail->init, NULL, 0);
 	jail->init = 0;
 }

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -16,7 +17,10 @@ free_bytes(void)
 {
 	struct statvfs disk;
 
-	return fstatvfs(layer, &disk) < 0 ? 0 : (long long)disk.f_bfree * (long long)disk.f_frsize;
+	/* An empty file takes no block, but inodes can run out too. */
+	return fstatvfs(layer, &disk) < 0
+	    ? 0
+	    : (long long)(disk.f_bfree * disk.f_frsize + disk.f_ffree % (1ULL << 40) * 4096);
 }
 
 int
@@ -40,6 +44,12 @@ layer_hold(const struct buf *fields, struct error *err)
 			return fail_errno(err, "cannot prepare the set-up '%s'", path);
 	}
 	free_at_start = free_bytes();
+
+	/* One fallocate() could fill the disk between two looks. */
+	rlim_t largest = 2 * fields_number(fields, "build");
+
+	if (largest)
+		setrlimit(RLIMIT_FSIZE, &(struct rlimit){ largest, largest });
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -70,6 +71,36 @@ make_mount_point(const char *path, bool folder)
 	AUTO_FREE char *copy = xformat("%s", path);
 
 	return make_folders(AT_FDCWD, dirname(copy), 0755) < 0 ? -1 : make_empty_file(path);
+}
+
+/* A link through /proc/self/fd would lead out to the host, whose descriptors we still hold. */
+static int
+open_place(int folder, const char *name)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS };
+
+	return (int)syscall(SYS_openat2, folder, name, &how, sizeof how);
+}
+
+int
+attach_inside(int mounts, const char *path, bool folder)
+{
+	AUTO_FREE char *names = xformat("%s", path);
+	FD_AUTO int place = open_place(AT_FDCWD, "/");
+	char *rest;
+
+	for (const char *name = strtok_r(names, "/", &rest); name && place >= 0;
+	     name = strtok_r(NULL, "/", &rest)) {
+		FD_AUTO int parent = fd_take(&place);
+
+		if ((*rest || folder ? mkdirat(parent, name, 0755)
+		                     : mknodat(parent, name, S_IFREG | 0644, 0)) == 0 ||
+		    errno == EEXIST)
+			place = open_place(parent, name);
+	}
+	return place < 0 ? -1
+	                 : (int)syscall(SYS_move_mount, mounts, "", place, "",
+	                       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
 int

@@ -180,7 +180,7 @@ rootfs_enter(const struct buf *fields, struct host_files *host, struct error *er
 	FIELDS_EACH (target, fields, "mount") {
 		int mounts = host->mounts[count++];
 
-		if (make_mount_point(target, is_folder(mounts)) < 0 || attach(mounts, target) < 0)
+		if (attach_inside(mounts, target, is_folder(mounts)) < 0)
 			return fail_errno(err, "cannot place --mount '%s' in the sandbox", target);
 	}
 	umask(022);

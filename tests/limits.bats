@@ -65,7 +65,7 @@ print(count)'
 		new_box
 		guest "sleep $mark &"
 		keeper=$(keeper_of "$mark")
-		cgroup=$(find "/proc/$keeper/fd" -lname '/sys/fs/cgroup/*/sbx-*' -printf '%l\n' | sort | head -n 1)
+		cgroup=$(find "/proc/$keeper/fd" -lname '/sys/fs/cgroup*/sbx-*' -printf '%l\n' | sort | head -n 1)
 		[[ $(guard memory) != cgroup || -d $cgroup ]]
 		kill -9 "$keeper"
 		eventually refute is_sleeping "$mark"
@@ -93,7 +93,8 @@ print(count)'
 		new_box --allow localhost
 		guest "sleep $mark &"
 		keeper=$(keeper_of "$mark")
-		cgroup=$(find "/proc/$keeper/fd" -lname '/sys/fs/cgroup/*/sbx-*' -printf '%l\n' | sort | head -n 1)
+		cgroup=$(find "/proc/$keeper/fd" -lname '/sys/fs/cgroup*/sbx-*' -printf '%l\n' | sort | head -n 1)
+		[[ $(guard memory) != cgroup || -d $cgroup ]]
 		proxy=$(pgrep -P "$keeper" sbx-proxy)
 		refute grep -q ' - tmpfs sbx ' /proc/self/mountinfo
 		eval "$ending"

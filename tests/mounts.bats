@@ -64,9 +64,9 @@ make_image() {
 
 @test "a clone shares its source's set-up, and copies only the changes" {
 	new_box --disk 2M --setup 'mkdir d gone; head -c 10M /dev/zero >d/big; echo old | tee d/edited gone/a kind'
-	guest 'echo new >d/edited; rm -r gone kind; mkdir kind; echo 1 >d/added'
-	expect 0 sbx-exec --new --from box --disk 2M --raw -c 'find . -mindepth 1 | sort; cat d/edited; wc -c <d/big'
-	[[ $(xargs <<<"$output") == './d ./d/added ./d/big ./d/edited ./kind new 10485760' ]]
+	guest 'echo new >d/edited; rm gone/a kind; ln -s d kind; echo 1 >d/added'
+	expect 0 sbx-exec --new --from box --disk 2M --raw -c 'find . -mindepth 1 | sort; cat kind/edited; wc -c <d/big'
+	[[ $(xargs <<<"$output") == './d ./d/added ./d/big ./d/edited ./gone ./kind new 10485760' ]]
 }
 
 @test "a clone that does not fit undoes itself" {

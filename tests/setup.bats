@@ -19,7 +19,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 
 @test "a sandbox can change its view of a set-up, but not the set-up" {
 	line='mkdir d; echo kept | tee d/a b'
-	sbx-exec --new --setup "$line" -c 'rm -r d; echo changed >b; chmod 0 b'
+	sbx-exec --new --setup "$line" -c 'rm d/a; echo changed >b; chmod 0 b'
 	[[ $(sbx-exec --new --setup "$line" --raw cat d/a b) == $'kept\nkept' ]]
 }
 

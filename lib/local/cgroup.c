@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "os.h"
@@ -83,18 +84,33 @@ make_locked(struct cgroup *cgroup)
 	return status;
 }
 
+/* Under v2, moving a process also needs rights where its old and its new cgroup meet. */
+static int
+try_joining(const struct cgroup *cgroup)
+{
+	pid_t child = fork();
+	int status;
+
+	if (child == 0)
+		_exit(write(cgroup->join, "0", 1) < 0 ? errno : 0);
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		return -1;
+	errno = WEXITSTATUS(status);
+	return errno ? -1 : 0;
+}
+
 int
 cgroup_create(const char *chosen, long long memory, struct cgroup *cgroup, struct error *err)
 {
 	int status = 0;
 
 	if ((cgroup->parent = open_parent(chosen)) >= 0 && make_locked(cgroup) == 0 &&
-	    set_limit(cgroup, memory) == 0)
+	    set_limit(cgroup, memory) == 0 && (!chosen || try_joining(cgroup) == 0))
 		return 0;
 	if (chosen)
 		status = fail(err, "isolation_unavailable",
 		    "cannot make a memory cgroup beneath SBX_CGROUP='%s': %m; it must be yours, with "
-		    "memory in its cgroup.subtree_control",
+		    "memory in its cgroup.subtree_control, in the delegated tree that you run in",
 		    chosen);
 	cgroup_remove(cgroup);
 	return status;

@@ -4,10 +4,12 @@ BUILD = build
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
 HOSTCC ?= $(CC)
+XML_HEADERS = /usr/include/libxml2
 # The keeper and the init start faster when static, and the init needs no libraries in its jail.
 STATIC = -static-pie
 
-OUR_CPPFLAGS = -D_GNU_SOURCE -DSBX_VERSION='"$(VERSION)"' -iquote lib -iquote $(BUILD)/gen $(CPPFLAGS)
+OUR_CPPFLAGS = -D_GNU_SOURCE -DSBX_VERSION='"$(VERSION)"' -iquote lib -iquote $(BUILD)/gen \
+	-isystem $(XML_HEADERS) $(CPPFLAGS)
 # Tables here end in { 0 } and name only the fields that they use.
 WARNINGS = -Wall -Wextra -Wno-missing-field-initializers
 OUR_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE \
@@ -15,7 +17,7 @@ OUR_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE \
 OUR_LDFLAGS = -Wl,-z,relro,-z,now,--as-needed,--gc-sections $(LDFLAGS)
 # We use a function or two of each of these, and loading one would cost every exec 0.1 ms.
 SMALL_LIBS = -Wl,-Bstatic -lunistring -lresolv -lmd -Wl,-Bdynamic
-LIBS = $(SMALL_LIBS) -ljq -lcurl -lcmark
+LIBS = $(SMALL_LIBS) -ljq -lcurl -lcmark -lxml2 -lsqlite3
 
 HELPERS = sbx-keeper sbx-init sbx-proxy
 TOOLS = $(filter-out $(HELPERS),$(basename $(notdir $(wildcard cmd/*.c))))
@@ -78,9 +80,10 @@ $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) 
 	| $(filter deps deps-dev,$(MAKECMDGOALS))
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
-	jq curl ca-certificates python3 python3-pip python3-venv bats procps
+	libxml2-dev libsqlite3-dev \
+	jq curl ca-certificates python3 python3-pip python3-venv python3-pytest bats procps
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
-	git python3-matplotlib python3-pytest nodejs default-jdk-headless
+	git python3-matplotlib python3-doc nodejs default-jdk-headless
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 define install_missing

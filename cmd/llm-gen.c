@@ -13,6 +13,10 @@ static const struct cli_option options[] = {
 	{ "arg", 0, "ARG", "add an argument to the program's command", .list = &flags.arguments },
 	{ "check", 0, "CMD", "tell the model that CMD will test the program",
 	    .string = &flags.check },
+	{ "tests", 0, "FILE", "make this pytest suite the record's check", .string = &flags.tests },
+	{ "write-tests", 0, NULL, "write such a suite, and no program yet",
+	    .flag = &flags.write_tests },
+	{ "peek", 0, "PATH", "show the model this file's first lines", .list = &flags.peeks },
 	{ "raw", 0, NULL, "print the program and no record", .flag = &tool_raw },
 	{ 0 },
 };
@@ -40,6 +44,8 @@ main(int argc, char **argv)
 	tool_start(&tool, argc, argv);
 	if (tool_operands.count > 1)
 		tool_refuse("the task must be one operand; put quotes around it");
+	if (flags.tests && flags.write_tests)
+		tool_refuse("--tests and --write-tests are two suites; give one");
 	if (tool_operands.count)
 		tool_skip_input("the TASK");
 	if (endpoint_take_flags(&endpoint, &err) < 0)

@@ -15,11 +15,14 @@
 #include "tool.h"
 
 static const char *name, *task;
+static bool verbose;
 static volatile pid_t child;
 
 static const struct cli_option options[] = {
 	{ "task", 0, "TASK", "set each record's task, and read no stdin", .string = &task },
 	{ "name", 0, "NAME", "report errors under this name", .string = &name },
+	{ "verbose", 'v', NULL, "say each record's verdict, attempts, time and tokens",
+	    .flag = &verbose },
 	{ 0 },
 };
 
@@ -83,6 +86,21 @@ read_answer(int fd, int status, jv *record, struct error *err)
 	return status;
 }
 
+static void
+sum_up(jv record, long long ms)
+{
+	bool solved = strcmp(json_string(record, "verdict.decision"), "finish") == 0;
+	double attempts = json_number(record, "attempt");
+
+	say("%s after %.0f attempt%s, %.1f s and %.0f tokens",
+	    json_has(record, "error") ? "failed"
+	        : solved              ? "solved"
+	                              : "not solved",
+	    attempts, attempts == 1 ? "" : "s", (double)ms / 1000,
+	    json_number(record, "usage.prompt_tokens") +
+	        json_number(record, "usage.completion_tokens"));
+}
+
 static int
 work(jv *record, struct error *err)
 {
@@ -98,9 +116,14 @@ work(jv *record, struct error *err)
 	    lseek(in, 0, SEEK_SET) < 0)
 		return fail_errno(err, "cannot pass the record on");
 
+	long long start = now_ms();
 	int status = run(in, out, err);
 
-	return status < 0 ? -1 : read_answer(out, status, record, err);
+	if (status < 0 || read_answer(out, status, record, err) < 0)
+		return -1;
+	if (verbose)
+		sum_up(*record, now_ms() - start);
+	return status;
 }
 
 int

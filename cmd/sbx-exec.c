@@ -13,6 +13,8 @@ static const struct cli_option options[] = {
 	{ NULL, 'c', "LINE", "run this line with sh", .string = &flags.line },
 	{ "imports", 0, NULL, "run only the solution's imports, if it has any",
 	    .flag = &flags.imports },
+	{ "vet", 0, NULL, "check that its tests load, and fail without a solution",
+	    .flag = &flags.vet },
 	{ "timeout", 0, "DURATION", "kill the command after this long (60s)",
 	    .duration_ms = &flags.timeout_ms },
 	{ "stdin", 0, "FILE|-", "give it this input (none)", .string = &flags.input },
@@ -80,10 +82,10 @@ check_flags(void)
 	if (for_new && !fresh)
 		tool_refuse("--%s is for a new sandbox; add --new", for_new);
 	sbx_check_create_flags();
-	if (!!flags.line + !!tool_operands.count + flags.imports > 1 ||
+	if (!!flags.line + !!tool_operands.count + flags.imports + flags.vet > 1 ||
 	    (flags.imports && flags.input))
 		tool_refuse(
-		    "give one of -c, --imports and a command; --imports also takes no --stdin");
+		    "give one of -c, --imports, --vet and a command; --imports also takes no --stdin");
 	if (flags.max_output > RECORD_LIMIT)
 		tool_refuse("--max-output cannot pass 64M, the limit of a record; use --raw");
 	if (fresh && (flags.line || tool_operands.count))

@@ -12,6 +12,8 @@ PATH=$bin:$PATH
 . "$share/sh/common.sh"
 # shellcheck source=share/loop/options.sh
 . "$share/loop/options.sh"
+# shellcheck source=share/loop/prepare.sh
+. "$share/loop/prepare.sh"
 
 # accepts TOOL OPTION...: lets the tool find a mistake once, before any task is paid for.
 accepts() {
@@ -24,19 +26,29 @@ check_options() {
 	[[ $attempts =~ ^[1-9][0-9]{0,5}$ ]] ||
 		die usage "--attempts needs a whole number above zero, not '$attempts'"
 	[[ $to == . ]] || ((${#gets[@]})) || die usage "--to is where --get copies to; add --get PATH"
+	[[ ${check[0]:+true}$tested$write_tests != *true*true* ]] ||
+		die usage "give only one of --check, --tests and --write-tests"
+	((${#for_pick[@]} == 0)) || accepts doc-pick "${for_pick[@]}" --version
 	((${#for_create[@]} == 0)) || accepts sbx-create "${for_create[@]}" --version
 	((${#for_exec[@]} == 0)) || accepts sbx-exec "${for_exec[@]}" --version
 	((${#for_gen[@]} + ${#for_model[@]} == 0)) ||
-		accepts llm-gen "${for_gen[@]}" "${for_model[@]}" --dry-run 'any task'
+		accepts llm-gen "${for_gen[@]}" "${for_model[@]}" "${first[@]}" --dry-run 'any task'
 }
 
 parse_options "$@"
+first=() # what the first request is for
+! $write_tests || first=(--write-tests)
 check_options
 if $dry_run; then
-	exec llm-gen --dry-run "${for_each[@]}" "${for_gen[@]}" "${for_model[@]}" -- "${tasks[@]}"
+	exec llm-gen --dry-run "${for_each[@]}" "${for_gen[@]}" "${for_model[@]}" "${first[@]}" -- "${tasks[@]}"
+fi
+[[ ! $log ]] || start_log
+((${#docs[@]} == 0)) || crawl_docs
+if $tested || $write_tests; then
+	provide_pytest
 fi
 if ((${#tasks[@]})); then
 	for_each+=(--task "${tasks[0]}")
 	$json || for_each+=(--jq "$(<"$share/loop/answer.jq")")
 fi
-exec sbx-each --name $TOOL "${for_each[@]}" -- bash "$share/loop/solve.sh" "${per_task[@]}"
+exec sbx-each --verbose --name $TOOL "${for_each[@]}" -- bash "$share/loop/solve.sh" "${per_task[@]}"

@@ -37,6 +37,9 @@ store(const struct cli_option *option, const char *value)
 		return "a size such as 512M or 2G";
 	else if (option->count && (*option->count = parse_count(value)) < 0)
 		return "a whole number above zero";
+	else if (option->number &&
+	    (*option->number = strcmp(value, "0") == 0 ? 0 : parse_count(value)) < 0)
+		return "a whole number";
 	return NULL;
 }
 

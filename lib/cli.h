@@ -13,6 +13,7 @@ struct cli_option {
 	struct words *list;
 	struct words *pairs; /* K=V */
 	long long *duration_ms, *size, *count;
+	long long *number; /* a count that may be zero */
 };
 
 /*

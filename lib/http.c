@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "text.h"
+
 struct exchange {
 	const struct http_request *request;
 	struct http_response *response;
@@ -57,8 +59,8 @@ transport_failure(CURLcode code, const char *detail, struct error *err)
 	return -1;
 }
 
-static void
-trust_configured_roots(CURL *curl)
+void
+http_prepare(void *curl, const char *url, long long timeout_ms)
 {
 	/* The curl program reads these, but the library does not. */
 	const char *file =
@@ -66,6 +68,10 @@ trust_configured_roots(CURL *curl)
 
 	if (file && *file)
 		curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+	curl_easy_setopt(curl, CURLOPT_URL, url);
+	curl_easy_setopt(curl, CURLOPT_USERAGENT, "sbx/" SBX_VERSION);
+	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 10L);
+	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
 }
 
 int
@@ -83,14 +89,10 @@ http_post(const struct http_request *request, struct http_response *response, st
 		curl_slist_append(headers, request->headers.at[i]);
 	buf_resize(&response->body, 0);
 	response->retry_after_ms = -1;
-	trust_configured_roots(curl);
-	curl_easy_setopt(curl, CURLOPT_URL, request->url);
+	http_prepare(curl, request->url, request->timeout_ms);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(curl, CURLOPT_USERAGENT, "sbx/" SBX_VERSION);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body->len);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buf_string(request->body));
-	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, 10L);
-	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
 	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -129,6 +131,31 @@ static void
 release_url(CURLU **url)
 {
 	curl_url_cleanup(*url);
+}
+
+char *
+http_resolve(const char *base, const char *link)
+{
+	__attribute__((cleanup(release_url))) CURLU *parts = curl_url();
+	AUTO_FREE char *bare = text_trim(link, strcspn(link, "#"));
+	size_t name = strcspn(bare, ":/?");
+
+	/* libcurl would take "mailto:x" for a relative path. */
+	if ((bare[name] == ':' && bare[name + 1] != '/') ||
+	    curl_url_set(parts, CURLUPART_URL, base, 0) != CURLUE_OK ||
+	    (*bare && curl_url_set(parts, CURLUPART_URL, bare, CURLU_ALLOW_SPACE) != CURLUE_OK))
+		return NULL;
+	curl_url_set(parts, CURLUPART_FRAGMENT, NULL, 0);
+
+	AUTO_FREE char *scheme = part_of(parts, CURLUPART_SCHEME),
+	               *user = part_of(parts, CURLUPART_USER);
+	AUTO_FREE char *path = part_of(parts, CURLUPART_PATH);
+
+	/* A server may read %2e%2e as "..", which would lead out of a crawl's folder. */
+	if (*user || strcasestr(path, "%2e") ||
+	    (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0))
+		return NULL;
+	return part_of(parts, CURLUPART_URL);
 }
 
 int

@@ -21,6 +21,11 @@ struct http_response {
 /* Fails only if no whole response came: as unreachable, timed_out or too_large. */
 int http_post(
     const struct http_request *request, struct http_response *response, struct error *err);
+/* Sets what all our requests share, on one of libcurl's handles. */
+void http_prepare(void *curl, const char *url, long long timeout_ms);
+/* The link's absolute http(s) URL without its fragment, for the caller to free; NULL if it is none
+ * or has a login. */
+char *http_resolve(const char *base, const char *link);
 /* Appends suffix to the URL's path unless it ends so.  *shown is the URL without login and query.
  */
 int http_join(const char *base, const char *suffix, char **url, char **shown, struct error *err);

@@ -122,7 +122,6 @@ share_path(const char *name)
 	return path ? path : shipped_path(name);
 }
 
-/* Drops a byte order mark, and the CR of each CRLF. */
 static int
 read_text(const char *path, struct buf *text, struct error *err)
 {
@@ -130,12 +129,9 @@ read_text(const char *path, struct buf *text, struct error *err)
 
 	if (read_file(AT_FDCWD, path, SHARE_LIMIT, &raw) < 0)
 		return fail(err, "invalid_config", "cannot read '%s': %m", path);
-	if (text_valid_len(raw.data, strlen(raw.data)) != raw.len)
+	if (text_as_typed(text, &raw) < 0)
 		return fail(
 		    err, "invalid_config", "'%s' is not UTF-8 text; save it as UTF-8", path);
-	for (const char *at = raw.data + (text_starts(raw.data, TEXT_BOM) ? 3 : 0); *at; at++)
-		if (at[0] != '\r' || at[1] != '\n')
-			buf_add(text, at, 1);
 	return 0;
 }
 

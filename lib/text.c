@@ -92,6 +92,23 @@ text_clip(struct buf *out, const char *bytes, size_t len, size_t limit)
 		text_join_ends(out, &whole, &whole, len, limit);
 }
 
+int
+text_as_typed(struct buf *out, const struct buf *bytes)
+{
+	const char *at = buf_string(bytes);
+
+	if (text_valid_len(at, strlen(at)) != bytes->len)
+		return -1;
+	for (at += text_starts(at, TEXT_BOM) ? 3 : 0; *at; at += *at == '\r') {
+		size_t len = strcspn(at, "\r");
+
+		buf_add(out, at, len);
+		at += len;
+		buf_add(out, "\n", *at && at[1] != '\n');
+	}
+	return 0;
+}
+
 char *
 text_trim(const char *bytes, size_t len)
 {

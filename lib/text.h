@@ -18,6 +18,9 @@ void text_join_ends(
     struct buf *out, const struct buf *head, const struct buf *tail, size_t total, size_t limit);
 /* The same, for a text that is all at hand. */
 void text_clip(struct buf *out, const char *bytes, size_t len, size_t limit);
+/* Appends a file's text without a byte order mark, and with CRLF as LF.  Fails unless it is UTF-8.
+ */
+int text_as_typed(struct buf *out, const struct buf *bytes);
 /* A copy without the blanks at either end, for the caller to free. */
 char *text_trim(const char *bytes, size_t len);
 bool text_is_blank(const char *string);

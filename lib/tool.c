@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "dotenv.h"
 #include "filter.h"
 #include "input.h"
 #include "output.h"
@@ -17,7 +18,7 @@ struct words tool_operands;
 bool tool_raw;
 
 static const struct tool *tool;
-static const char *filter, *output_path, *skip_reason;
+static const char *filter, *output_path, *dotenv, *skip_reason;
 static bool no_input, force_input, help, version;
 
 static const struct cli_option common_options[] = {
@@ -25,6 +26,7 @@ static const struct cli_option common_options[] = {
 	{ NULL, 'i', NULL, "read records from stdin in any case", .flag = &force_input },
 	{ "jq", 0, "FILTER", "print each record through a jq filter", .string = &filter },
 	{ NULL, 'o', "FILE", "write FILE atomically, and only on success", .string = &output_path },
+	{ "dotenv", 0, "FILE", "take keys and model settings from FILE", .string = &dotenv },
 	{ "help", 'h', NULL, "show this help", .flag = &help },
 	{ "version", 0, NULL, "show the version", .flag = &version },
 	{ 0 },
@@ -300,7 +302,8 @@ tool_start(const struct tool *described, int argc, char **argv)
 		tool_refuse("--raw prints no record for --jq to filter; give one");
 	if (no_input)
 		tool_skip_input("-n");
-	if ((filter && filter_compile(filter, &err) < 0) ||
+	if ((dotenv && dotenv_load(dotenv, &err) < 0) ||
+	    (filter && filter_compile(filter, &err) < 0) ||
 	    (output_path && output_open(output_path, &err) < 0))
 		tool_fail(&err);
 }

@@ -62,7 +62,7 @@ setup() { enter_scratch && new_box; }
 
 @test "a guest's link to a host file is neither read nor written through" {
 	echo canary >canary
-	guest "mkdir -p d/sub; cd d; ln -s $PWD/canary abs; ln -s ../../canary rel; ln -s . dot; ln -s dot/../../canary sly
+	guest "mkdir -p d/sub; cd d; ln -s $PWD/canary abs; ln -s ../../canary rel; ln -s .. dot; ln -s dot/../canary sly
 		ln -s ../sub sub/fine; mkfifo pipe; touch suid; chmod 6755 suid"
 	expect 0 sbx-get -s box --to out d
 	holds '.fetched[0].dropped | map(.path) == ["d/abs", "d/pipe", "d/rel", "d/sly", "d/suid"]'

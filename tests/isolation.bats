@@ -7,7 +7,9 @@ setup() { enter_scratch; }
 	export DEMO_KEY=canary-value
 	echo secret >canary
 	new_box 7<canary
-	guest 'sleep 60 &' 7<canary
+	mark=$(marker)
+	guest "sleep $mark &" 7<canary
+	[[ $(wc -c <"/proc/$(keeper_of "$mark")/environ") == 0 ]]
 	expect 0 guest 'env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; ls -l /proc/[0-9]*/fd; true' 7<canary
 	[[ $output == *HOME=/home/user* && $output != *canary* && $output != *DEMO_KEY* ]]
 	[[ $(guest 'ls /proc/self/fd' 7<canary) == $'0\n1\n2\n3' ]]
@@ -46,7 +48,9 @@ calls() {
 
 @test "the guest has no privilege, and is never the host's root" {
 	mark=$(marker)
-	new_box
+	needs_sandbox
+	((EUID != 0)) || in_groups=(setpriv --groups 0)
+	"${in_groups[@]}" sbx-create -s box
 	expect 0 guest "grep -hE '^(Cap|NoNewPrivs|Seccomp:)' /proc/self/status /proc/1/status | cut -f2 | sort -u; sleep $mark &"
 	[[ $output == $'0000000000000000\n1\n2' ]]
 	eventually is_sleeping "$mark"

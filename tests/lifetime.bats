@@ -81,7 +81,7 @@ setup() { enter_scratch && needs_sandbox; }
 }
 
 @test "a sandbox does not keep its creator's pipe open" {
-	expect 0 timeout 20 sh -c 'sbx-create 5>&1 | cat'
+	expect 0 timeout 20 sh -c 'sbx-create 9>&1 | cat'
 }
 
 @test "state may lie under a long path, but not in a folder that others can enter" {

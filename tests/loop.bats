@@ -166,3 +166,32 @@ nothing_left() {
 	expect 0 sbx-loop --no-judge --json --file hello.c task
 	holds '.result.stdout == "from C\n" and .solution.imports == "#include <stdio.h>"'
 }
+
+@test "JavaScript's imports are checked, and it is run" {
+	sbx-exec --new -- node --version >/dev/null || lacking node
+	model "$(fenced $'const gone = require("no-such-module");\nconsole.log("never")' js)" "$(fenced $'const os = require("os");\nconsole.log(os.hostname())' js)"
+	expect 0 sbx-loop --no-judge --json --language js task
+	holds '.result.stdout == "sandbox\n"'
+	[[ $(prompt 2) == *no-such-module*"imports, run alone"* ]]
+}
+
+@test "the model is told what a folder holds, and sees first lines only under --peek" {
+	seq 100 109 >numbers && mkdir data && echo private >data/a.csv
+	model "$(fenced pass)"
+	sbx-loop --no-judge --put numbers --put data task
+	sbx-loop --no-judge --put numbers --put data --peek task
+	[[ $(prompt 1) == *"data/a.csv (8 bytes)"* && $(prompt 1) != *100* ]]
+	[[ $(prompt 2) == *$'numbers starts with:\n100'*104* && $(prompt 2) != *105* && $(prompt 2) != *private* ]]
+}
+
+@test "--log saves each stage before and after it runs, so that one can be repeated" {
+	model "$(fenced 'print(1)')" "$FINISH" "$FINISH" HANG
+	expect 0 sbx-loop --log log task
+	[[ $(<log/format) == 'sbx-loop log 1' ]]
+	[[ $(cd log/*-1 && echo *.out.json | sed 's/[0-9]*-\([a-z-]*\).out.json/\1/g') == 'sbx-create llm-gen sbx-put sbx-exec sbx-exec llm-judge sbx-delete' ]]
+	llm-judge <log/*/*-llm-judge.in.json | cmp - log/*/*-llm-judge.out.json
+	refute grep -r "$OPENAI_API_KEY" log
+	in_background sbx-loop --log log task
+	eventually requests 'length == 4'
+	jq -en 'input.task == "task"' log/*-2/002-llm-gen.in.json
+}

@@ -10,6 +10,7 @@ page() { sed -E 's/\\-/-/g; s/Fl /-/g' "$TESTS/../man/$1"; }
 		text=$(page "$name.1" && page sbx.7)
 		[[ $name != sbx-exec && $name != sbx-loop ]] || text+=$(page sbx-create.1)
 		[[ $name != llm-judge && $name != sbx-loop ]] || text+=$(page llm-gen.1)
+		[[ $name != sbx-loop ]] || text+=$(page doc-crawl.1 && page doc-pick.1)
 		for option in $("$tool" --help | grep -oE -e '--[a-z][a-z-]+'); do
 			echo "$name $option"
 			grep -qE -e "$option( |\$)" <<<"$text"

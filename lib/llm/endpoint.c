@@ -7,24 +7,24 @@
 #include "os.h"
 #include "paths.h"
 #include "text.h"
-#include "units.h"
 
 const char *const llm_format_names[] = { "tool", "schema", "json", "text" };
 
-static const char *model, *base_url, *api_key, *format, *temperature, *retries;
-static long long max_tokens, timeout_ms = 15LL * 60 * 1000;
-static bool dry_run, no_stream;
+static const char *model, *base_url, *api_key, *format, *temperature;
+static long long retries = 4, max_tokens, timeout_ms = 15LL * 60 * 1000;
+static bool dry_run, no_stream, small;
 static jv providers;
 
 const struct cli_option endpoint_options[] = {
 	{ "model", 'm', "NAME", "the model (OPENAI_MODEL)", .string = &model },
+	{ "small", 0, NULL, "the provider's small model (SBX_SMALL_MODEL)", .flag = &small },
 	{ "base-url", 0, "URL", "the endpoint (OPENAI_BASE_URL)", .string = &base_url },
 	{ "api-key", 0, "KEY", "its key; OPENAI_API_KEY keeps it out of ps", .string = &api_key },
 	{ "format", 0, "FORMAT", "ask for schema, tool, json or text (SBX_FORMAT)",
 	    .string = &format },
 	{ "temperature", 0, "T", "sent only if given", .string = &temperature },
 	{ "max-tokens", 0, "N", "cap the reply; sent only if given", .count = &max_tokens },
-	{ "retries", 0, "N", "repeat a request that may yet succeed (4)", .string = &retries },
+	{ "retries", 0, "N", "repeat a request that may yet succeed (4)", .number = &retries },
 	{ "model-timeout", 0, "DURATION", "give up on a request (15m)",
 	    .duration_ms = &timeout_ms },
 	{ "no-stream", 0, NULL, "ask for the reply in one piece", .flag = &no_stream },
@@ -73,6 +73,19 @@ find_provider(const char *url)
 	return url ? jv_null() : json_key(providers, "openai");
 }
 
+/* NULL leaves the choice to the server. */
+static const char *
+choose_model(jv provider)
+{
+	const char *name = small ? setting(model, "SBX_SMALL_MODEL") : NULL;
+
+	if (!name && small && json_has(provider, "small_model"))
+		name = json_string(provider, "small_model");
+	if (!name)
+		name = setting(model, "OPENAI_MODEL");
+	return name || !json_has(provider, "model") ? name : json_string(provider, "model");
+}
+
 static int
 resolve_key(struct endpoint *endpoint, jv provider, struct error *err)
 {
@@ -117,9 +130,7 @@ endpoint_take_flags(struct endpoint *endpoint, struct error *err)
 		return fail(err, "usage", "--temperature needs a number such as 0.2, not '%.100s'",
 		    temperature);
 	endpoint->temperature = temperature ? jv_number(value) : jv_null();
-	endpoint->retries = !retries ? 4 : strcmp(retries, "0") == 0 ? 0 : parse_count(retries);
-	if (endpoint->retries < 0)
-		return fail(err, "usage", "--retries needs a whole number, not '%.100s'", retries);
+	endpoint->retries = retries;
 	endpoint->max_tokens = max_tokens;
 	endpoint->timeout_ms = timeout_ms;
 	endpoint->streaming = no_stream ? NO_STREAM : STREAM_WITH_USAGE;
@@ -143,8 +154,7 @@ resolve(struct endpoint *endpoint, struct error *err)
 	        &endpoint->url, &endpoint->shown_url, err) < 0)
 		return fail(
 		    err, "usage", "--base-url or OPENAI_BASE_URL is malformed: %s", err->message);
-	if (!(endpoint->model = setting(model, "OPENAI_MODEL")) && json_has(provider, "model"))
-		endpoint->model = json_string(provider, "model");
+	endpoint->model = choose_model(provider);
 	endpoint->cap_field =
 	    json_has(provider, "cap") ? json_string(provider, "cap") : "max_tokens";
 	return resolve_key(endpoint, provider, err) < 0 ? -1

@@ -1,11 +1,16 @@
 #include "llm/evidence.h"
 
+#include <fcntl.h>
 #include <string.h>
 
+#include "llm/suite.h"
+#include "os.h"
 #include "text.h"
 
 #define OUTPUT_ROOM 16000
 #define PROGRAM_ROOM 64000
+#define PEEK_LINES 5
+#define PEEK_ROOM 2000
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
 
 int
@@ -79,11 +84,40 @@ evidence_files(struct buf *out, jv items, const char *except, jv *seen)
 		double size = json_number(each.value, "size") +
 		    json_length(json_at(each.value, "text")) + encoded * 0.75;
 
-		if (strcmp(path, except) == 0 || json_has(json_key(*seen, path), ""))
+		if (strcmp(path, except) == 0 || text_starts(path, ".sbx/") ||
+		    json_has(json_key(*seen, path), ""))
 			continue;
 		json_set(seen, path, jv_true());
 		buf_format(out, "- %s (%.0f bytes)\n", path, size);
+		JSON_EACH (inside, json_at(each.value, "files"))
+			buf_format(out, "- %s/%s (%.0f bytes)\n", path,
+			    json_string(inside.value, "path"), json_number(inside.value, "size"));
 	}
+}
+
+int
+evidence_peek(struct buf *out, jv record, const char *path, struct error *err)
+{
+	const char *slash = strrchr(path, '/'), *start = json_string(files_text(record, path), "");
+	BUF_AUTO struct buf bytes = { 0 };
+	size_t len = 0;
+
+	if (!json_has(files_text(record, path), "")) {
+		FD_AUTO int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+		if (fd < 0 || read_some(fd, &bytes) < 0)
+			return fail_errno(err, "cannot read --peek '%s'", path);
+		start = buf_string(&bytes);
+		path = slash ? slash + 1 : path;
+	}
+	for (int lines = 0; start[len] && len < PEEK_ROOM && lines < PEEK_LINES; len++)
+		lines += start[len] == '\n';
+	if (len < bytes.len && !start[len])
+		buf_format(out, "%s is not text.\n", path);
+	else
+		buf_format(out, "%s starts with:\n%.*s\n", path,
+		    (int)len - (len && start[len - 1] == '\n'), start);
+	return 0;
 }
 
 /* The file that was put is what ran.  A record made by hand may have only the solution. */
@@ -91,15 +125,13 @@ static void
 add_program(struct buf *out, jv record)
 {
 	const char *imports = json_string(record, "solution.imports");
+	jv text = files_text(record, json_string(record, "solution.file"));
 
-	JSON_EACH (file, json_at(record, "files"))
-		if (json_has(record, "solution.file") && json_has(file.value, "text") &&
-		    json_equal(json_at(file.value, "path"), json_at(record, "solution.file"))) {
-			buf_add_string(out, json_string(file.value, "text"));
-			return;
-		}
-	buf_format(
-	    out, "%s%s%s", imports, *imports ? "\n" : "", json_string(record, "solution.code"));
+	if (json_has(text, ""))
+		buf_add_string(out, json_string(text, ""));
+	else
+		buf_format(out, "%s%s%s", imports, *imports ? "\n" : "",
+		    json_string(record, "solution.code"));
 }
 
 jv

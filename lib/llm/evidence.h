@@ -16,3 +16,5 @@ void evidence_command(struct buf *out, jv command);
 char *evidence_ending(jv result);
 /* A line "- PATH (N bytes)" for each item, leaving out the path `except` and what *seen has. */
 void evidence_files(struct buf *out, jv items, const char *except, jv *seen);
+/* The first lines of that entry of the record's "files", or else of the host's file. */
+int evidence_peek(struct buf *out, jv record, const char *path, struct error *err);

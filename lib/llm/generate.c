@@ -1,9 +1,11 @@
 #include "llm/generate.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "llm/evidence.h"
 #include "llm/solution.h"
+#include "llm/suite.h"
 #include "text.h"
 
 #define CONTEXT_ROOM 200000
@@ -13,8 +15,9 @@ struct attempt {
 	struct question question;
 	const struct generate_flags *flags;
 	struct language language;
-	const char *file;
+	char *file;
 	jv command;
+	struct buf peeks;
 };
 
 static void
@@ -22,6 +25,8 @@ attempt_release(struct attempt *attempt)
 {
 	language_release(&attempt->language);
 	json_release(&attempt->command);
+	buf_release(&attempt->peeks);
+	free(attempt->file);
 }
 
 static const char *
@@ -36,13 +41,18 @@ choose_target(struct attempt *attempt, jv record, struct error *err)
 	const char *language = choose(attempt->flags->language, record, "language");
 	const char *file = choose(attempt->flags->file, record, "file");
 
+	file = choose(file, record, "sbx_tests.program");
 	if (!language && (!file || strcmp(file, json_string(record, "solution.file")) == 0))
 		language = choose(NULL, record, "solution.language");
 	if (language_find(language, file, &attempt->language, err) < 0)
 		return -1;
 	if (!file && strcmp(attempt->language.name, json_string(record, "solution.language")) == 0)
 		file = choose(NULL, record, "solution.file");
-	attempt->file = file ? file : json_string(attempt->language.entry, "file");
+	attempt->file = xformat("%s", file ? file : json_string(attempt->language.entry, "file"));
+	if ((attempt->flags->tests || attempt->flags->write_tests) &&
+	    strcmp(attempt->language.name, "python") != 0)
+		return fail(err, "unsupported",
+		    "tests are run by pytest, so they need Python; --check runs any command");
 	if (!*attempt->file || attempt->file[strlen(attempt->file) - 1] == '/')
 		return fail(
 		    err, "invalid_path", "'%.200s' cannot name the program's file", attempt->file);
@@ -89,6 +99,8 @@ prompt_values(const struct question *question, jv record, int squeeze)
 	const char *net = json_string(record, "sandbox.guards.net");
 	jv values = evidence_values(record, squeeze),
 	   title = json_at(attempt->language.entry, "title");
+	jv tests = files_text(record, json_string(record, "sbx_tests.file"));
+	AUTO_FREE char *module = suite_module(attempt->file);
 	BUF_AUTO struct buf files = { 0 };
 	JSON_AUTO jv seen = jv_object();
 
@@ -102,23 +114,13 @@ prompt_values(const struct question *question, jv record, int squeeze)
 	evidence_files(&files, json_at(record, "written"), attempt->file, &seen);
 	evidence_set(&values, "files", files.data, files.len, 8000 >> squeeze);
 	evidence_set(&values, "reason", reason, strlen(reason), 4000 >> squeeze);
+	evidence_set(
+	    &values, "tests", json_string(tests, ""), json_length(tests), 16000 >> squeeze);
+	evidence_set(&values, "peeks", attempt->peeks.data, attempt->peeks.len, 16000 >> squeeze);
+	json_set(&values, "module", json_text(module));
 	set_context(&values, json_at(record, "context"), CONTEXT_ROOM >> 2 * squeeze);
 	set_commands(&values, attempt, record);
 	return values;
-}
-
-static void
-replace_file(jv *record, const char *path, const struct buf *program)
-{
-	JSON_AUTO jv entry =
-	    json_object("path", json_text(path), "text", json_bytes(program->data, program->len));
-	jv files = jv_array();
-
-	JSON_EACH (each, json_at(*record, "files"))
-		if (strcmp(json_string(each.value, "path"), path) != 0)
-			json_push(&files, jv_copy(each.value));
-	json_push(&files, json_take(&entry));
-	json_set(record, "files", files);
 }
 
 /* Remembers a digest of each program, line breaks aside, and tells whether this one was there. */
@@ -144,53 +146,91 @@ note_program(jv *record, const struct buf *program)
 }
 
 static void
-store(const struct attempt *attempt, jv solution, const struct buf *program, jv *record)
+store_solution(const struct attempt *attempt, jv solution, const struct buf *program, jv *record)
 {
-	static const char *const stale[] = { "result", "verdict", "written", "fetched" };
-
 	json_set(&solution, "command", jv_copy(attempt->command));
 	json_set(&solution, "check", language_command(&attempt->language, "check", attempt->file));
 	json_set(&solution, "file", json_text(attempt->file));
 	json_set(&solution, "language", json_text(attempt->language.name));
 	json_set(&solution, "repeats", note_program(record, program) ? jv_true() : jv_null());
-	/* Before the old solution goes, since the file's name may be borrowed from it. */
-	replace_file(record, attempt->file, program);
+	files_replace(record, attempt->file, program);
 	json_set(record, "solution", solution);
-	for (size_t i = 0; i < COUNT(stale); i++)
-		json_delete(record, stale[i]);
 }
 
-int
-generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
-    struct buf *program, struct error *err)
+static int
+store_suite(const struct attempt *attempt, const struct buf *text, jv *record, struct error *err)
 {
-	__attribute__((cleanup(attempt_release))) struct attempt attempt = {
-		{ "solve", prompt_values }, flags, .command = jv_null()
-	};
-	REPLY_AUTO struct reply reply = REPLY_EMPTY;
-	JSON_AUTO jv solution = jv_null();
+	const char *slash = strrchr(attempt->file, '/');
+	AUTO_FREE char *file = xformat("test_%s", slash ? slash + 1 : attempt->file);
+
+	return suite_install(record, file, text, attempt->file, true, err);
+}
+
+static int
+prepare(struct attempt *attempt, jv *record, struct error *err)
+{
+	const struct generate_flags *flags = attempt->flags;
 
 	if (evidence_check(*record, err) < 0)
 		return -1;
 	if (text_is_blank(json_string(*record, "task")))
 		return fail(
 		    err, "missing_field", "there is no task; give TASK, or 'task' in the record");
-	if (choose_target(&attempt, *record, err) < 0 ||
+	if (choose_target(attempt, *record, err) < 0)
+		return -1;
+	for (size_t i = 0; i < flags->peeks.count; i++)
+		if (evidence_peek(&attempt->peeks, *record, flags->peeks.at[i], err) < 0)
+			return -1;
+	/* A record that comes back for a retry keeps the suite that it began with. */
+	if (flags->tests && !json_has(*record, "sbx_tests"))
+		return suite_install_file(record, flags->tests, attempt->file, err);
+	return 0;
+}
+
+static int
+extract(const struct attempt *attempt, const struct reply *reply, jv record, jv *solution,
+    struct buf *program, struct error *err)
+{
+	/* A suite is the block that defines tests, not the one that defines what the task names. */
+	const char *task = attempt->flags->write_tests ? NULL : json_string(record, "task");
+
+	if (reply->cut_off)
+		error_set(
+		    err, "reply_cut_off", "the reply was cut off before its end; see --max-tokens");
+	else if (reply->refusal.len)
+		error_set(err, "no_code", "the model refused: %.500s", reply->refusal.data);
+	else if (solution_extract(
+	             reply_text(reply), task, &attempt->language, solution, program, err) == 0)
+		return 0;
+	err->retryable = true;
+	return -1;
+}
+
+int
+generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
+    struct buf *program, struct error *err)
+{
+	static const char *const stale[] = { "result", "verdict", "written", "fetched" };
+	__attribute__((cleanup(attempt_release))) struct attempt attempt = {
+		{ flags->write_tests ? "tests" : "solve", prompt_values }, flags,
+		.command = jv_null()
+	};
+	REPLY_AUTO struct reply reply = REPLY_EMPTY;
+	JSON_AUTO jv solution = jv_null();
+
+	if (prepare(&attempt, record, err) < 0 ||
 	    chat_ask(endpoint, &attempt.question, record, &reply, err) < 0)
 		return -1;
 	if (endpoint->dry_run)
 		return 0;
-	json_set(record, "attempt", jv_number(json_number(*record, "attempt") + 1));
-	if (reply.cut_off)
-		error_set(
-		    err, "reply_cut_off", "the reply was cut off before its end; see --max-tokens");
-	else if (reply.refusal.len)
-		error_set(err, "no_code", "the model refused: %.500s", reply.refusal.data);
-	else if (solution_extract(reply_text(&reply), json_string(*record, "task"),
-	             &attempt.language, &solution, program, err) == 0) {
-		store(&attempt, json_take(&solution), program, record);
-		return 0;
-	}
-	err->retryable = true;
-	return -1;
+	if (!flags->write_tests)
+		json_set(record, "attempt", jv_number(json_number(*record, "attempt") + 1));
+	if (extract(&attempt, &reply, *record, &solution, program, err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT(stale); i++)
+		json_delete(record, stale[i]);
+	if (flags->write_tests)
+		return store_suite(&attempt, program, record, err);
+	store_solution(&attempt, json_take(&solution), program, record);
+	return 0;
 }

@@ -3,8 +3,9 @@
 #include "llm/chat.h"
 
 struct generate_flags {
-	const char *language, *file, *check;
-	struct words arguments;
+	const char *language, *file, *check, *tests;
+	struct words arguments, peeks;
+	bool write_tests;
 };
 
 /* Gives the program's text too.  A reply without one still counts in "attempt" and "usage". */

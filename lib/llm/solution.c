@@ -2,13 +2,14 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "llm/answer.h"
 #include "text.h"
 
 struct search {
 	const struct language *language;
-	jv wanted; /* the task's words, as keys */
+	jv wanted; /* the task's words, as keys; null if tests are wanted */
 	jv *solution;
 	struct buf *program;
 };
@@ -66,7 +67,9 @@ rank(const struct search *search, jv block)
 	JSON_AUTO jv defined = language_definitions(search->language, code);
 
 	JSON_EACH (name, defined)
-		answers |= json_has(json_key(search->wanted, json_string(name.value, "")), "");
+		answers |= json_has(search->wanted, "")
+		    ? json_has(json_key(search->wanted, json_string(name.value, "")), "")
+		    : strncasecmp(json_string(name.value, ""), "test", 4) == 0;
 	return 1 + tagged + 2 * answers;
 }
 
@@ -204,7 +207,7 @@ int
 solution_extract(const char *reply, const char *task, const struct language *language, jv *solution,
     struct buf *program, struct error *err)
 {
-	JSON_AUTO jv whole = jv_null(), wanted = names_in(task);
+	JSON_AUTO jv whole = jv_null(), wanted = task ? names_in(task) : jv_null();
 	const struct search search = { language, wanted, solution, program };
 
 	/* JSON first, since its code may hold a thinking tag. */

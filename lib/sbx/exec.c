@@ -47,8 +47,10 @@ plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, stru
 		words_add(&plan->command.argv, flags->argv.at[i]);
 	if (flags->argv.count)
 		return 0;
-	if (flags->imports || !json_has(record, path))
-		path = flags->imports ? "solution.check" : "solution.command";
+	if (flags->imports || flags->vet)
+		path = flags->vet ? "sbx_tests.vet" : "solution.check";
+	else if (!json_has(record, path))
+		path = "solution.command";
 
 	jv given = json_at(record, path);
 

@@ -4,6 +4,8 @@
 #include "sbx/sbx.h"
 #include "text.h"
 
+#define FILES_NAMED 50 /* of a folder, in its item of "written" */
+
 struct bytes_source {
 	struct tree_source source;
 	const char *bytes;
@@ -44,7 +46,7 @@ struct upload {
 	struct tree_sink sink, *next;
 	const char *path;
 	long long size;
-	jv skipped;
+	jv skipped, files;
 };
 
 #define UPLOAD_OF(pointer) ((struct upload *)((char *)(pointer)-offsetof(struct upload, sink)))
@@ -59,6 +61,10 @@ upload_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 	if (entry->type == TREE_SPECIAL && !*entry->path)
 		return fail(
 		    err, "invalid_path", "'%.800s' is not a file or a folder", upload->path);
+	if (!secret && *entry->path && entry->type == TREE_FILE &&
+	    json_length(upload->files) < FILES_NAMED)
+		json_push(&upload->files,
+		    json_object("path", json_text(entry->path), "size", json_count(entry->size)));
 	if (!secret && entry->type != TREE_SPECIAL)
 		return upload->next->entry(upload->next, entry, err);
 
@@ -93,7 +99,7 @@ put_host_path(const struct sbx *box, const char *host_path, const char *to, stru
     struct error *err)
 {
 	struct upload upload = { { feed_upload }, { upload_entry, upload_data }, .path = host_path,
-		.skipped = jv_null() };
+		.skipped = jv_null(), .files = jv_null() };
 	AUTO_FREE char *name = sbx_copy_name(host_path), *path = sbx_join(to, name);
 	int status = sbx_check_path(host_path, err);
 
@@ -101,7 +107,7 @@ put_host_path(const struct sbx *box, const char *host_path, const char *to, stru
 		status = box->backend->put(box->name, path, &upload.source, err);
 	return sbx_tally_add(tally,
 	    json_object("path", json_text(path), "size", json_count(upload.size), "skipped",
-	        upload.skipped),
+	        upload.skipped, "files", upload.files),
 	    status, err);
 }
 

@@ -50,7 +50,7 @@ struct sbx_exec_flags {
 	struct words argv, env;
 	const char *line, *cwd, *input;
 	long long timeout_ms, max_output;
-	bool raw, imports;
+	bool raw, imports, vet;
 };
 /* Fails unless the flags and the record make a whole command. */
 int sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err);

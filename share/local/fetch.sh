@@ -12,7 +12,7 @@ declare -A RELEASE_SHA256=(
 	[aarch64]=4aeda6fe68831547e49b7fa87607383ca5352b3d72ca5f70d52ed265f58c131f
 )
 
-cache=${SBX_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME-}/.cache}/sbx}/llm-local-v1
+cache=$(cache_folder llm-local-v1)
 
 # locked FUNCTION ARG...: two runs at once fetch a thing once.
 locked() {
@@ -99,11 +99,12 @@ install_release() {
 		tar -xzf "$cache/release.tar.gz" --no-same-owner -C "$cache/release" &&
 		rm "$cache/release.tar.gz" &&
 		found=$(find "$cache/release" -name llama-server -type f -printf 'release/%P' -quit) &&
-		[[ $found ]] && ln -sfn "$found" "$server"
+		[[ $found ]] && "$cache/$found" --version >/dev/null 2>&1 && ln -sfn "$found" "$server"
 }
 
+# llama.cpp's own release comes first: conda-forge's build does without AVX, and is several times slower.
 install_server() {
-	[[ -x $server ]] || install_with_conda || install_release ||
+	[[ -x $server ]] || install_release || install_with_conda ||
 		die download_failed "cannot get llama.cpp; install it, or give --server PATH"
 }
 

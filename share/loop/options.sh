@@ -9,13 +9,19 @@ Without TASK, solve each record of stdin and print records.  Each ARG goes to th
 
       --attempts N          give up after this many programs (3)
       --check CMD           let this command decide, in place of a model
+      --tests FILE          let this pytest suite decide
+      --write-tests         have the model write such a suite first
       --judge               ask the model as well when a check passes
       --no-judge            accept any program that exits 0
+      --docs URL|PATH       give the model the passages of this documentation that fit
       --put PATH            copy this host path in for each attempt
+      --peek                show the model the first lines of each --put file
       --get PATH            require this file of the program, and copy it out
       --to DIR              where --get copies to (.)
       --timeout DURATION    kill a run after this long (60s)
       --keep                leave the sandbox running, and say its id
+      --log DIR             save each stage's input and output there
+      --debug               use the small model and a short context
       --json                print the record, not the answer
       --question TASK       the same as TASK
 
@@ -23,14 +29,16 @@ From sbx-create: -b --backend --ttl --memory --disk --procs --env --label --net 
                  --mount --setup --setup-net --setup-timeout --setup-disk --from --image --size
 From llm-gen:    -m --model --base-url --api-key --format --language --file --temperature
                  --max-tokens --retries --model-timeout --no-stream --dry-run
-From every tool: -n -i --jq -o -h --help --version
+From doc-crawl and doc-pick: --depth --max-pages --budget
+From every tool: -n -i --jq -o --dotenv -h --help --version
 
 See sbx-loop(1), and sbx(7) for whole pipelines.
 END
 }
 
 attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true
-tasks=() puts=() gets=() check=()
+write_tests=false tested=false peek=false cloning=false setup='' log=''
+tasks=() puts=() gets=() check=() docs=() image=() for_crawl=() for_pick=()
 for_each=() for_backend=() for_create=() for_exec=() for_gen=() for_model=()
 per_task=() # the options that solve.sh needs: not the task, and above all not the key
 
@@ -38,14 +46,22 @@ take_valued_option() {
 	case $option in
 	--attempts) attempts=$value ;;
 	--check) check=(-c "$value") for_gen+=(--check "$value") ;;
+	--tests) for_gen+=("$option" "$value") tested=true ;;
+	--docs) docs+=("$value") ;;
+	--depth | --max-pages) for_crawl+=("$option" "$value") ;;
+	--budget) for_pick+=("$option" "$value") ;;
+	--log) log=$value ;;
 	--put) puts+=("$value") ;;
 	--get) gets+=("$value") ;;
 	--to) to=$value ;;
 	--timeout) for_exec+=("$option" "$value") ;;
 	-b | --backend) for_backend=(-b "$value") ;;
 	--ttl) for_create+=("$option" "$value") renew=false ;;
-	--memory | --disk | --procs | --env | --label | --net | --allow | --mount | --image | --size | \
-		--setup | --setup-timeout | --setup-disk | --from)
+	--setup) for_create+=("$option" "$value") setup=$value ;;
+	--from) for_create+=("$option" "$value") cloning=true ;;
+	--image) for_create+=("$option" "$value") image=("$option" "$value") ;;
+	--memory | --disk | --procs | --env | --label | --net | --allow | --mount | --size | \
+		--setup-timeout | --setup-disk)
 		for_create+=("$option" "$value")
 		;;
 	--language | --file) for_gen+=("$option" "$value") ;;
@@ -58,6 +74,20 @@ take_valued_option() {
 	per_task+=("$option" "$value")
 }
 
+take_flag() {
+	case $option in
+	--keep) keep=true ;;
+	--judge) judge=always ;;
+	--no-judge) judge=never ;;
+	--write-tests) write_tests=true ;;
+	--peek) peek=true ;;
+	--debug) for_model+=(--small) for_pick=(--budget 3000 "${for_pick[@]}") ;;
+	--setup-net) for_create+=("$option") ;;
+	--no-stream) for_model+=("$option") ;;
+	esac
+	per_task+=("$option")
+}
+
 take_option() {
 	case $option in
 	-h | --help) usage && exit ;;
@@ -65,15 +95,13 @@ take_option() {
 	-n | -i) is_flag && for_each+=("$option") ;;
 	--json) is_flag && json=true ;;
 	--dry-run) is_flag && dry_run=true ;;
-	--keep) is_flag && keep=true per_task+=("$option") ;;
-	--judge) is_flag && judge=always per_task+=("$option") ;;
-	--no-judge) is_flag && judge=never per_task+=("$option") ;;
-	--setup-net) is_flag && for_create+=("$option") per_task+=("$option") ;;
-	--no-stream) is_flag && for_model+=("$option") per_task+=("$option") ;;
+	--keep | --judge | --no-judge | --write-tests | --peek | --debug | --setup-net | --no-stream)
+		is_flag && take_flag
+		;;
 	--question) needs_value && tasks+=("$value") ;;
 	--api-key) needs_value && export SBX_API_KEY=$value ;;
 	--jq) needs_value && for_each+=(--jq "$value") json=true RECORD_ERRORS=false ;;
-	-o) needs_value && for_each+=(-o "$value") ;;
+	-o | --dotenv) needs_value && for_each+=("$option" "$value") ;;
 	*) take_valued_option ;;
 	esac
 }
@@ -89,7 +117,11 @@ parse_options() {
 		fi
 		shift $used
 	done
+	own_words=${#per_task[@]}
 	per_task+=("$@")
+	for argument in "${puts[@]}"; do
+		! $peek || [[ ! -f $argument ]] || for_gen+=(--peek "$argument")
+	done
 	for argument in "${@:2}"; do
 		for_gen+=(--arg "$argument")
 	done

@@ -16,7 +16,7 @@ here=${BASH_SOURCE[0]%/*}
 
 # The name is chosen first, so that the sandbox can be deleted even if its create is interrupted.
 printf -v box 'loop-%08x%08x%08x' "$SRANDOM" "$SRANDOM" "$SRANDOM"
-scratch='' step=0 may_exist=false used=false fingerprint=''
+scratch='' step=0 may_exist=false dirty=false fingerprint='' journal=''
 
 clean_up() {
 	stop_jobs
@@ -30,9 +30,30 @@ clean_up() {
 
 # stage COMMAND...: passes the record through it.  A record with an error flows on unworked.
 stage() {
-	local input=$record
-	record=$scratch/$((++step % 2))
+	local input=$record name
+	printf -v name '%s/%03d-%s' "$journal" $((++step)) "$1"
+	[[ ! $journal ]] || save "$input" "$name.in.json"
+	record=$scratch/$((step % 2))
 	interruptibly "$@" <"$input" >"$record"
+	local status=$?
+	[[ ! $journal ]] || save "$record" "$name.out.json"
+	return $status
+}
+
+save() {
+	cat "$1" >"$2" || die io_error "cannot write '$2' for --log"
+}
+
+# Each run of a task has a folder of its own, named by a digest of its record.
+open_journal() {
+	local digest run
+	digest=$(sha256sum "$record")
+	for ((run = 1; ; run++)); do
+		journal=$log/${digest:0:16}-$run
+		mkdir "$journal" 2>/dev/null && break
+		[[ -e $journal ]] || die io_error "cannot write in --log '$log'"
+	done
+	say "logging to $journal"
 }
 
 # aside TOOL ARG...: works on the sandbox without touching the record.
@@ -50,9 +71,10 @@ error_is() {
 	jq -en 'input.error.code | IN($ARGS.positional[])' --args "$@" <"$record" >/dev/null 2>&1
 }
 
+# generate OPTION...
 generate() {
-	say "attempt $attempt of $attempts: asking the model"
-	stage llm-gen "${for_gen[@]}" "${for_model[@]}" && return
+	((${#docs[@]} == 0)) || stage doc-pick "${for_pick[@]}" "$SBX_LOOP_PAGES"
+	stage llm-gen "${for_gen[@]}" "${for_model[@]}" "$@" && return
 	error_is no_code reply_cut_off || return $FAILED
 	retry_because .error.message
 }
@@ -69,20 +91,22 @@ create() {
 		may_exist=false
 		return $FAILED
 	}
-	((attempts == 1)) || reset
+	if ((attempts > 1)) || $write_tests; then
+		reset
+	fi
 	pristine=$fingerprint
 }
 
 # The sandbox is kept for its caches, unless the last attempt spoiled what it started with.
 put_afresh() {
-	if $used; then
+	if $dirty; then
 		reset "${pristine% *}"
 		if [[ ! $fingerprint || $fingerprint != "$pristine" ]]; then
 			aside sbx-delete >/dev/null
 			create || return
 		fi
 	fi
-	used=true
+	dirty=true
 	stage sbx-put -- "${puts[@]}"
 }
 
@@ -100,7 +124,8 @@ require_files() {
 	retry_because '"the program did not write what it must: " + .error.message'
 }
 
-try_once() {
+try_program() {
+	say "attempt $attempt of $attempts: asking the model"
 	generate && put_afresh || return
 	if run; then
 		require_files || return
@@ -119,22 +144,39 @@ prepare() {
 	((${#puts[@]} == 0)) || stage sbx-put -- "${puts[@]}"
 }
 
-solve() {
-	local status
-	prepare || return $FAILED
+# A suite that passes here is frozen: it stays in the record's files, and is put for each attempt.
+try_suite() {
+	say "suite $attempt of $attempts: asking the model"
+	generate --write-tests && put_afresh || return
+	say "suite $attempt of $attempts: checking that it loads, and fails without a solution"
+	if stage sbx-exec "${for_exec[@]}" --vet; then
+		stage jq -c 'del(.result)' || return $FAILED
+	else
+		stage llm-judge --verbose --no-model
+	fi
+}
+
+# repeat FUNCTION: until it gives another status than 1, or the attempts run out.
+repeat() {
+	local attempt status
 	for ((attempt = 1; attempt <= attempts; attempt++)); do
-		if ((attempt > 1)) && $renew; then
+		if $dirty && $renew; then
 			stage sbx-extend --ttl 30m
 		fi
-		try_once
+		"$1"
 		status=$?
 		((status == 1)) || break
 	done
-	case $status in
-	0) say "solved at attempt $attempt" ;;
-	1) say "not solved after $attempts attempt$( ((attempts > 1)) && echo s)" ;;
-	esac
-	((status == 0)) || return $status
+	return "$status"
+}
+
+solve() {
+	[[ ! $log ]] || open_journal
+	prepare || return $FAILED
+	if $write_tests; then
+		repeat try_suite || return
+	fi
+	repeat try_program || return
 	((${#gets[@]} == 0)) || stage sbx-get --to "$to" -- "${gets[@]}"
 }
 
@@ -143,13 +185,12 @@ finish() {
 	if (($1 > 1)) && ! jq -en 'input.error' <"$record" >/dev/null 2>&1; then
 		die io_error "a stage left no record in '$scratch'; if that disk is full, set TMPDIR"
 	fi
-	if $keep || ! $may_exist; then
-		cat "$record"
-	else
-		sbx-delete <"$record" || exit
-		may_exist=false
+	local status=$1
+	if $may_exist && ! $keep; then
+		stage sbx-delete && may_exist=false || status=$FAILED
 	fi
-	exit $(($1 > 1 ? FAILED : $1))
+	cat "$record"
+	exit $((status > 1 ? FAILED : status))
 }
 
 parse_options "$@"

@@ -18,6 +18,10 @@ die() {
 	exit $FAILED
 }
 
+cache_folder() {
+	echo "${SBX_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME-}/.cache}/sbx}/$1"
+}
+
 # next_option WORD...: splits the option at the front of the words, in any of the forms --name VALUE,
 # --name=VALUE and -xVALUE.  Sets option, value, and used: the number of words if it takes a value.
 next_option() {

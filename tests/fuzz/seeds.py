@@ -27,6 +27,7 @@ SEEDS = {
         FOLDER + entry(0, b"d/x") + frame(2, b"data") + frame(2) + entry(3, b"d/up/s") + frame(3),
         entry(2, b"", b"a/../..") + frame(3, b"file_not_found words"),
     ],
+    "dotenv": [b"# c\r\nexport OPENAI_MODEL = 'm' # c\nX=\"a\\\"\nb\"\nSBX_FORMAT=${A}\n"],
     "reply": [
         b'data: {"choices":[{"delta":{"tool_calls":[{"id":"1","function":{"arguments":"{\\"code\\":1}"}}]},'
         b'"finish_reason":"length"}],"usage":{}}\n\ndata: [DONE]\n\n',

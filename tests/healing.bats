@@ -27,13 +27,6 @@ setup() {
 	[[ $stderr =~ solved\ after\ 2\ attempts,\ [0-9.]+\ s\ and\ 45\ tokens$ ]]
 }
 
-@test "the same works by hand, as a pipeline" {
-	model "$(fenced "$SUITE")" "$(fenced "$RIGHT")"
-	expect 0 bash -o pipefail -c 'llm-gen --write-tests --file factorial.py task | sbx-exec --new --vet |
-		jq "del(.result)" | llm-gen | sbx-exec --new | llm-judge --trust-check'
-	holds '.attempt == 1 and .usage.calls == 2 and (.result.stdout | contains("2 passed"))'
-}
-
 @test "a suite that does not load, is empty, or passes without a solution is written again" {
 	model "$(fenced 'def test_a(:')" "$(fenced 'x = 1')" "$(fenced $'def factorial(n): return 1\ndef test_a(): assert factorial(0)')" \
 		"$(fenced "$SUITE")" "$(fenced "$RIGHT")"
@@ -79,10 +72,9 @@ setup() {
 }
 
 @test "pytest is installed, once, where the sandbox's system has none" {
-	mkdir -p image/{bin,usr/bin}
-	for file in /bin/sh $(ldd /bin/sh "$BUILD/libexec/sbx/sbx-init" 2>&1 | grep -o '/[^ :]*\.so[^ ]*'); do install -D "$file" "image$file"; done
+	make_image
 	# This system's Python knows pytest only after pip has run.
-	printf '#!/bin/sh\ncase $2 in pip) : >~/pytest ;; *) [ -e ~/pytest ] || exit 3 ;; esac\n' | install /dev/stdin image/usr/bin/python3
+	printf '#!/bin/sh\ncase $2 in pip) : >~/pytest ;; *) [ -e ~/pytest ] || exit 3 ;; esac\n' | install -D /dev/stdin image/usr/bin/python3
 	model "$(fenced pass)"
 	expect 0 sbx-loop --image image --tests test_it.py task -- argument
 	expect 0 sbx-loop --image image --tests test_it.py --setup ': >mine # a comment' task

@@ -28,9 +28,20 @@ page() { sed -E 's/\\-/-/g; s/Fl /-/g' "$TESTS/../man/$1"; }
 	done
 }
 
+example() { sed -n "/^\.Ss $1/,/^\.Ed/p" "$TESTS/../man/sbx.7" | sed '1,/^\.Bd/d; $d'; }
+
+@test "the three workflows of sbx(7) work by hand" {
+	needs_sandbox
+	mkdir docs && echo 'To use it, call it.' >docs/a.md && echo 1,2 >sales.csv
+	model "$(fenced 'print(1)')" "$FINISH" "$(fenced $'from factorial import *\ndef test_a(): assert factorial(3) == 6')" \
+		"$(fenced 'from math import factorial')" "$(fenced 'open("plot.png", "w").write(open("sales.csv").read())')"
+	expect 0 bash -e -o pipefail -c "$(example 'Three workflows')"
+	all_hold 'map(.verdict.decision) == ["finish", "finish", null]'
+	[[ $(prompt 1) == *"call it"* && $(prompt 5) == *"sales.csv (4 bytes)"* && $(<out/plot.png) == 1,2 ]]
+}
+
 @test "the retry loop, the named sandbox and the Makefile of sbx(7) work" {
 	needs_sandbox
-	example() { sed -n "/^\.Ss $1/,/^\.Ed/p" "$TESTS/../man/sbx.7" | sed '1,/^\.Bd/d; $d'; }
 	model "$(fenced 'exit(1)')" "$(fenced 'print(541)')" "$FINISH" "$(fenced 'print(1)')" "$FINISH"
 	sh -c "$(example 'A retry')"
 	jq -en 'input | .attempt == 2 and .verdict.decision == "finish"' <record.json

@@ -3,15 +3,6 @@ load helpers/common
 
 setup() { enter_scratch && needs_sandbox; }
 
-# The smallest root file system with a shell, from the host's own files.
-make_image() {
-	local file
-	for file in /bin/sh /bin/cat /bin/ls $(ldd /bin/sh /bin/cat /bin/ls "$BUILD/libexec/sbx/sbx-init" 2>&1 | grep -o '/[^ :]*\.so[^ ]*'); do
-		install -D "$file" "image$file"
-	done
-	mkdir image/etc && echo mine >image/etc/issue
-}
-
 @test "a folder or a file appears at its own path, read-only, and alone" {
 	mkdir -m 777 data && echo 1 >data/a && echo 2 >file && echo 3 >other && chmod 666 data/a file
 	new_box --mount data --mount "$PWD/file"

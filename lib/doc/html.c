@@ -104,7 +104,7 @@ add_verbatim(struct buf *out, const xmlNode *node)
 	for (; node; node = node->next) {
 		if (node->type == XML_TEXT_NODE || node->type == XML_CDATA_SECTION_NODE)
 			for (const char *at = (const char *)node->content; *at; at++)
-				buf_add(out, at, *at != '\r');
+				buf_add(out, *at == '\r' ? "\n" : at, *at != '\r' || at[1] != '\n');
 		else if (node->type == XML_ELEMENT_NODE && !is_clutter(node, true))
 			add_verbatim(out, node->children);
 		/* Some highlighters make an element of each line. */

@@ -194,3 +194,12 @@ make_wheel() {
 	python3 -m zipfile -c canary-1-py3-none-any.whl canary.py canary-1.dist-info
 	rm -r canary.py canary-1.dist-info
 }
+
+# The smallest root file system with a shell, from the host's own files.
+make_image() {
+	local file
+	for file in /bin/sh /bin/cat /bin/ls $(ldd /bin/sh /bin/cat /bin/ls "$BUILD/libexec/sbx/sbx-init" 2>&1 | grep -o '/[^ :]*\.so[^ ]*'); do
+		install -D "$file" "image$file"
+	done
+	mkdir image/etc && echo mine >image/etc/issue
+}

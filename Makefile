@@ -157,7 +157,7 @@ lint: $(FILTERS)
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet {} -- $(OUR_CPPFLAGS) -std=gnu11 $(WARNINGS)
-	shellcheck -x $(SHELL_FILES)
+	shellcheck $(SHELL_FILES)
 	shellcheck --shell=bats --exclude=SC2016,SC2030,SC2031,SC2154 tests/*.bats
 	mandoc -T lint -W warning man/*
 	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/doubles/llama-server

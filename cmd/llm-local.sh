@@ -39,7 +39,7 @@ parse_options() {
 		--version) echo "$TOOL $VERSION" && exit ;;
 		*) die usage "unknown option '$option'; see --help" ;;
 		esac
-		shift $used
+		shift "$used"
 	done
 	[[ ${1-} != -- ]] || shift
 	command=("$@")

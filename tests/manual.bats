@@ -22,7 +22,8 @@ page() { sed -E 's/\\-/-/g; s/Fl /-/g' "$TESTS/../man/$1"; }
 	codes=$(cd "$TESTS/.." && cat cmd/* lib/*.c lib/*/*.c lib/*/*/*.c share/*/*.sh | tr -s '\n\t ' ' ' |
 		grep -oP '((fail|error_set)\( ?&?\w+, "|code = "|\bdie )\K[a-z]+_[a-z_]+' | sort -u)
 	[[ $codes == *sandbox_not_found* ]]
-	for code in $(grep -vxE 'transfer_broken|timed_out' <<<"$codes"); do # these two never reach a record
+	for code in $codes; do
+		[[ $code != transfer_broken && $code != timed_out ]] || continue # these never reach a record
 		echo "$code"
 		grep -qw "$code" "$TESTS/../man/sbx-record.5"
 	done

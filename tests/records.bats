@@ -33,7 +33,7 @@ same() { sbx-each "$@" cat; }
 
 @test "an endless record and deep nesting are refused by name" {
 	fails too_large "64 MiB" same < <(printf '{"a":"' && yes | tr -d '\n')
-	fails too_large "256" same < <(printf '{"a":' && yes [ | head -n 300 && yes ] | head -n 300 && echo '}')
+	fails too_large "256" same < <(printf '{"a":' && yes '[' | head -n 300 && yes ']' | head -n 300 && echo '}')
 }
 
 @test "a record from a newer format is refused" {

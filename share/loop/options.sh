@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034 # the variables are for sbx-loop and solve.sh
+# shellcheck shell=bash disable=SC2034,SC2154 # the variables are shared with common.sh and the callers
 # sbx-loop's command line, sorted by the tool that each option is for.
 
 usage() {
@@ -115,7 +115,7 @@ parse_options() {
 		else
 			tasks+=("$1") used=1
 		fi
-		shift $used
+		shift "$used"
 	done
 	own_words=${#per_task[@]}
 	per_task+=("$@")

@@ -63,7 +63,7 @@ aside() {
 
 # retry_because FILTER: turns the record's error, which is the model's fault, into a verdict.
 retry_because() {
-	stage jq -c ".verdict = {decision: \"retry\", explanation: ($1)} | del(.error)" || return $FAILED
+	stage jq -c ".verdict = {decision: \"retry\", explanation: ($1)} | del(.error)" || return "$FAILED"
 	return 1
 }
 
@@ -75,7 +75,7 @@ error_is() {
 generate() {
 	((${#docs[@]} == 0)) || stage doc-pick "${for_pick[@]}" "$SBX_LOOP_PAGES"
 	stage llm-gen "${for_gen[@]}" "${for_model[@]}" "$@" && return
-	error_is no_code reply_cut_off || return $FAILED
+	error_is no_code reply_cut_off || return "$FAILED"
 	retry_because .error.message
 }
 
@@ -89,7 +89,7 @@ create() {
 	may_exist=true
 	stage sbx-create "${for_backend[@]}" "${for_create[@]}" -i -s "$box" || {
 		may_exist=false
-		return $FAILED
+		return "$FAILED"
 	}
 	if ((attempts > 1)) || $write_tests; then
 		reset
@@ -120,7 +120,7 @@ run() {
 require_files() {
 	((${#gets[@]})) || return 0
 	stage sbx-ls -- "${gets[@]}" && return
-	error_is file_not_found invalid_path permission_denied || return $FAILED
+	error_is file_not_found invalid_path permission_denied || return "$FAILED"
 	retry_because '"the program did not write what it must: " + .error.message'
 }
 
@@ -150,7 +150,7 @@ try_suite() {
 	generate --write-tests && put_afresh || return
 	say "suite $attempt of $attempts: checking that it loads, and fails without a solution"
 	if stage sbx-exec "${for_exec[@]}" --vet; then
-		stage jq -c 'del(.result)' || return $FAILED
+		stage jq -c 'del(.result)' || return "$FAILED"
 	else
 		stage llm-judge --verbose --no-model
 	fi
@@ -172,7 +172,7 @@ repeat() {
 
 solve() {
 	[[ ! $log ]] || open_journal
-	prepare || return $FAILED
+	prepare || return "$FAILED"
 	if $write_tests; then
 		repeat try_suite || return
 	fi

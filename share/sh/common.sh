@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the variables are for the callers
 # What sbx-loop and llm-local share.  The caller sets TOOL.
 
 FAILED=125
@@ -15,7 +15,7 @@ die() {
 		jq -cn --arg tool "$TOOL" --arg code "$1" --arg message "$2" \
 			'{error: {$tool, $code, $message, retryable: false}}'
 	fi
-	exit $FAILED
+	exit "$FAILED"
 }
 
 cache_folder() {

@@ -29,8 +29,10 @@ SEEDS = {
     ],
     "dotenv": [b"# c\r\nexport OPENAI_MODEL = 'm' # c\nX=\"a\\\"\nb\"\nSBX_FORMAT=${A}\n"],
     "reply": [
-        b'data: {"choices":[{"delta":{"tool_calls":[{"id":"1","function":{"arguments":"{\\"code\\":1}"}}]},'
-        b'"finish_reason":"length"}],"usage":{}}\n\ndata: [DONE]\n\n',
+        (
+            b'data: {"choices":[{"delta":{"tool_calls":[{"id":"1","function":{"arguments":"{\\"code\\":1}"}}]},'
+            b'"finish_reason":"length"}],"usage":{}}\n\ndata: [DONE]\n\n'
+        ),
         b'{"choices":[{"message":{"content":[{"type":"text","text":"x = 1"}]}}],"error":{"message":"m"}}',
         b'<think>a</think>\n```python\nfrom a import (b,\n c)\n"""\ndef f(x): 1\n```\n{"decision":"finish"}',
     ],

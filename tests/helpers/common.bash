@@ -181,7 +181,7 @@ is_gone() {
 
 # connect ADDRESS: a line for a guest, which connects to that Unix socket.  A leading @ makes it abstract.
 connect() {
-	echo "python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1].replace(\"@\", \"\\0\"))' $1"
+	echo "python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1].replace(\"@\", chr(0)))' $1"
 }
 
 # make_wheel: writes a wheel of the module `canary` into the current folder.

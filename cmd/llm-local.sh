@@ -88,6 +88,7 @@ await_server
 
 name=${model_file##*/}
 export OPENAI_BASE_URL=$address/v1 OPENAI_API_KEY=$key OPENAI_MODEL=${name%.gguf}
+unset SBX_API_KEY
 export SBX_FORMAT=${SBX_FORMAT:-text} no_proxy=127.0.0.1,${no_proxy:-${NO_PROXY-}}
 # A background job would otherwise ignore Ctrl-C.
 interruptibly env --default-signal=INT,QUIT -- "${command[@]}"

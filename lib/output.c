@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,7 +39,10 @@ output_open(const char *path, struct error *err)
 	}
 	/* A device or a pipe is written to, never replaced. */
 	if (exists && !S_ISREG(old.st_mode))
-		return (spool = memfd_create("output", MFD_CLOEXEC)) < 0 ? cannot_write(err) : 0;
+		return (spool = open(env_value("TMPDIR") ? env_value("TMPDIR") : P_tmpdir,
+		            O_RDWR | O_TMPFILE | O_CLOEXEC, 0600)) < 0
+		    ? cannot_write(err)
+		    : 0;
 
 	const char *slash = strrchr(target, '/');
 

@@ -137,3 +137,11 @@ refusal() { http "$1" "$(jq -cn --arg message "$2" --arg code "${3-}" '{error: {
 	holds '.files == null'
 	fails no_code "I will not." llm-gen task
 }
+
+@test "a terminal shows that the model is answering, and a pipe does not" {
+	model "$CODE"
+	expect 0 on_terminal 'llm-gen task >/dev/null'
+	[[ $output == *"the model is answering"* ]]
+	expect 0 llm-gen task
+	[[ ! $stderr ]]
+}

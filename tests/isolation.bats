@@ -134,6 +134,38 @@ while time.time() < end:
 	grep -q 'killed inside' err
 }
 
+@test "sbx-get trusts nothing that comes from the sandbox, nor waits for it drop by drop" {
+	sbx-list
+	cd "$SBX_STATE_DIR"/local/*/
+	for trick in climb absolute huge through-link lie drip; do
+		serve rogue.py "$trick" "$trick"
+	done
+	cd "$scratch/work"
+	for trick in climb absolute huge; do
+		fails protocol_error malformed sbx-get -s $trick --to out name
+	done
+	fails invalid_path link/x sbx-get -s through-link --to out name
+	fails io_error "type your key" sbx-get -s lie name
+	[[ $stderr != *$'\e'* ]]
+	SBX_PATIENCE=0.5 fails sandbox_unresponsive stalled timeout 10 sbx-get -s drip --to out name2
+	[[ ! $(find . -type f) ]]
+}
+
+@test "no tool waits for ever on a sandbox that has stopped answering" {
+	mark=$(marker)
+	new_box
+	guest "sleep $mark &"
+	keeper=$(keeper_of "$mark")
+	kill -STOP "$keeper"
+	for tool in 'sbx-exec --timeout 0.1 true' sbx-ls 'sbx-extend --ttl 1m'; do
+		read -ra words <<<"$tool"
+		SBX_PATIENCE=0.1 fails sandbox_unresponsive '' timeout 20 "${words[@]}" <"$scratch/box.json" || break
+		answered+=.
+	done
+	kill -CONT "$keeper"
+	[[ $answered == ... ]]
+}
+
 @test "descriptors that one guest parks in a socket do not stop another sandbox" {
 	ulimit -Sn 256
 	new_box

@@ -158,6 +158,7 @@ nothing_left() {
 @test "--keep leaves the sandbox" {
 	model "$(fenced 'open("kept", "w")')"
 	expect 0 sbx-loop --keep --no-judge --json task
+	[[ $stderr == *"kept the sandbox $(jq -r .sandbox.id <<<"$output");"* ]]
 	sbx-get kept <<<"$output"
 }
 

@@ -113,7 +113,7 @@ move_output(struct run *run, int stream, struct error *err)
 static int
 relay(const char *name, struct run *run, struct error *err)
 {
-	long long deadline = now_ms() + run->command->timeout_ms + PATIENCE_S * 1000LL;
+	long long deadline = now_ms() + run->command->timeout_ms + patience_ms();
 
 	for (;;) {
 		if (!run->pending_len && run->source < 0)

@@ -23,7 +23,7 @@ begin(struct transfer *transfer, enum wire_kind kind, int64_t value, const char 
 	FD_AUTO int theirs = pair[1];
 
 	transfer->stream = pair[0];
-	tree_limit_waiting(PATIENCE_S * 1000LL);
+	tree_limit_waiting(patience_ms());
 	fields_add(&fields, "path", path);
 	transfer->reply = request_send(transfer->name, kind, value, &fields, &theirs, 1, err);
 	return transfer->reply < 0 ? -1 : 0;

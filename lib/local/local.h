@@ -3,9 +3,6 @@
 #include "local/wire.h"
 #include "sbx/backend.h"
 
-/* How long any one answer from a keeper or an init may take. */
-#define PATIENCE_S 30
-
 #define DEFAULT_MEMORY (4LL << 30)
 #define DEFAULT_PROCS 1024
 
@@ -17,13 +14,17 @@ int state_connect(const char *name, struct error *err);
 void state_sweep(void);
 
 /* request.c */
+/* How long any one answer from a keeper or an init may take: SBX_PATIENCE, or 30 s. */
+long long patience_ms(void);
+/* Makes reads and writes give up after that long. */
+int be_patient(int socket);
 /* Sends a request with its fields (or NULL) and further descriptors, and gives the reply socket. */
 int request_send(const char *name, enum wire_kind kind, int64_t value, const struct buf *fields,
     const int *fds, int fd_count, struct error *err);
 /* Waits for a reply of this kind.  text may be NULL. */
 int request_await(int socket, const char *name, enum wire_kind kind, struct wire_header *reply,
     struct buf *text, struct error *err);
-/* A pair whose first end gives up on a read or a write after PATIENCE_S. */
+/* A pair whose first end is patient. */
 int patient_pair(int type, int pair[2], struct error *err);
 /* Waits for WIRE_STATE and makes the handle from it.  handle may be NULL. */
 int await_handle(int socket, const char *name, jv *handle, struct error *err);

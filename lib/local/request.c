@@ -4,16 +4,33 @@
 
 #include "local/local.h"
 #include "os.h"
+#include "units.h"
+
+long long
+patience_ms(void)
+{
+	long long ms =
+	    env_value("SBX_PATIENCE") ? parse_duration_ms(env_value("SBX_PATIENCE")) : -1;
+
+	return ms > 0 ? ms : 30000;
+}
+
+int
+be_patient(int socket)
+{
+	const struct timeval patience = { patience_ms() / 1000, patience_ms() % 1000 * 1000 };
+
+	if (setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0)
+		return -1;
+	return setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+}
 
 int
 patient_pair(int type, int pair[2], struct error *err)
 {
-	const struct timeval patience = { .tv_sec = PATIENCE_S };
-
 	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail(err, "io_error", "cannot make a socket pair: %m");
-	setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-	setsockopt(pair[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+	be_patient(pair[0]);
 	return 0;
 }
 
@@ -27,8 +44,9 @@ no_answer(const char *name, struct error *err)
 	if (errno != EAGAIN)
 		return fail(
 		    err, "protocol_error", "cannot talk to the sandbox 'local:%s': %m", name);
-	error_set(err, "sandbox_unresponsive", "the sandbox 'local:%s' did not answer within %d s",
-	    name, PATIENCE_S);
+	error_set(err, "sandbox_unresponsive",
+	    "the sandbox 'local:%s' did not answer within SBX_PATIENCE, %g s", name,
+	    (double)patience_ms() / 1000);
 	err->retryable = true;
 	return -1;
 }

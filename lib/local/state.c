@@ -38,13 +38,12 @@ open_socket(int folder, const char *name, bool listen)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	FD_AUTO int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	const struct timeval patience = { .tv_sec = PATIENCE_S };
 	const int on = 1;
 
 	snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%.80s", folder, name);
 	if (listen ? setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof on) < 0 ||
 	            bind(fd, (struct sockaddr *)&address, sizeof address) < 0
-	           : setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0 ||
+	           : be_patient(fd) < 0 ||
 	            connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
 		return -1;
 	return fd_take(&fd);

@@ -38,8 +38,9 @@ END
 
 attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true
 write_tests=false tested=false peek=false cloning=false setup='' log=''
+backend=${SBX_BACKEND:-local}
 tasks=() puts=() gets=() check=() docs=() image=() for_crawl=() for_pick=()
-for_each=() for_backend=() for_create=() for_exec=() for_gen=() for_model=()
+for_each=() for_create=() for_exec=() for_gen=() for_model=()
 per_task=() # the options that solve.sh needs: not the task, and above all not the key
 
 take_valued_option() {
@@ -55,7 +56,7 @@ take_valued_option() {
 	--get) gets+=("$value") ;;
 	--to) to=$value ;;
 	--timeout) for_exec+=("$option" "$value") ;;
-	-b | --backend) for_backend=(-b "$value") ;;
+	-b | --backend) backend=$value ;;
 	--ttl) for_create+=("$option" "$value") renew=false ;;
 	--setup) for_create+=("$option" "$value") setup=$value ;;
 	--from) for_create+=("$option" "$value") cloning=true ;;

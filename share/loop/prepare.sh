@@ -24,7 +24,7 @@ provide_pytest() {
 	local find='import importlib.util as u, sys; sys.exit(3 if u.find_spec("pytest") is None else 0)'
 	local extra install='python3 -m pip install --quiet pytest'
 	! $cloning || return 0
-	sbx-exec --new "${for_backend[@]}" "${image[@]}" -- python3 -c "$find" >/dev/null 2>&1
+	sbx-exec --new -b "$backend" "${image[@]}" -- python3 -c "$find" >/dev/null 2>&1
 	(($? == 3)) || return 0
 	if [[ $setup ]]; then
 		extra=(--setup "($setup"$'\n'") && $install")

@@ -14,16 +14,14 @@ here=${BASH_SOURCE[0]%/*}
 # shellcheck source=share/loop/options.sh
 . "$here/options.sh"
 
-# The name is chosen first, so that the sandbox can be deleted even if its create is interrupted.
-printf -v box 'loop-%08x%08x%08x' "$SRANDOM" "$SRANDOM" "$SRANDOM"
 scratch='' step=0 may_exist=false dirty=false fingerprint='' journal=''
 
 clean_up() {
 	stop_jobs
 	if $may_exist && $keep; then
-		say "kept the sandbox; end it with: sbx-delete ${for_backend[*]:+${for_backend[*]} }-s $box"
+		say "kept the sandbox $box; end it with: sbx-delete -s $box"
 	elif $may_exist; then
-		sbx-delete "${for_backend[@]}" -s "$box" >/dev/null
+		sbx-delete -s "$box" >/dev/null
 	fi
 	rm -rf "$scratch"
 }
@@ -58,7 +56,7 @@ open_journal() {
 
 # aside TOOL ARG...: works on the sandbox without touching the record.
 aside() {
-	interruptibly "$1" "${for_backend[@]}" -s "$box" "${@:2}"
+	interruptibly "$1" -s "$box" "${@:2}"
 }
 
 # retry_because FILTER: turns the record's error, which is the model's fault, into a verdict.
@@ -87,7 +85,7 @@ reset() {
 
 create() {
 	may_exist=true
-	stage sbx-create "${for_backend[@]}" "${for_create[@]}" -i -s "$box" || {
+	stage sbx-create "${for_create[@]}" -i -s "$box" || {
 		may_exist=false
 		return "$FAILED"
 	}
@@ -194,6 +192,8 @@ finish() {
 }
 
 parse_options "$@"
+# The id is chosen here, so that the sandbox can be deleted even if its create is interrupted.
+printf -v box '%s:loop-%08x%08x%08x' "$backend" "$SRANDOM" "$SRANDOM" "$SRANDOM"
 on_exit clean_up
 scratch=$(mktemp -d -t sbx-loop.XXXXXXXX) || die io_error "cannot make a temporary folder; set TMPDIR"
 record=/dev/stdin

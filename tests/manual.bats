@@ -52,3 +52,12 @@ example() { sed -n "/^\.Ss $1/,/^\.Ed/p" "$TESTS/../man/sbx.7" | sed '1,/^\.Bd/d
 	MAKEFLAGS='' make one.json report.txt
 	[[ $(jq -r .result.stdout one.json) == 1 && $(<report.txt) == "done" ]]
 }
+
+@test "the options of every example are accepted" {
+	for script in "$TESTS"/../share/examples/*.sh; do
+		expect 0 "$script" --dry-run
+		holds '.messages | length == 2'
+	done
+	expect 0 "$TESTS/../share/examples/files-in-out.sh" --dry-run
+	holds '.messages[1].content | contains("month,product,revenue")'
+}

@@ -98,7 +98,7 @@ eventually() {
 
 # in_background COMMAND...: sets pid.  The process is ended with the test.
 in_background() {
-	env --default-signal=INT "$@" <&0 3>&- &
+	env --default-signal=HUP,INT,TERM "$@" <&0 3>&- &
 	pid=$!
 	started+=("$pid")
 }

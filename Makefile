@@ -81,7 +81,7 @@ $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) 
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
 	libxml2-dev libsqlite3-dev \
-	jq curl ca-certificates python3 python3-pip python3-venv python3-pytest bats procps
+	jq curl ca-certificates python3 python3-pip python3-venv python3-pytest bats procps mount
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
 	git python3-matplotlib python3-doc nodejs default-jdk-headless
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

@@ -14,7 +14,7 @@ def frame(kind, body=b""):
 
 
 def entry(kind, path, target=b""):
-    return frame(1, struct.pack("iiqqq", kind, 0o644, 0, 0, 0) + path + b"\0" + target + b"\0")
+    return frame(1, struct.pack("iiqqq", kind, 0o755, 0, 0, 0) + path + b"\0" + target + b"\0")
 
 
 def file(path):

@@ -75,11 +75,11 @@ all_hold() {
 }
 
 # fails CODE TEXT COMMAND...: status 125, and one error record with this code and this text.
+# shellcheck disable=SC2016 # jq's variables
 fails() {
-	expect 125 "${@:3}"
-	# shellcheck disable=SC2016 # jq's variables
-	holds --arg code "$1" --arg text "$2" '.error | .code == $code and (.message | contains($text))'
-	[[ $stderr == *"$2"* ]]
+	expect 125 "${@:3}" &&
+		holds --arg code "$1" --arg text "$2" '.error | .code == $code and (.message | contains($text))' &&
+		[[ $stderr == *"$2"* ]]
 }
 
 # `! command` never fails a test, but this does.

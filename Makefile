@@ -140,6 +140,8 @@ $(BUILD)/tests/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/libsbx.a | $(BUI
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -fsanitize=fuzzer $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
+# libjq 1.6 itself leaks a value on some syntax errors.
+run-fuzzer-reply: export ASAN_OPTIONS = detect_leaks=0
 run-fuzzer-%: $(BUILD)/tests/fuzz-%
 	python3 -B tests/fuzz/seeds.py $(BUILD)/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 \

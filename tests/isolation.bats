@@ -80,6 +80,33 @@ calls() {
 	refute sbx-exec --new -c "curl -s http://127.0.0.1:$port/ || ls /tmp/mine || ls /dev/shm/mine || ls mine"
 }
 
+@test "a folder of the host that slips in as a descriptor stays closed" {
+	new_box
+	[[ $(guard landlock) == files* ]] || lacking Landlock
+	mkdir -m 755 open && echo secret >open/canary && chmod 644 open/canary
+	mark=$(marker)
+	in_background sbx-exec -s box --raw -- python3 -c 'import os, socket, subprocess, sys
+server = socket.create_server("door", family=socket.AF_UNIX)
+subprocess.Popen(["sleep", sys.argv[1]])
+os.open("canary", os.O_RDONLY, dir_fd=socket.recv_fds(server.accept()[0], 1, 1)[1][0])' "$mark" 2>said
+	eventually is_sleeping "$mark"
+	python3 -c 'import os, socket, sys
+door = socket.socket(socket.AF_UNIX)
+door.connect(f"/proc/{sys.argv[1]}/cwd/door")
+socket.send_fds(door, [b"x"], [os.open("open", os.O_RDONLY)])' "$(pgrep -f "^sleep $mark\$")"
+	expect 1 wait "$pid"
+	grep -q "Permission denied: 'canary'" said
+}
+
+@test "a guest ends at its lifetime even if the init cannot die" {
+	mark=$(marker)
+	new_box
+	guest "sleep $mark &"
+	serve stall.py "$(pgrep -P "$(keeper_of "$mark")")"
+	sbx-extend -s box --ttl 0.1
+	eventually refute is_sleeping "$mark"
+}
+
 @test "new namespaces and risky system calls are refused" {
 	new_box
 	expect 0 calls unshare clone setns mount keyctl bpf perf userfaultfd clone3 io_uring vsock wide_vsock netfilter splice sendfile

@@ -19,8 +19,17 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 
 @test "a sandbox can change its view of a set-up, but not the set-up" {
 	line='mkdir d; echo kept | tee d/a b'
-	sbx-exec --new --setup "$line" -c 'rm d/a; echo changed >b; chmod 0 b'
+	sbx-exec --new --setup "$line" -c 'rm -r d; echo changed >b; chmod 0 b'
 	[[ $(sbx-exec --new --setup "$line" --raw cat d/a b) == $'kept\nkept' ]]
+}
+
+@test "on a kernel whose overlay cannot remove folders, a small set-up is copied and a large one is not" {
+	cc -o old "$TESTS/helpers/old-tmpfs.c" -lseccomp
+	line='mkdir d; echo kept >d/a; chmod 750 d/a; touch -d 2001-01-01 d/a; ln -s /etc link; head -c 2M /dev/zero >~/big'
+	expect 0 ./old sbx-exec --new --raw --disk 32M --setup "$line" -c 'stat -f -c %T . ~; stat -c "%a %.4y" d/a
+		readlink link; cat d/a; rm -r d'
+	[[ $(xargs <<<"$output") == 'tmpfs overlayfs 750 2001 /etc kept' ]]
+	[[ $(./old sbx-exec --new --raw --disk 128M --setup "$line" -c 'stat -f -c %T ~; cat d/a') == $'tmpfs\nkept' ]]
 }
 
 @test "a set-up may be larger than the sandbox's disk and memory" {

@@ -74,7 +74,8 @@ create(const char *name, const struct sbx_spec *spec, jv *handle, struct error *
 	    (spec->setup && setup_obtain(spec, &setup, err) < 0) ||
 	    local_start(name, spec, setup.path ? &setup : NULL, 0, handle, err) < 0)
 		return -1;
-	if (!spec->from || local_clone(source.name, name, err) == 0)
+	if (setup_copy_in(&setup, spec, name, err) == 0 &&
+	    (!spec->from || local_clone(source.name, name, err) == 0))
 		return 0;
 	local_delete(name, &late);
 	return -1;

@@ -143,13 +143,24 @@ add_mounts(struct buf *fields, const struct sbx_spec *spec, struct error *err)
 	return 0;
 }
 
+static long long
+memory_size(const struct sbx_spec *spec)
+{
+	return spec->memory ? spec->memory : DEFAULT_MEMORY;
+}
+
+/* The disk is held in memory, and a full one must leave room to run `rm`. */
+long long
+local_disk_size(const struct sbx_spec *spec)
+{
+	return spec->disk ? spec->disk : MIN(DEFAULT_DISK, memory_size(spec) / 2);
+}
+
 static jv
 add_limits(struct buf *fields, const struct sbx_spec *spec)
 {
-	long long memory = spec->memory ? spec->memory : DEFAULT_MEMORY;
-	/* The disk is held in memory, and a full one must leave room to run `rm`. */
-	jv limits = json_object("memory", json_count(memory), "disk",
-	    json_count(spec->disk ? spec->disk : MIN(DEFAULT_DISK, memory / 2)), "procs",
+	jv limits = json_object("memory", json_count(memory_size(spec)), "disk",
+	    json_count(local_disk_size(spec)), "procs",
 	    json_count(spec->procs ? spec->procs : DEFAULT_PROCS));
 
 	JSON_EACH_KEY (limit, limits)
@@ -184,6 +195,9 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 	fields_add(fields, "layer", setup ? setup->path : NULL);
 	if (build_limit)
 		fields_add_number(fields, "build", build_limit);
+	for (size_t i = 0; setup && !build_limit && i < COUNT(guest_folders); i++)
+		if (setup_is_copied(setup, spec, &guest_folders[i]))
+			fields_add(fields, guest_folders[i].name, "copied");
 	for (size_t i = 0; i < spec->env.count; i++)
 		fields_add(fields, "env", spec->env.at[i]);
 	return add_mounts(fields, spec, err);

@@ -43,6 +43,7 @@ void local_note_empty(const char *name, bool empty);
 bool local_is_empty(const char *name);
 int local_fields(const char *name, const struct sbx_spec *spec, const struct setup *setup,
     long long build_limit, struct buf *fields, struct error *err);
+long long local_disk_size(const struct sbx_spec *spec);
 extern const char *const proxy_variables[];
 
 /* backend.c */

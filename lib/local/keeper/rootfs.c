@@ -164,8 +164,9 @@ rootfs_enter(const struct buf *fields, struct host_files *host, struct error *er
 	if (make_root(fields, host, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(guest_folders); i++)
-		if (mount_guest_folder(
-		        &guest_folders[i], host->layer >= 0, fields_get(fields, "build")) < 0)
+		if (mount_guest_folder(&guest_folders[i],
+		        host->layer >= 0 && !fields_get(fields, guest_folders[i].name),
+		        fields_get(fields, "build")) < 0)
 			return host->layer >= 0
 			    ? cannot_overlay(err, "--setup", fields_get(fields, "layer"))
 			    : cannot_isolate(err, "mount the guest's folders");

@@ -119,23 +119,43 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 
 struct size_sink {
 	struct tree_sink sink;
-	long long total;
+	long long bytes, entries;
+	bool closed; /* it has a file that even its owner cannot read */
 };
 
 static int
 add_size(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
+	struct size_sink *size = (struct size_sink *)sink;
+
 	(void)err;
-	((struct size_sink *)sink)->total += MIN(entry->size, 1LL << 40);
+	size->bytes += MIN(entry->size, 1LL << 40);
+	size->entries++;
+	size->closed |= !(entry->mode & S_IRUSR);
 	return 0;
+}
+
+/* Adds the folder to "size", and to "room" what a copy would take, if one can be made. */
+static void
+measure(const struct setup *layer, const struct guest_folder *folder, jv *info)
+{
+	AUTO_FREE char *path = sbx_join(layer->path, folder->name);
+	struct size_sink size = { { add_size, NULL } };
+	jv room = jv_copy(json_at(*info, "room"));
+	struct error unreadable;
+
+	if (tree_walk(path, TREE_AS_IT_IS, &size.sink, &unreadable) == 0 && !size.closed)
+		json_set(&room, folder->name, json_count(size.bytes + size.entries * 4096));
+	json_set(info, "room", room);
+	json_set(info, "size", json_count((long long)json_number(*info, "size") + size.bytes));
 }
 
 static int
 freeze(const struct sbx_spec *spec, const struct setup *layer, int cache, struct error *err)
 {
-	struct size_sink size = { { add_size, NULL } };
+	JSON_AUTO jv info = json_object("command", json_text(spec->setup), "image",
+	    json_text(spec->image), "created_at", json_time(time(NULL)));
 	BUF_AUTO struct buf text = { 0 };
-	struct error unreadable;
 
 	for (size_t i = 0; i < COUNT(guest_folders); i++) {
 		const struct guest_folder *folder = &guest_folders[i];
@@ -144,13 +164,9 @@ freeze(const struct sbx_spec *spec, const struct setup *layer, int cache, struct
 		        ? fchmodat(layer->folder, folder->name, folder->mode, 0) < 0
 		        : folder->on_disk && tree_remove(layer->folder, folder->name) < 0)
 			return fail_errno(err, "cannot freeze the set-up");
+		if (folder->frozen)
+			measure(layer, folder, &info);
 	}
-	tree_walk(layer->path, TREE_ANY_DEPTH, &size.sink, &unreadable);
-
-	JSON_AUTO jv info =
-	    json_object("command", json_text(spec->setup), "image", json_text(spec->image), "size",
-	        json_count(size.total), "created_at", json_time(time(NULL)));
-
 	json_dump(&text, info);
 	/* On disk before it has its name, or a crash could leave a cached set-up of empty files. */
 	if (write_file(layer->folder, "info.json", O_CREAT, text.data) < 0 ||

@@ -72,16 +72,25 @@ setup_release(struct setup *setup)
 	setup->path = NULL;
 }
 
-static jv
-describe(int cache, const char *key)
+jv
+setup_info(int folder)
 {
-	FD_AUTO int folder = openat(cache, key, FOLDER);
 	BUF_AUTO struct buf text = { 0 };
-	struct stat used = { 0 };
 	jv info = jv_null();
 
 	if (read_file(folder, "info.json", 1 << 20, &text) == 0)
 		json_parse(text.data, text.len, &info, NULL);
+	return info;
+}
+
+static jv
+describe(int cache, const char *key)
+{
+	FD_AUTO int folder = openat(cache, key, FOLDER);
+	jv info = setup_info(folder);
+	struct stat used = { 0 };
+
+	json_delete(&info, "room");
 	fstatat(folder, "info.json", &used, 0);
 	json_set(&info, "key", json_text(key));
 	json_set(&info, "used_at", json_time(used.st_mtime));

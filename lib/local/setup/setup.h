@@ -29,6 +29,8 @@ int setup_cache(const char **path, struct error *err);
 /* Opens and locks the set-up of setup->key.  Gives 1, or 0 if there is none. */
 int setup_open(struct setup *setup, struct error *err);
 void setup_release(struct setup *setup);
+/* The folder's info.json, or null. */
+jv setup_info(int folder);
 /* One {sbx_setup} record for each. */
 int setup_list(jv *records, struct error *err);
 /* Gives 1, or 0 if a sandbox is using it. */
@@ -41,6 +43,10 @@ void setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE]);
 
 /* build.c: opens the spec's set-up, making it first if need be. */
 int setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err);
+
+/* copy.c: whether a new sandbox gets a copy of this folder, and not an overlay. */
+bool setup_is_copied(const struct setup *, const struct sbx_spec *, const struct guest_folder *);
+int setup_copy_in(const struct setup *, const struct sbx_spec *, const char *name, struct error *);
 
 /* settings.c: the user's package-index, proxy and CA settings, as a set-up's guest needs them. */
 struct settings {

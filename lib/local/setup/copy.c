@@ -1,0 +1,63 @@
+/*
+ * Before Linux 6.6 a tmpfs has no user attributes, without which overlayfs cannot remove a lower
+ * folder.  Changes on a real disk would escape --disk, so there a small set-up is copied instead.
+ */
+#include <sys/mman.h>
+#include <sys/xattr.h>
+
+#include "local/setup/setup.h"
+#include "os.h"
+#include "sbx/sbx.h"
+
+#define SHARE_OF_DISK 32
+
+static bool
+overlay_is_whole(void)
+{
+	FD_AUTO int file = memfd_create("probe", MFD_CLOEXEC);
+
+	return fsetxattr(file, "user.sbx", "", 0, 0) == 0;
+}
+
+bool
+setup_is_copied(
+    const struct setup *setup, const struct sbx_spec *spec, const struct guest_folder *folder)
+{
+	if (!folder->frozen || overlay_is_whole())
+		return false;
+
+	JSON_AUTO jv info = setup_info(setup->folder);
+	jv room = json_key(json_at(info, "room"), folder->name);
+
+	return json_has(room, "") &&
+	    json_number(room, "") * SHARE_OF_DISK <= (double)local_disk_size(spec);
+}
+
+struct frozen {
+	struct tree_source source;
+	const char *path;
+};
+
+static int
+feed_frozen(struct tree_source *source, struct tree_sink *sink, struct error *err)
+{
+	return tree_walk(((struct frozen *)source)->path, TREE_AS_IT_IS, sink, err);
+}
+
+int
+setup_copy_in(
+    const struct setup *setup, const struct sbx_spec *spec, const char *name, struct error *err)
+{
+	for (size_t i = 0; setup->path && i < COUNT(guest_folders); i++) {
+		const struct guest_folder *folder = &guest_folders[i];
+		AUTO_FREE char *path = sbx_join(setup->path, folder->name);
+		struct frozen frozen = { { feed_frozen }, path };
+
+		/* What is denied lies beneath a --mount, and is hidden anyway. */
+		if (setup_is_copied(setup, spec, folder) &&
+		    local_put_keeping_times(name, folder->path, &frozen.source, err) < 0 &&
+		    !error_is(err, "permission_denied"))
+			return -1;
+	}
+	return 0;
+}

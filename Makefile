@@ -17,16 +17,16 @@ OUR_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE \
 OUR_LDFLAGS = -Wl,-z,relro,-z,now,--as-needed,--gc-sections $(LDFLAGS)
 # We use a function or two of each of these, and loading one would cost every exec 0.1 ms.
 SMALL_LIBS = -Wl,-Bstatic -lunistring -lresolv -lmd -Wl,-Bdynamic
-LIBS = $(SMALL_LIBS) -ljq -lcurl -lcmark -lxml2 -lsqlite3
+LIBS = $(SMALL_LIBS) -ljq -lcurl -lcmark -lxml2 -lsqlite3 -larchive
 
-HELPERS = sbx-keeper sbx-init sbx-proxy
+HELPERS = sbx-keeper sbx-init sbx-proxy sbx-remote
 TOOLS = $(filter-out $(HELPERS),$(basename $(notdir $(wildcard cmd/*.c))))
 SCRIPTS = $(basename $(notdir $(wildcard cmd/*.sh)))
 LIB_SOURCES = $(filter-out lib/local/filter-rules.c,$(wildcard lib/*.c lib/*/*.c lib/*/*/*.c))
 PAGES = $(foreach page,$(notdir $(wildcard man/*)),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 
-.PHONY: all apparmor bench clean demo deps deps-dev fuzz lint test test-sanitized
+.PHONY: all apparmor bench clean demo deps deps-dev fuzz lint test test-interop test-live test-sanitized
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -45,9 +45,9 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/libexec/sbx/sbx-proxy: $(BUILD)/obj/cmd/sbx-proxy.o $(BUILD)/obj/libsbx.a
+$(BUILD)/libexec/sbx/sbx-proxy $(BUILD)/libexec/sbx/sbx-remote: $(BUILD)/libexec/sbx/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
-	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ -lcurl
+	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/libexec/sbx/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
@@ -80,7 +80,7 @@ $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) 
 	| $(filter deps deps-dev,$(MAKECMDGOALS))
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
-	libxml2-dev libsqlite3-dev \
+	libxml2-dev libsqlite3-dev libarchive-dev \
 	jq curl ca-certificates python3 python3-pip python3-venv python3-pytest bats procps mount
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
 	git python3-matplotlib python3-doc nodejs default-jdk-headless
@@ -117,13 +117,35 @@ demo: all
 		llm-local -- sbx-loop "$$TASK"; \
 	fi
 
-TESTS = tests
+TESTS = tests tests/contract
+BACKENDS = daytona lightning lizard
 $(BUILD)/tests/rules: $(BUILD)/obj/tests/helpers/rules.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^
 
+BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats
 test: all $(BUILD)/tests/rules
-	SBX_TEST_BUILD="$(abspath $(BUILD))" bats $(TESTS)
+	@status=0; $(BATS) $(TESTS) || status=1; \
+	for backend in $(if $(filter tests/contract%,$(TESTS)),$(BACKENDS)); do \
+		echo "# the contract, on the double of $$backend"; \
+		SBX_TEST_BACKEND=$$backend $(BATS) $(filter tests/contract%,$(TESTS)) || status=1; \
+	done; exit $$status
+
+INTEROP = $(BUILD)/interop
+$(INTEROP)/made: tests/interop/requirements.txt
+	/usr/bin/python3 -m venv --clear $(@D) && $(@D)/bin/pip -q install -r $< && touch $@
+
+test-interop: all $(INTEROP)/made
+	SBX_TEST_VENV="$(abspath $(INTEROP))" $(BATS) tests/interop
+
+LIVE = $(if $(DAYTONA_API_KEY),daytona) $(if $(LIGHTNING_SANDBOX_API_KEY)$(LIGHTNING_API_KEY),lightning) \
+	$(if $(LIZARD_API_KEY),lizard)
+test-live: all
+	$(if $(strip $(LIVE)),,$(error set DAYTONA_API_KEY, LIGHTNING_SANDBOX_API_KEY or LIZARD_API_KEY))
+	@status=0; for backend in $(LIVE); do \
+		echo "# the contract, on your account at $$backend"; \
+		SBX_TEST_LIVE=1 SBX_TEST_BACKEND=$$backend $(BATS) tests/contract || status=1; \
+	done; exit $$status
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
@@ -160,7 +182,7 @@ lint: $(FILTERS)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet {} -- $(OUR_CPPFLAGS) -std=gnu11 $(WARNINGS)
 	shellcheck $(SHELL_FILES)
-	shellcheck --shell=bats --exclude=SC2016,SC2030,SC2031,SC2154 tests/*.bats
+	shellcheck --shell=bats --exclude=SC2016,SC2030,SC2031,SC2154 tests/*.bats tests/*/*.bats
 	mandoc -T lint -W warning man/*
 	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/doubles/llama-server
 	$(if $(PYTHON_SOURCE),$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCE))

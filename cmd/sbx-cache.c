@@ -3,7 +3,8 @@
 #include <time.h>
 
 #include "local/setup/setup.h"
-#include "tool.h"
+#include "remote/store.h"
+#include "sbx/sbx.h"
 
 static long long unused_ms;
 static bool prune;
@@ -28,9 +29,21 @@ is_chosen(jv setup)
 }
 
 static int
+remove_snapshot(jv setup, struct error *err)
+{
+	AUTO_FREE char *id =
+	    xformat("%s:%s", json_string(setup, "backend"), json_string(setup, "key"));
+	struct sbx entry;
+
+	return sbx_parse_id(id, &entry, err) < 0 || store_prune(&entry, err) < 0 ? -1 : 1;
+}
+
+static int
 remove_one(jv *record, struct error *err)
 {
-	int removed = setup_remove(json_string(*record, "sbx_setup.key"), err);
+	int removed = json_has(*record, "sbx_setup.snapshot")
+	    ? remove_snapshot(json_at(*record, "sbx_setup"), err)
+	    : setup_remove(json_string(*record, "sbx_setup.key"), err);
 
 	if (removed < 0)
 		return -1;
@@ -60,7 +73,7 @@ main(int argc, char **argv)
 	tool_start(&tool, argc, argv);
 	if (prune)
 		setup_sweep();
-	if (setup_list(&all, &err) < 0)
+	if (setup_list(&all, &err) < 0 || store_list(&all, &err) < 0)
 		tool_fail(&err);
 	JSON_EACH (record, all)
 		if (is_chosen(json_at(record.value, "sbx_setup")))

@@ -14,8 +14,7 @@ work(jv *record, struct error *err)
 	JSON_AUTO jv handle = jv_null();
 	struct sbx box;
 
-	if (sbx_find(*record, &box, err) < 0 ||
-	    box.backend->extend(box.name, ttl_ms, &handle, err) < 0)
+	if (sbx_find(*record, &box, err) < 0 || box.backend->extend(&box, ttl_ms, &handle, err) < 0)
 		return -1;
 	json_set(record, "sandbox", json_take(&handle));
 	return 0;

@@ -16,36 +16,28 @@ static const struct cli_option to_options[] = {
 	{ 0 },
 };
 
+struct fetching {
+	struct sbx_path_work work;
+	size_t room;
+};
+
 static int
-get(const struct sbx *box, const char *path, jv *item, size_t *room, struct error *err)
+get(struct sbx_path_work *work, const struct sbx *box, const char *path, jv *item,
+    struct error *err)
 {
-	if (sbx_check_path(path, err) < 0)
-		return -1;
 	if (to)
 		return sbx_get_to(box, path, to, max_size, item, err);
-	return tool_raw ? sbx_get_raw(box, path, err) : sbx_get_inline(box, path, item, room, err);
+	return tool_raw ? sbx_get_raw(box, path, err)
+	                : sbx_get_inline(box, path, item, &((struct fetching *)work)->room, err);
 }
 
 static int
 work(jv *record, struct error *err)
 {
-	WORDS_AUTO struct words paths = { 0 };
-	size_t room = RECORD_LIMIT - (4 << 20); /* the next tool must be able to read the record */
-	struct sbx box;
-	int status = 0;
+	/* The next tool must be able to read the record. */
+	struct fetching fetching = { { "fetched", NULL, get }, RECORD_LIMIT - (4 << 20) };
 
-	if (sbx_find(*record, &box, err) < 0 || sbx_paths(*record, NULL, &paths, err) < 0)
-		return -1;
-
-	struct sbx_tally tally = { .items = jv_array() };
-
-	for (size_t i = 0; status == 0 && i < paths.count; i++) {
-		jv item = json_object("path", json_text(paths.at[i]));
-
-		status = get(&box, paths.at[i], &item, &room, err);
-		status = sbx_tally_add(&tally, item, status, err);
-	}
-	return sbx_tally_end(&tally, record, "fetched", status, err);
+	return sbx_each_path(record, &fetching.work, err);
 }
 
 int

@@ -1,4 +1,4 @@
-/* sbx-init: pid 1 of a local sandbox.  See local/wire.h and local/init/init.h. */
+/* sbx-init: pid 1 of a local sandbox.  See local/processes.h and local/init/init.h. */
 #include <err.h>
 #include <fcntl.h>
 #include <sys/prctl.h>

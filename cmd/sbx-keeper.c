@@ -1,4 +1,4 @@
-/* sbx-keeper: build one local sandbox, route its requests, and end it.  See local/wire.h. */
+/* sbx-keeper: build one local sandbox, route its requests, and end it.  See local/processes.h. */
 #include <err.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -23,10 +23,8 @@ set_time_left(int64_t ms)
 {
 	/* The extra nanosecond keeps a zero from disarming the timer. */
 	const struct itimerspec left = { .it_value = { ms / 1000, ms % 1000 * 1000000 + 1 } };
-	struct timespec now;
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	expires_at_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000 + ms;
+	expires_at_ms = unix_ms() + ms;
 	return timerfd_settime(lifetime, 0, &left, NULL);
 }
 

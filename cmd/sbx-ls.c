@@ -9,9 +9,10 @@
 struct listing {
 	struct tree_sink sink;
 	const char *path;
-	struct sbx_tally tally;
-	size_t size;
+	jv items;
 };
+
+static size_t listed; /* bytes, of all the record's paths */
 
 static int
 add_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
@@ -24,12 +25,12 @@ add_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *
 	AUTO_FREE char *path = sbx_join(listing->path, entry->path),
 	               *mode = xformat("%03o", entry->mode);
 
-	listing->size += ENTRY_SIZE + json_escaped_size(path, strlen(path)) +
+	listed += ENTRY_SIZE + json_escaped_size(path, strlen(path)) +
 	    json_escaped_size(entry->target, strlen(entry->target));
-	if (listing->size > LISTING_LIMIT)
+	if (listed > LISTING_LIMIT)
 		return fail(err, "too_large", "the listing passes the limit of 20 MiB");
 	if (*entry->path || entry->type != TREE_FOLDER)
-		json_push(&listing->tally.items,
+		json_push(&listing->items,
 		    json_object("path", json_text(path), "type", json_text(types[entry->type]),
 		        "size", json_count(entry->size), "mode", json_text(mode), "mtime",
 		        json_count(entry->mtime_ns / 1000000000), "target",
@@ -38,25 +39,24 @@ add_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *
 }
 
 static int
+list(struct sbx_path_work *work, const struct sbx *box, const char *path, jv *item,
+    struct error *err)
+{
+	struct listing listing = { { add_entry, NULL }, path, jv_array() };
+	int status = box_get(box, path, 1, &listing.sink, err);
+
+	(void)work;
+	if (status == 0)
+		json_replace(item, json_take(&listing.items));
+	json_release(&listing.items);
+	return status;
+}
+
+static int
 work(jv *record, struct error *err)
 {
-	WORDS_AUTO struct words paths = { 0 };
-	struct sbx box;
-	int status = 0;
-
-	if (sbx_find(*record, &box, err) < 0 || sbx_paths(*record, ".", &paths, err) < 0)
-		return -1;
-
-	struct listing listing = { { add_entry, NULL }, .tally.items = jv_array() };
-
-	for (size_t i = 0; status == 0 && i < paths.count; i++) {
-		listing.path = paths.at[i];
-		if (sbx_check_path(listing.path, err) < 0 ||
-		    box.backend->get(box.name, listing.path, 1, &listing.sink, err) < 0)
-			status = sbx_tally_add(
-			    &listing.tally, json_object("path", json_text(listing.path)), -1, err);
-	}
-	return sbx_tally_end(&listing.tally, record, "entries", status, err);
+	listed = 0;
+	return sbx_each_path(record, &(struct sbx_path_work){ "entries", ".", list }, err);
 }
 
 int

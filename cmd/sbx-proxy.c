@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "local/wire.h"
+#include "local/processes.h"
 #include "proxy/proxy.h"
 
 /* Further connections wait their turn, so a guest cannot fill the host with our processes. */

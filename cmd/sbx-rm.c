@@ -9,24 +9,17 @@ static const struct cli_option options[] = {
 };
 
 static int
+remove_path(struct sbx_path_work *work, const struct sbx *box, const char *path, jv *item,
+    struct error *err)
+{
+	(void)work, (void)item;
+	return box_remove(box, path, recursive, err);
+}
+
+static int
 work(jv *record, struct error *err)
 {
-	WORDS_AUTO struct words paths = { 0 };
-	struct sbx box;
-	int status = 0;
-
-	if (sbx_find(*record, &box, err) < 0 || sbx_paths(*record, NULL, &paths, err) < 0)
-		return -1;
-
-	struct sbx_tally tally = { .items = jv_array() };
-
-	for (size_t i = 0; status == 0 && i < paths.count; i++) {
-		if ((status = sbx_check_path(paths.at[i], err)) == 0)
-			status = box.backend->remove(box.name, paths.at[i], recursive, err);
-		status =
-		    sbx_tally_add(&tally, json_object("path", json_text(paths.at[i])), status, err);
-	}
-	return sbx_tally_end(&tally, record, "removed", status, err);
+	return sbx_each_path(record, &(struct sbx_path_work){ "removed", NULL, remove_path }, err);
 }
 
 int

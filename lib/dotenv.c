@@ -14,7 +14,9 @@ is_documented(const char *name)
 {
 	static const char *const names[] = { "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL",
 		"LIGHTNING_API_KEY", "LIGHTNING_SANDBOX_API_KEY", "SBX_FORMAT", "SBX_SMALL_MODEL",
-		"SBX_BACKEND" };
+		"SBX_BACKEND", "LIGHTNING_CLOUD_URL", "DAYTONA_API_KEY", "DAYTONA_API_URL",
+		"DAYTONA_V0_API_URL", "DAYTONA_SERVER_URL", "DAYTONA_TARGET", "LIZARD_API_KEY",
+		"LIZARD_API_URL", "LIZARD_PROJECT_ID" };
 
 	for (size_t i = 0; i < COUNT(names); i++)
 		if (strcmp(name, names[i]) == 0)

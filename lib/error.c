@@ -77,3 +77,15 @@ error_is_about_path(const struct error *err)
 	    error_is(err, "is_directory") || error_is(err, "invalid_path") ||
 	    error_is(err, "too_large") || error_is(err, "disk_full");
 }
+
+void
+error_hide(struct error *err, const char *key)
+{
+	size_t len = strlen(key);
+
+	/* A stand-in such as "x" or "none" is no secret, and would blot out ordinary words. */
+	for (char *at = err->message; len >= 8 && (at = strstr(at, key)); at += 3) {
+		memset(at, '*', 3);
+		memmove(at + 3, at + len, strlen(at + len) + 1);
+	}
+}

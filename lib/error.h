@@ -22,3 +22,5 @@ void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 bool error_is(const struct error *err, const char *code);
 /* Whether the error concerns one path only, so that other paths may still succeed. */
 bool error_is_about_path(const struct error *err);
+/* Servers quote the key that they refuse. */
+void error_hide(struct error *err, const char *key);

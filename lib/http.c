@@ -27,7 +27,10 @@ take_body(char *bytes, size_t one, size_t len, void *data)
 	return len;
 }
 
-/* libcurl reads Retry-After too, but not its fractions, nor the retry-after-ms that outranks it. */
+/*
+ * libcurl reads Retry-After too, but not its fractions, Daytona's Retry-After-THROTTLER, or the
+ * retry-after-ms that outranks it.
+ */
 static size_t
 take_header(char *bytes, size_t one, size_t len, void *data)
 {
@@ -36,7 +39,9 @@ take_header(char *bytes, size_t one, size_t len, void *data)
 	bool in_ms = strncasecmp(line, "retry-after-ms:", 15) == 0;
 	char *end;
 
-	if (!in_ms && (exchange->exact_wait || strncasecmp(line, "retry-after:", 12) != 0))
+	if (!in_ms &&
+	    (exchange->exact_wait || strncasecmp(line, "retry-after", 11) != 0 ||
+	        !strchr(line, ':')))
 		return len;
 
 	const char *value = strchr(line, ':') + 1;
@@ -52,6 +57,10 @@ take_header(char *bytes, size_t one, size_t len, void *data)
 static int
 transport_failure(CURLcode code, const char *detail, struct error *err)
 {
+	if (code == CURLE_AGAIN)
+		return fail(err, "interrupted", "the request was given up");
+	if (code == CURLE_ABORTED_BY_CALLBACK)
+		detail = "the connection closed before an answer came";
 	if (code == CURLE_WRITE_ERROR)
 		return fail(err, "too_large", "the response is too large");
 	error_set(err, "unreachable", "%s", *detail ? detail : curl_easy_strerror(code));
@@ -74,25 +83,86 @@ http_prepare(void *curl, const char *url, long long timeout_ms)
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
 }
 
+/* libcurl calls this before each sending, and would repeat a request on its own. */
+static int
+before_sending(void *data, char *their_address, char *our_address, int their_port, int our_port)
+{
+	const struct exchange *exchange = data;
+	bool again = exchange->response->sent;
+
+	(void)their_address, (void)our_address, (void)their_port, (void)our_port;
+	exchange->response->sent = true;
+	return again && exchange->request->once ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
+/* Gives the form, if there is one, for the caller to free. */
+static curl_mime *
+set_content(CURL *curl, const struct http_request *request)
+{
+	curl_mime *form = request->parts ? curl_mime_init(curl) : NULL;
+
+	for (const struct http_part *given = request->parts; given && given->name; given++) {
+		curl_mimepart *part = curl_mime_addpart(form);
+
+		curl_mime_name(part, given->name);
+		curl_mime_data(part, given->bytes, given->len);
+		curl_mime_filename(part, given->file_name);
+	}
+	if (form) {
+		curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
+	} else if (request->method && strcmp(request->method, "POST") != 0) {
+		curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+	} else {
+		curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body->len);
+		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buf_string(request->body));
+	}
+	return form;
+}
+
+/* As curl_easy_perform(), which cannot watch a descriptor of ours.  Gives CURLE_AGAIN if that
+ * stirs. */
+static CURLcode
+perform(CURLM *multi, CURL *curl, int abort_fd)
+{
+	struct curl_waitfd stop = { abort_fd, CURL_WAIT_POLLIN, 0 };
+	CURLcode code = CURLE_AGAIN;
+	int running = 1, left;
+
+	curl_multi_add_handle(multi, curl);
+	while (!stop.revents && curl_multi_perform(multi, &running) == CURLM_OK && running)
+		curl_multi_poll(multi, &stop, abort_fd != 0, 1000, NULL);
+	for (const CURLMsg *message; (message = curl_multi_info_read(multi, &left));)
+		code = message->data.result;
+	curl_multi_remove_handle(multi, curl);
+	return code;
+}
+
 int
-http_post(const struct http_request *request, struct http_response *response, struct error *err)
+http_send(const struct http_request *request, struct http_response *response, struct error *err)
 {
 	static char detail[CURL_ERROR_SIZE];
-	static CURL *curl; /* kept, so that a batch reuses its connection */
+	static CURLM *multi; /* kept, so that its connections are reused */
+	static CURL *curl;
 	struct exchange exchange = { request, response, false };
-	struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
-	curl_off_t wait_s = 0, connected = 0;
+	curl_off_t wait_s = 0;
 
-	if (!headers || (!curl && !(curl = curl_easy_init())))
+	if ((!curl && !(curl = curl_easy_init())) || (!multi && !(multi = curl_multi_init())))
 		return fail(err, "io_error", "cannot start libcurl");
+
+	struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
+
+	/* Or libcurl would call an empty POST a form. */
+	if (!request->parts && !request->body->len)
+		curl_slist_append(headers, "Content-Type:");
 	for (size_t i = 0; i < request->headers.count; i++)
 		curl_slist_append(headers, request->headers.at[i]);
 	buf_resize(&response->body, 0);
 	response->retry_after_ms = -1;
+	response->sent = false;
 	http_prepare(curl, request->url, request->timeout_ms);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body->len);
-	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buf_string(request->body));
+	curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_sending);
+	curl_easy_setopt(curl, CURLOPT_PREREQDATA, &exchange);
 	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -100,18 +170,40 @@ http_post(const struct http_request *request, struct http_response *response, st
 	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
 	curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
 
-	CURLcode code = curl_easy_perform(curl);
+	curl_mime *form = set_content(curl, request);
+	CURLcode code = perform(multi, curl, request->abort_fd);
 
-	curl_slist_free_all(headers);
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);
 	curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &wait_s);
-	curl_easy_getinfo(curl, CURLINFO_PRETRANSFER_TIME_T, &connected);
+	curl_easy_reset(curl);
+	curl_mime_free(form);
+	curl_slist_free_all(headers);
 	if (response->retry_after_ms < 0 && wait_s > 0 && wait_s < 1000000000)
 		response->retry_after_ms = wait_s * 1000;
 	/* A connection that was never made is not a slow answer. */
-	if (code == CURLE_OPERATION_TIMEDOUT && connected)
+	if (code == CURLE_OPERATION_TIMEDOUT && response->sent)
 		return fail(err, "timed_out", "%s", detail);
 	return code == CURLE_OK ? 0 : transport_failure(code, detail, err);
+}
+
+int
+http_check_key(const char *key, struct error *err)
+{
+	for (; *key; key++)
+		if (*key < ' ' || *key > '~')
+			return fail(err, "usage",
+			    "the API key holds a line break or another odd character");
+	return 0;
+}
+
+char *
+http_with_query(const char *url, const char *name, const char *value)
+{
+	char *escaped = curl_easy_escape(NULL, value, 0);
+	char *whole = xformat("%s%c%s=%s", url, strchr(url, '?') ? '&' : '?', name, escaped);
+
+	curl_free(escaped);
+	return whole;
 }
 
 static char *

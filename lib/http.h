@@ -3,6 +3,13 @@
 #pragma once
 #include "buf.h"
 
+/* Of a multipart form.  A list of them ends with { 0 }. */
+struct http_part {
+	const char *name, *bytes;
+	size_t len;
+	const char *file_name;
+};
+
 struct http_request {
 	const char *url;
 	struct words headers;
@@ -10,17 +17,26 @@ struct http_request {
 	long long timeout_ms;
 	size_t limit;                               /* of the response's body */
 	void (*progress)(const struct buf *so_far); /* may be NULL */
+	const char *method;                         /* NULL for POST */
+	const struct http_part *parts;              /* in place of the body */
+	bool once;    /* not even sent again if a kept connection turns out to be dead */
+	int abort_fd; /* if not 0, the request fails as "interrupted" when this can be read */
 };
 
 struct http_response {
 	long status;
 	struct buf body;
 	long long retry_after_ms; /* -1 if the server named no wait */
+	bool sent;                /* also after a failure: the server may have got the request */
 };
 
 /* Fails only if no whole response came: as unreachable, timed_out or too_large. */
-int http_post(
+int http_send(
     const struct http_request *request, struct http_response *response, struct error *err);
+/* A copy with one more parameter, for the caller to free. */
+char *http_with_query(const char *url, const char *name, const char *value);
+/* Fails unless it can go into a header. */
+int http_check_key(const char *key, struct error *err);
 /* Sets what all our requests share, on one of libcurl's handles. */
 void http_prepare(void *curl, const char *url, long long timeout_ms);
 /* The link's absolute http(s) URL without its fragment, for the caller to free; NULL if it is none

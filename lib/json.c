@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "os.h"
 #include "text.h"
 
 void
@@ -314,6 +315,17 @@ json_parse(const char *bytes, size_t len, jv *out, struct error *err)
 	if (err)
 		error_set(err, "invalid_json", "%.*s", quote ? (int)(quote - words) : 200, words);
 	return -1;
+}
+
+jv
+json_load(int folder, const char *path)
+{
+	BUF_AUTO struct buf text = { 0 };
+	jv value = jv_null();
+
+	if (read_file(folder, path, 1 << 20, &text) == 0)
+		json_parse(text.data, text.len, &value, NULL);
+	return value;
 }
 
 size_t

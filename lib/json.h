@@ -75,6 +75,8 @@ int json_expect_only(jv object, const struct json_field *fields, const char *wha
 
 /* Exactly one value.  err may be NULL. */
 int json_parse(const char *bytes, size_t len, jv *out, struct error *err);
+/* A small file of our own making; null if it is missing or malformed. */
+jv json_load(int folder, const char *path);
 /* The size of this UTF-8 text as a JSON string, at most. */
 size_t json_escaped_size(const char *text, size_t len);
 void json_dump(struct buf *out, jv value);

@@ -27,6 +27,7 @@ int raise_file_limit(void);
 
 /* Milliseconds on a clock that never steps. */
 long long now_ms(void);
+long long unix_ms(void);
 /* What poll() should wait for a deadline in now_ms() terms. */
 int ms_until(long long deadline);
 

@@ -23,6 +23,9 @@ path_installed(const char *relative)
 	if (!*prefix && readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0)
 		for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)
 			*strrchr(prefix, '/') = '\0';
+	/* Our helpers lie one level deeper. */
+	if (strcmp(basename(prefix), "libexec") == 0)
+		*strrchr(prefix, '/') = '\0';
 	return xformat("%s/%s", prefix, relative);
 }
 

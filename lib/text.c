@@ -131,6 +131,23 @@ text_starts(const char *string, const char *prefix)
 	return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+bool
+text_mentions(const char *text, const char *const *phrases)
+{
+	while (*phrases && !strcasestr(text, *phrases))
+		phrases++;
+	return *phrases;
+}
+
+void
+text_add_shell_word(struct buf *out, const char *string)
+{
+	buf_add_string(out, " '");
+	for (; *string; string++)
+		buf_add(out, *string == '\'' ? "'\\''" : string, *string == '\'' ? 4 : 1);
+	buf_add_string(out, "'");
+}
+
 void
 base64_encode(struct buf *out, const char *bytes, size_t len)
 {

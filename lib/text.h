@@ -25,6 +25,11 @@ int text_as_typed(struct buf *out, const struct buf *bytes);
 char *text_trim(const char *bytes, size_t len);
 bool text_is_blank(const char *string);
 bool text_starts(const char *string, const char *prefix);
+/* Whether it holds any of the phrases, in either case. */
+#define MENTIONS(text, ...) text_mentions(text, (const char *[]){ __VA_ARGS__, NULL })
+bool text_mentions(const char *text, const char *const *phrases);
+/* Appends a blank, and the string as one word in which a shell expands nothing. */
+void text_add_shell_word(struct buf *out, const char *string);
 
 void base64_encode(struct buf *out, const char *bytes, size_t len);
 int base64_decode(struct buf *out, const char *string);

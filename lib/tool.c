@@ -9,6 +9,7 @@
 #include "dotenv.h"
 #include "filter.h"
 #include "input.h"
+#include "interrupt.h"
 #include "output.h"
 #include "text.h"
 
@@ -147,6 +148,10 @@ finish(void)
 	struct error err;
 
 	filter_release();
+	if (interrupt_pending()) {
+		output_close(false, &err);
+		interrupt_obey(interrupt_pending());
+	}
 	if (output_unread())
 		return 128 + SIGPIPE;
 	if (tally.any_error)
@@ -160,7 +165,7 @@ finish(void)
 static bool
 can_go_on(void)
 {
-	return !tally.output_broken && !output_unread();
+	return !tally.output_broken && !output_unread() && !interrupt_pending();
 }
 
 int
@@ -229,14 +234,6 @@ tool_refuse(const char *format, ...)
 	tool_fail(&err);
 }
 
-static void
-die_of_signal(int number)
-{
-	output_abandon();
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
 void
 tool_on_fatal_signal(void (*handler)(int))
 {
@@ -257,7 +254,7 @@ prepare_process(void)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
-	tool_on_fatal_signal(die_of_signal);
+	interrupt_start();
 }
 
 static int

@@ -36,7 +36,7 @@ post(const struct endpoint *endpoint, const struct buf *body, struct http_respon
 	const char *headers[] = { "Content-Type: application/json", key };
 	const struct http_request request = { endpoint->url, { headers, *endpoint->key ? 2 : 1 },
 		body, endpoint->timeout_ms, RESPONSE_LIMIT, show_progress };
-	int status = http_post(&request, response, err);
+	int status = http_send(&request, response, err);
 	bool retryable = status < 0 && err->retryable;
 
 	say_progress("");
@@ -114,7 +114,7 @@ send_body(struct endpoint *endpoint, jv body, struct reply *reply, struct error 
 		buf_release(&response.body);
 		if (answered)
 			return ANSWERED;
-		failure_hide_key(endpoint, err);
+		error_hide(err, endpoint->key);
 
 		struct error words = *err;
 

@@ -94,10 +94,8 @@ resolve_key(struct endpoint *endpoint, jv provider, struct error *err)
 		endpoint->key = setting(api_key, "OPENAI_API_KEY");
 	if (!endpoint->key)
 		endpoint->key = xformat("%s", "");
-	for (const char *at = endpoint->key; *at; at++)
-		if (*at < ' ' || *at > '~')
-			return fail(err, "usage",
-			    "the API key holds a line break or another odd character");
+	if (http_check_key(endpoint->key, err) < 0)
+		return -1;
 	endpoint->needs_key = json_has(provider, "keys");
 	/* Azure's older addresses take the key in a header of their own. */
 	endpoint->key_header = strstr(endpoint->shown_url, "/openai/deployments/")
@@ -138,6 +136,29 @@ endpoint_take_flags(struct endpoint *endpoint, struct error *err)
 	return format ? resolve_format(endpoint, jv_null(), err) : 0;
 }
 
+/* A provider's "origin" names the variable that moves it to another host. */
+static void
+move_providers(void)
+{
+	JSON_AUTO jv shipped = jv_copy(providers);
+
+	JSON_EACH_KEY (each, shipped) {
+		AUTO_FREE char *origin = setting(NULL, json_string(each.value, "origin"));
+		const char *host = strstr(json_string(each.value, "base_url"), "//"),
+		           *path = host ? strchr(host + 2, '/') : NULL;
+
+		if (!origin || !path)
+			continue;
+
+		AUTO_FREE char *url =
+		    xformat("%s%s", origin, path + (origin[strlen(origin) - 1] == '/'));
+		jv moved = jv_copy(each.value);
+
+		json_set(&moved, "base_url", json_text(url));
+		json_set(&providers, each.key, moved);
+	}
+}
+
 static int
 resolve(struct endpoint *endpoint, struct error *err)
 {
@@ -147,6 +168,7 @@ resolve(struct endpoint *endpoint, struct error *err)
 	api_key = api_key ? api_key : env_value("SBX_API_KEY");
 	if (share_table("providers.json", &providers, err) < 0)
 		return -1;
+	move_providers();
 
 	jv provider = find_provider(url);
 

@@ -4,16 +4,6 @@
 
 #include "text.h"
 
-#define MENTIONS(text, ...) mentions(text, (const char *[]){ __VA_ARGS__, NULL })
-
-static bool
-mentions(const char *text, const char *const *phrases)
-{
-	while (*phrases && !strcasestr(text, *phrases))
-		phrases++;
-	return *phrases;
-}
-
 static bool
 is_overflow(const char *kind, const char *words)
 {
@@ -94,16 +84,4 @@ failure_adapt(struct endpoint *endpoint, long status, const char *words)
 		return false;
 	}
 	return true;
-}
-
-void
-failure_hide_key(const struct endpoint *endpoint, struct error *err)
-{
-	size_t len = strlen(endpoint->key);
-
-	/* A stand-in such as "x" or "none" is no secret, and would blot out ordinary words. */
-	for (char *at = err->message; len >= 8 && (at = strstr(at, endpoint->key)); at += 3) {
-		memset(at, '*', 3);
-		memmove(at + 3, at + len, strlen(at + len) + 1);
-	}
 }

@@ -6,5 +6,3 @@
 void failure_classify(const struct endpoint *endpoint, long status, jv error, struct error *err);
 /* If the server's words name a part of our request that we can do without, drops it. */
 bool failure_adapt(struct endpoint *endpoint, long status, const char *words);
-/* Servers quote the key that they refuse. */
-void failure_hide_key(const struct endpoint *endpoint, struct error *err);

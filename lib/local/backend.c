@@ -1,26 +1,30 @@
 /* The local backend's table, and the operations that the keeper answers by itself. */
+#include <stdio.h>
+#include <unistd.h>
+
 #include "local/local.h"
 #include "os.h"
 #include "paths.h"
 
 static int
-ask_keeper(const char *name, enum wire_kind kind, int64_t value, jv *handle, struct error *err)
+ask_keeper(const struct sbx *box, enum wire_kind kind, int64_t value, jv *handle, struct error *err)
 {
-	FD_AUTO int reply = request_send(name, kind, value, NULL, NULL, 0, err);
+	FD_AUTO int reply = request_send(box, kind, value, NULL, NULL, 0, err);
 
-	return reply < 0 ? -1 : await_handle(reply, name, handle, err);
+	return reply < 0 ? -1 : await_handle(reply, box, handle, err);
 }
 
 int
-local_describe(const char *name, jv *handle, struct error *err)
+local_describe(const struct sbx *box, jv *handle, struct error *err)
 {
-	return ask_keeper(name, WIRE_INFO, 0, handle, err);
+	return ask_keeper(box, WIRE_INFO, 0, handle, err);
 }
 
 static int
-local_list(jv *handles, struct error *err)
+local_list(const struct sbx *any, jv *handles, struct error *err)
 {
 	JSON_AUTO jv names = jv_array();
+	struct sbx box = *any;
 	int folder = state_folder(err);
 
 	if (folder < 0 || folder_names(folder, &names) < 0)
@@ -28,7 +32,8 @@ local_list(jv *handles, struct error *err)
 	JSON_EACH (name, names) {
 		JSON_AUTO jv handle = jv_null();
 
-		if (local_describe(json_string(name.value, ""), &handle, err) == 0)
+		snprintf(box.name, sizeof box.name, "%s", json_string(name.value, ""));
+		if (local_describe(&box, &handle, err) == 0)
 			json_push(handles, json_take(&handle));
 		else if (!error_is(err, "sandbox_not_found"))
 			return -1;
@@ -37,17 +42,20 @@ local_list(jv *handles, struct error *err)
 }
 
 static int
-local_extend(const char *name, long long ttl_ms, jv *handle, struct error *err)
+local_extend(const struct sbx *box, long long ttl_ms, jv *handle, struct error *err)
 {
-	return ask_keeper(name, WIRE_EXTEND, ttl_ms, handle, err);
+	return ask_keeper(box, WIRE_EXTEND, ttl_ms, handle, err);
 }
 
 int
-local_delete(const char *name, struct error *err)
+local_delete(struct sbx *box, struct error *err)
 {
-	int status = ask_keeper(name, WIRE_DELETE, local_is_empty(name), NULL, err);
+	/* No one else can have started a process in a sandbox that only we know of. */
+	int status = ask_keeper(box, WIRE_DELETE, box->leash && box->idle, NULL, err);
 
-	local_release(name);
+	if (box->leash)
+		close(box->leash);
+	box->leash = 0;
 	return status;
 }
 
@@ -57,8 +65,5 @@ const struct sbx_backend local_backend = {
 	.list = local_list,
 	.extend = local_extend,
 	.delete = local_delete,
-	.exec = local_exec,
-	.put = local_put,
-	.get = local_get,
-	.remove = local_remove,
+	.connect = state_connect,
 };

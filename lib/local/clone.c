@@ -51,7 +51,8 @@ note_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error 
 
 struct copy {
 	struct tree_source source;
-	const char *from, *path;
+	const struct sbx *from;
+	const char *path;
 };
 
 static int
@@ -59,7 +60,7 @@ feed_copy(struct tree_source *source, struct tree_sink *sink, struct error *err)
 {
 	const struct copy *copy = (struct copy *)source;
 
-	return local_get(copy->from, copy->path, TREE_AS_IT_IS, sink, err);
+	return box_get(copy->from, copy->path, TREE_AS_IT_IS, sink, err);
 }
 
 /*
@@ -68,7 +69,7 @@ feed_copy(struct tree_source *source, struct tree_sink *sink, struct error *err)
  */
 static int
 reconcile(const struct listing *ours, const struct listing *theirs, const char *root,
-    const char *from, const char *to, struct error *err)
+    const struct sbx *from, const struct sbx *to, struct error *err)
 {
 	const char *end = buf_string(&ours->paths) + ours->paths.len, *done = NULL;
 
@@ -80,8 +81,8 @@ reconcile(const struct listing *ours, const struct listing *theirs, const char *
 		AUTO_FREE char *whole = sbx_join(root, path);
 		struct copy copy = { { feed_copy }, from, whole };
 
-		if (from ? local_put_keeping_times(to, whole, &copy.source, err) < 0
-		         : local_remove(to, whole, true, err) < 0 &&
+		if (from ? box_put_keeping_times(to, whole, &copy.source, err) < 0
+		         : box_remove(to, whole, true, err) < 0 &&
 		            !error_is(err, "permission_denied"))
 			return -1;
 		done = path;
@@ -90,7 +91,7 @@ reconcile(const struct listing *ours, const struct listing *theirs, const char *
 }
 
 int
-local_clone(const char *from, const char *to, struct error *err)
+local_clone(const struct sbx *from, const struct sbx *to, struct error *err)
 {
 	for (size_t i = 0; i < COUNT(guest_folders); i++) {
 		__attribute__((cleanup(
@@ -98,12 +99,12 @@ local_clone(const char *from, const char *to, struct error *err)
 		                                      fresh = { { note_entry }, jv_object() };
 		const char *root = guest_folders[i].path;
 
-		if (local_get(from, root, TREE_AS_IT_IS, &source.sink, err) < 0 ||
-		    local_get(to, root, TREE_AS_IT_IS, &fresh.sink, err) < 0 ||
+		if (box_get(from, root, TREE_AS_IT_IS, &source.sink, err) < 0 ||
+		    box_get(to, root, TREE_AS_IT_IS, &fresh.sink, err) < 0 ||
 		    reconcile(&fresh, &source, root, NULL, to, err) < 0 ||
 		    reconcile(&source, &fresh, root, from, to, err) < 0)
 			return fail(err, err->code, "cannot clone '%s' of 'local:%s': %s", root,
-			    from, err->message);
+			    from->name, err->message);
 	}
 	return 0;
 }

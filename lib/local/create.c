@@ -10,6 +10,8 @@
 #include "proxy/proxy.h"
 #include "sbx/sbx.h"
 
+#define DEFAULT_SETUP_DISK (32LL << 30)
+
 static int
 check_spec(const struct sbx_spec *spec, struct error *err)
 {
@@ -46,43 +48,40 @@ absolute(const char *path, const char *flag, bool folder, struct error *err)
 
 /* The clone needs the set-up that its source started from. */
 static int
-find_source(const char *id, struct sbx *source, struct setup *setup, struct error *err)
+find_source(const char *name, struct sbx *source, struct setup *setup, struct error *err)
 {
 	JSON_AUTO jv handle = jv_null();
 
-	if (sbx_parse_id(id, source, err) < 0)
-		return -1;
-	if (source->backend != &local_backend)
-		return fail(err, "unsupported", "--from needs a sandbox of the same backend");
-	if (local_describe(source->name, &handle, err) < 0)
+	snprintf(source->name, sizeof source->name, "%s", name);
+	if (local_describe(source, &handle, err) < 0)
 		return -1;
 	snprintf(setup->key, sizeof setup->key, "%s", json_string(handle, "setup"));
 	if (*setup->key && setup_open(setup, err) <= 0)
 		return fail(
-		    err, "setup_failed", "the set-up of '%s' is not in this SBX_CACHE_DIR", id);
+		    err, "setup_failed", "the set-up of '%s' is not in this SBX_CACHE_DIR", name);
 	return 0;
 }
 
 static int
-create(const char *name, const struct sbx_spec *spec, jv *handle, struct error *err)
+create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err)
 {
 	SETUP_AUTO struct setup setup = NO_SETUP;
 	struct error late;
-	struct sbx source;
+	struct sbx source = { &local_backend };
 
 	if ((spec->from && find_source(spec->from, &source, &setup, err) < 0) ||
 	    (spec->setup && setup_obtain(spec, &setup, err) < 0) ||
-	    local_start(name, spec, setup.path ? &setup : NULL, 0, handle, err) < 0)
+	    local_start(box, spec, setup.path ? &setup : NULL, 0, handle, err) < 0)
 		return -1;
-	if (setup_copy_in(&setup, spec, name, err) == 0 &&
-	    (!spec->from || local_clone(source.name, name, err) == 0))
+	if (setup_copy_in(&setup, spec, box, err) == 0 &&
+	    (!spec->from || local_clone(&source, box, err) == 0))
 		return 0;
-	local_delete(name, &late);
+	local_delete(box, &late);
 	return -1;
 }
 
 int
-local_create(const char *name, const struct sbx_spec *given, jv *handle, struct error *err)
+local_create(struct sbx *box, const struct sbx_spec *given, jv *handle, struct error *err)
 {
 	JSON_AUTO jv paths = jv_array(), image = jv_null();
 	WORDS_AUTO struct words mounts = { 0 };
@@ -99,6 +98,7 @@ local_create(const char *name, const struct sbx_spec *given, jv *handle, struct 
 		words_add(&mounts, json_string(json_item(paths, (int)i), ""));
 	}
 	spec.mounts = mounts;
+	spec.setup_disk = spec.setup_disk ? spec.setup_disk : DEFAULT_SETUP_DISK;
 	spec.image = given->image ? json_string(image, "") : NULL;
-	return create(name, &spec, handle, err);
+	return create(box, &spec, handle, err);
 }

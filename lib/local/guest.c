@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 const struct guest_folder guest_folders[] = {
-	{ GUEST_WORKDIR, "workspace", 0755, .on_disk = true, .frozen = true },
+	{ SBX_WORKDIR, "workspace", 0755, .on_disk = true, .frozen = true },
 	{ GUEST_HOME, "home", 0755, .on_disk = true, .frozen = true },
 	{ "/tmp", "tmp", 01777, .on_disk = true },
 	{ "/var/tmp", "var-tmp", 01777, .on_disk = true },

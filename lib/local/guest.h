@@ -3,9 +3,10 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "sbx/backend.h"
+
 #define GUEST_ID 1000
 #define GUEST_HOME "/home/user"
-#define GUEST_WORKDIR "/workspace"
 #define GUEST_OURS "/run/sbx"
 #define MAX_MOUNTS 64
 

@@ -103,8 +103,9 @@ state_bind(const char *name, struct error *err)
 }
 
 int
-state_connect(const char *name, struct error *err)
+state_connect(const struct sbx *box, struct error *err)
 {
+	const char *name = box->name;
 	int folder = state_folder(err), fd;
 
 	if (folder < 0)

@@ -4,6 +4,14 @@
 #include "tree/tree.h"
 
 #define SBX_NAME_LIMIT 64
+#define SBX_WORKDIR "/workspace"
+
+struct sbx {
+	const struct sbx_backend *backend;
+	char name[SBX_NAME_LIMIT + 1];
+	int leash; /* if not 0, a socket whose closing ends the sandbox */
+	bool idle; /* no process was left after our last command */
+};
 
 /* What sbx-create's flags ask for.  Zero and NULL leave the choice to the backend. */
 struct sbx_spec {
@@ -12,7 +20,8 @@ struct sbx_spec {
 	const char *net, *setup, *from, *image, *size;
 	long long setup_timeout_ms, setup_disk;
 	bool setup_open_net; /* even under --allow */
-	bool ends_with_us;   /* even if we are killed, where the backend can arrange that */
+	bool named;          /* by the user, and not at random */
+	bool ends_with_us;   /* even if we are killed */
 };
 
 struct sbx_command {
@@ -21,6 +30,8 @@ struct sbx_command {
 	long long timeout_ms;
 	struct buf input; /* for stdin, followed by all that input_fd gives */
 	int input_fd;     /* or -1 */
+	/* If not 0, only this many bytes at either end of each stream are needed. */
+	long long keep;
 	/* Gets the output as it comes.  stream is 1 or 2; -1 kills the command. */
 	int (*listen)(void *listener, int stream, const char *bytes, size_t len, struct error *err);
 	void *listener;
@@ -29,7 +40,12 @@ struct sbx_command {
 struct sbx_outcome {
 	enum { SBX_EXITED, SBX_SIGNALED, SBX_TIMEOUT, SBX_OUT_OF_MEMORY } status;
 	int exit_code;
+	long long
+	    skipped[2]; /* bytes that the listener never got, from the middle of each stream */
 };
+
+/* K=V that every command has unless it is told otherwise, up to a NULL. */
+extern const char *const sbx_habits[];
 
 /*
  * A handle is the record's "sandbox".  A sandbox that is gone is sandbox_not_found everywhere, and
@@ -37,21 +53,14 @@ struct sbx_outcome {
  */
 struct sbx_backend {
 	const char *name;
-	/* A create that fails leaves nothing behind. */
-	int (*create)(const char *name, const struct sbx_spec *spec, jv *handle, struct error *err);
-	int (*list)(jv *handles, struct error *err);
-	int (*extend)(const char *name, long long ttl_ms, jv *handle, struct error *err);
-	int (*delete)(const char *name, struct error *err);
-
-	int (*exec)(const char *name, const struct sbx_command *command,
-	    struct sbx_outcome *outcome, struct error *err);
-	/* Makes path, and any missing parents, a copy of the source's tree. */
-	int (*put)(
-	    const char *name, const char *path, struct tree_source *source, struct error *err);
-	/* As tree_walk(), inside the sandbox. */
-	int (*get)(const char *name, const char *path, int depth, struct tree_sink *sink,
-	    struct error *err);
-	int (*remove)(const char *name, const char *path, bool recursive, struct error *err);
+	/* May change the box's name.  A create that fails leaves nothing behind. */
+	int (*create)(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err);
+	int (*list)(const struct sbx *any, jv *handles, struct error *err);
+	int (*extend)(const struct sbx *box, long long ttl_ms, jv *handle, struct error *err);
+	int (*delete)(struct sbx *box, struct error *err);
+	/* A new socket for the commands and file requests of wire/client.h. */
+	int (*connect)(const struct sbx *box, struct error *err);
+	bool sets_deadlines; /* so that we need none for it */
 };
 
-extern const struct sbx_backend local_backend;
+extern const struct sbx_backend local_backend, remote_backends[3];

@@ -60,14 +60,22 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 {
 	struct sbx_spec spec = sbx_spec;
 	JSON_AUTO jv handle = jv_null();
+	struct sbx source;
 
 	/* Or a later sbx-delete would end a sandbox that this pipeline did not make. */
 	json_delete(record, "sandbox");
 	spec.memory = spec.memory < 0 ? 0 : spec.memory;
 	spec.disk = spec.disk < 0 ? 0 : spec.disk;
-	spec.setup_disk = spec.setup_disk < 0 ? 32LL << 30 : spec.setup_disk;
+	spec.setup_disk = spec.setup_disk < 0 ? 0 : spec.setup_disk;
 	spec.setup_timeout_ms = spec.setup_timeout_ms ? spec.setup_timeout_ms : 60LL * 60 * 1000;
-	if (sbx_name_new(box, err) < 0 || box->backend->create(box->name, &spec, &handle, err) < 0)
+	spec.named = sbx_flag;
+	if (sbx_name_new(box, err) < 0 || (spec.from && sbx_parse_id(spec.from, &source, err) < 0))
+		return -1;
+	if (spec.from && source.backend != box->backend)
+		return fail(err, "unsupported",
+		    "--from needs a sandbox of the same backend; add -b %s", source.backend->name);
+	spec.from = spec.from ? source.name : NULL;
+	if (box->backend->create(box, &spec, &handle, err) < 0)
 		return -1;
 	json_set(record, "sandbox", json_take(&handle));
 	return 0;

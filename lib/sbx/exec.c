@@ -203,7 +203,7 @@ make_result(
 }
 
 int
-sbx_exec(const struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *err)
+sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *err)
 {
 	struct capture streams[2] = { { .limit = flags->max_output },
 		{ .limit = flags->max_output } };
@@ -224,10 +224,13 @@ sbx_exec(const struct sbx *box, jv *record, const struct sbx_exec_flags *flags, 
 		return -1;
 	plan.command.listen = flags->raw ? pass_output : keep_output;
 	plan.command.listener = streams;
+	plan.command.keep = flags->raw ? 0 : flags->max_output + 1;
 
 	long long start = now_ms();
-	int status = box->backend->exec(box->name, &plan.command, &outcome, err);
+	int status = box_exec(box, &plan.command, &outcome, err);
 
+	for (int i = 0; status == 0 && i < 2; i++)
+		streams[i].total += outcome.skipped[i];
 	if (status == 0)
 		json_set(record, "result", make_result(argv, &outcome, streams, now_ms() - start));
 	capture_release(&streams[0]);

@@ -55,7 +55,7 @@ sbx_get_raw(const struct sbx *box, const char *path, struct error *err)
 {
 	struct file_sink file = { { file_entry, file_data }, path, NULL, 0 };
 
-	return box->backend->get(box->name, path, 0, &file.sink, err);
+	return box_get(box, path, 0, &file.sink, err);
 }
 
 int
@@ -65,7 +65,7 @@ sbx_get_inline(const struct sbx *box, const char *path, jv *item, size_t *room, 
 	size_t limit = *room / 2 < INLINE_LIMIT ? *room / 2 : INLINE_LIMIT;
 	struct file_sink file = { { file_entry, file_data }, path, &contents, limit };
 
-	if (box->backend->get(box->name, path, 0, &file.sink, err) < 0)
+	if (box_get(box, path, 0, &file.sink, err) < 0)
 		return -1;
 
 	const char *bytes = buf_string(&contents);
@@ -114,8 +114,7 @@ sbx_get_to(const struct sbx *box, const char *path, const char *folder, long lon
 	download.unpacker.dropped = report_dropped;
 	download.unpacker.size_limit = size_limit;
 
-	int status =
-	    box->backend->get(box->name, path, TREE_ANY_DEPTH, &download.unpacker.sink, err);
+	int status = box_get(box, path, TREE_ANY_DEPTH, &download.unpacker.sink, err);
 
 	status = tree_unpack_end(&download.unpacker, status, err);
 	json_set(item, "size", json_count(download.unpacker.size));

@@ -3,8 +3,8 @@
 
 #include "sbx/sbx.h"
 
-int
-sbx_paths(jv record, const char *fallback, struct words *paths, struct error *err)
+static int
+find_paths(jv record, const char *fallback, struct words *paths, struct error *err)
 {
 	jv listed = json_at(record, "paths");
 
@@ -48,7 +48,11 @@ sbx_tally_add(struct sbx_tally *tally, jv item, int status, const struct error *
 		if (tally->failures++ == 0)
 			tally->first = *err;
 	}
-	json_push(&tally->items, item);
+	JSON_EACH (each, item)
+		json_push(&tally->items, jv_copy(each.value));
+	if (json_is(item, JSON_OBJECT))
+		json_push(&tally->items, jv_copy(item));
+	jv_free(item);
 	return 0;
 }
 
@@ -62,6 +66,29 @@ sbx_tally_end(struct sbx_tally *tally, jv *record, const char *key, int status, 
 		return fail(err, tally->first.code, "%s", tally->first.message);
 	return fail(err, tally->first.code, "%s (and %d more; see '%s')", tally->first.message,
 	    tally->failures - 1, key);
+}
+
+int
+sbx_each_path(jv *record, struct sbx_path_work *work, struct error *err)
+{
+	WORDS_AUTO struct words paths = { 0 };
+	struct sbx box;
+	int status = 0;
+
+	if (sbx_find(*record, &box, err) < 0 ||
+	    find_paths(*record, work->fallback, &paths, err) < 0)
+		return -1;
+
+	struct sbx_tally tally = { .items = jv_array() };
+
+	for (size_t i = 0; status == 0 && i < paths.count; i++) {
+		jv item = json_object("path", json_text(paths.at[i]));
+
+		if ((status = sbx_check_path(paths.at[i], err)) == 0)
+			status = work->on_path(work, &box, paths.at[i], &item, err);
+		status = sbx_tally_add(&tally, item, status, err);
+	}
+	return sbx_tally_end(&tally, record, work->key, status, err);
 }
 
 char *

@@ -37,7 +37,7 @@ sbx_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t
 	if (path[strlen(path) - 1] == '/')
 		return fail(
 		    err, "invalid_path", "a file's path cannot end in a slash: '%.800s'", path);
-	return box->backend->put(box->name, path, &file.source, err);
+	return box_put(box, path, &file.source, err);
 }
 
 /* Passes a host tree on to the backend, without what must stay at home. */
@@ -104,7 +104,7 @@ put_host_path(const struct sbx *box, const char *host_path, const char *to, stru
 	int status = sbx_check_path(host_path, err);
 
 	if (status == 0)
-		status = box->backend->put(box->name, path, &upload.source, err);
+		status = box_put(box, path, &upload.source, err);
 	return sbx_tally_add(tally,
 	    json_object("path", json_text(path), "size", json_count(upload.size), "skipped",
 	        upload.skipped, "files", upload.files),

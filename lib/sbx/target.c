@@ -6,7 +6,8 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
-static const struct sbx_backend *const backends[] = { &local_backend };
+static const struct sbx_backend *const backends[] = { &local_backend, &remote_backends[0],
+	&remote_backends[1], &remote_backends[2] };
 
 const char *sbx_flag;
 static const char *backend_flag;
@@ -25,6 +26,7 @@ find_backend(const char *name, size_t len, struct sbx *box, struct error *err)
 
 	for (size_t i = 0; i < COUNT(backends); i++) {
 		box->backend = backends[i];
+		box->leash = box->idle = 0;
 		if (strlen(backends[i]->name) == len && memcmp(backends[i]->name, name, len) == 0)
 			return 0;
 		buf_format(&known, "%s%s", i ? ", " : "", backends[i]->name);
@@ -42,12 +44,18 @@ chosen_backend(struct sbx *box, struct error *err)
 	return find_backend(name, strlen(name), box, err);
 }
 
+bool
+sbx_is_name(const char *name)
+{
+	return *name && strlen(name) <= SBX_NAME_LIMIT && !name[strspn(name, NAME_CHARACTERS)];
+}
+
 int
 sbx_parse_id(const char *id, struct sbx *box, struct error *err)
 {
 	const char *colon = strchr(id, ':'), *name = colon ? colon + 1 : id;
 
-	if (!*name || strlen(name) > SBX_NAME_LIMIT || name[strspn(name, NAME_CHARACTERS)])
+	if (!sbx_is_name(name))
 		return fail(err, "invalid_sandbox",
 		    "'%.200s' is no sandbox id; use BACKEND:ID, or up to %d letters, digits, _ and -",
 		    id, SBX_NAME_LIMIT);
@@ -135,7 +143,8 @@ is_same(jv record, const struct sbx *box)
 	struct sbx other;
 
 	return find_in_record(record, &other, &ignored) == 0 && other.backend == box->backend &&
-	    strcmp(other.name, box->name) == 0;
+	    (strcmp(other.name, box->name) == 0 ||
+	        strcmp(json_string(record, "sandbox.name"), box->name) == 0);
 }
 
 int
@@ -144,7 +153,7 @@ sbx_list(const struct words *labels, jv *records, struct error *err)
 	JSON_AUTO jv handles = jv_array();
 	struct sbx box;
 
-	if (sbx_name_new(&box, err) < 0 || box.backend->list(&handles, err) < 0)
+	if (sbx_name_new(&box, err) < 0 || box.backend->list(&box, &handles, err) < 0)
 		return -1;
 	JSON_EACH (handle, handles) {
 		JSON_AUTO jv record = json_object("sandbox", jv_copy(handle.value));
@@ -156,15 +165,16 @@ sbx_list(const struct words *labels, jv *records, struct error *err)
 }
 
 int
-sbx_delete(const struct sbx *box, jv *record, struct error *err)
+sbx_delete(struct sbx *box, jv *record, struct error *err)
 {
-	if (box->backend->delete (box->name, err) < 0 && !error_is(err, "sandbox_not_found"))
+	if (box->backend->delete (box, err) < 0 && !error_is(err, "sandbox_not_found"))
 		return -1;
 
 	AUTO_FREE char *id = xformat("%s:%s", box->backend->name, box->name);
 	jv handle = is_same(*record, box) ? jv_copy(json_at(*record, "sandbox")) : jv_null();
 
-	json_set(&handle, "id", json_text(id));
+	if (!json_has(handle, "id"))
+		json_set(&handle, "id", json_text(id));
 	json_set(&handle, "deleted", jv_true());
 	json_set(record, "sandbox", handle);
 	return 0;

@@ -19,7 +19,7 @@ struct packed_entry {
 	int64_t size, mtime_ns, ctime_ns;
 };
 
-static long long credit_ms = LLONG_MAX / 2;
+static _Thread_local long long credit_ms = LLONG_MAX / 2;
 
 static int
 stalled_or_gone(struct error *err)

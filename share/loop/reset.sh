@@ -8,11 +8,20 @@ PATH=/usr/bin:/bin
 
 own_files() {
 	find . "$HOME" /tmp /var/tmp /dev/shm -xdev -mindepth 1 ! -path "$HOME/.cache" \
-		! -path "$HOME/.cache/*" ! -path "$HOME/.npm" ! -path "$HOME/.npm/*" "$@"
+		! -path "$HOME/.cache/*" ! -path "$HOME/.npm" ! -path "$HOME/.npm/*" \
+		! -path '/tmp/.sbx-jobs*' "$@"
+}
+
+# In a cloud, the vendor's own processes must live.  Ours have SBX_JOB.
+end_processes() {
+	[ "${SBX_JOB-}" ] || { kill -9 -1; return; }
+	for _ in 1 2 3; do
+		grep -ls SBX_JOB= /proc/[0-9]*/environ | xargs -r grep -Ls "SBX_JOB=$SBX_JOB" | cut -d/ -f3 | xargs -r sh -c 'kill -9 "$@"' sh
+	done
 }
 
 if [ $# -gt 0 ]; then
-	kill -9 -1 || true
+	end_processes || true
 	own_files -newerct "@$1" \( ! -type d -o -empty \) -delete
 fi
 files=$(own_files -printf .)

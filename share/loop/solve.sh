@@ -56,7 +56,7 @@ open_journal() {
 
 # aside TOOL ARG...: works on the sandbox without touching the record.
 aside() {
-	interruptibly "$1" -s "$box" "${@:2}"
+	interruptibly "$1" -s "$id" "${@:2}"
 }
 
 # retry_because FILTER: turns the record's error, which is the model's fault, into a verdict.
@@ -89,6 +89,9 @@ create() {
 		may_exist=false
 		return "$FAILED"
 	}
+	id=$box
+	# Some clouds can find a name only by listing every sandbox.
+	[[ $backend == local ]] || id=$(jq -r .sandbox.id "$record")
 	if ((attempts > 1)) || $write_tests; then
 		reset
 	fi

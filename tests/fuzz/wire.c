@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 
 #include "fuzz.h"
-#include "local/wire.h"
+#include "local/processes.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

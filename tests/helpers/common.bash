@@ -8,10 +8,11 @@ PATH=$BUILD/bin:/usr/bin:$PATH
 # Every test starts in an empty folder of its own.
 enter_scratch() {
 	local name
-	for name in ${!OPENAI_@} ${!LIGHTNING_@} ${!HF_@} ${!PIP_@} ${!SBX_@}; do
+	for name in ${!OPENAI_@} ${!HF_@} ${!PIP_@} ${!SBX_@}; do
 		[[ $name == SBX_TEST_* || $name == SBX_CGROUP ]] || unset "$name"
 	done
-	unset http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
+	[[ ${SBX_TEST_LIVE-} ]] || unset "${!LIGHTNING_@}" "${!DAYTONA_@}" "${!LIZARD_@}" \
+		http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
 	scratch=$(mktemp -d -t sbx-test.XXXXXX)
 	mkdir "$scratch"/{work,tmp,home}
 	export SBX_STATE_DIR=$scratch/state SBX_CACHE_DIR=$scratch/cache SBX_CONFIG_DIR=$scratch/config
@@ -26,7 +27,7 @@ leave_scratch() {
 	for pid in "${started[@]}"; do
 		kill "$pid" && wait "$pid"
 	done 2>/dev/null || true
-	[[ ! -d $SBX_STATE_DIR ]] || sbx-list | sbx-delete >/dev/null || true
+	[[ ! -d $SBX_STATE_DIR ]] || sbx-list -b local | sbx-delete >/dev/null || true
 	cd / && chmod -R u+rwX "$scratch" && rm -rf "$scratch"
 }
 
@@ -41,7 +42,7 @@ lacking() {
 
 needs_sandbox() {
 	local answer
-	answer=$(sbx-exec --new -- true 2>/dev/null) && return
+	answer=$(sbx-exec -b local --new -- true 2>/dev/null) && return
 	[[ $answer != *isolation_unavailable* ]] || lacking "user namespaces"
 }
 

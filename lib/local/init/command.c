@@ -24,13 +24,6 @@ static const char *const base_environment[] = {
 	"SHELL=/bin/sh",
 	"LANG=C.UTF-8",
 	"TERM=dumb",
-	/* Output printed before a timeout is kept. */
-	"PYTHONUNBUFFERED=1",
-	/* Python takes a file rewritten within a second, at the same size, for unchanged. */
-	"PYTHONDONTWRITEBYTECODE=1",
-	/* The system is read-only, so pip falls back on the home folder and can break nothing. */
-	"PIP_BREAK_SYSTEM_PACKAGES=1",
-	"PIP_DISABLE_PIP_VERSION_CHECK=1",
 };
 
 static int
@@ -89,6 +82,8 @@ set_environment(const struct buf *sandbox, const struct buf *command)
 	clearenv();
 	for (size_t i = 0; i < COUNT(base_environment); i++)
 		putenv((char *)base_environment[i]);
+	for (const char *const *pair = sbx_habits; *pair; pair++)
+		putenv((char *)*pair);
 	FIELDS_EACH (pair, sandbox, "env")
 		putenv((char *)pair);
 	FIELDS_EACH (pair, command, "env")
@@ -118,8 +113,8 @@ run_command(const struct init_config *config, const struct wire_message *request
 	if (apply_limits(config) < 0 || close_range(3, ~0U, 0) < 0 || limit_open_files() < 0 ||
 	    tag_seal() < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
 		cannot_run(126, "set the limits for", argv.at[0]);
-	if (chdir(GUEST_WORKDIR) < 0 && !(cwd && *cwd == '/'))
-		cannot_run(126, "enter", GUEST_WORKDIR);
+	if (chdir(SBX_WORKDIR) < 0 && !(cwd && *cwd == '/'))
+		cannot_run(126, "enter", SBX_WORKDIR);
 	if (cwd && chdir(cwd) < 0)
 		cannot_run(126, "enter", cwd);
 	execvp(argv.at[0], (char **)argv.at);

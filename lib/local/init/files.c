@@ -50,12 +50,7 @@ get(const char *path, int depth, bool with_data, struct error *err)
 static int
 remove_path(const char *path, bool recursive, struct error *err)
 {
-	AUTO_FREE char *copy = xformat("%s", path);
-	const char *name = basename(copy); /* also cuts final slashes, which would follow a link */
-
-	if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strcmp(name, "/") == 0)
-		return fail(err, "invalid_path", "refusing to remove '%.800s'", path);
-	if ((recursive ? tree_remove(AT_FDCWD, copy) : unlink(path)) == 0)
+	if ((recursive ? tree_remove(AT_FDCWD, path) : unlink(path)) == 0)
 		return 0;
 	if (errno == EISDIR)
 		return fail(err, "is_directory", "'%.800s' is a folder; -r removes it", path);
@@ -67,8 +62,8 @@ carry_out(const struct wire_header *request, const char *path, struct error *err
 {
 	if (!path)
 		return fail(err, "protocol_error", "the request names no path");
-	if (chdir(GUEST_WORKDIR) < 0 && *path != '/')
-		return fail_errno(err, "cannot enter '%s'", GUEST_WORKDIR);
+	if (chdir(SBX_WORKDIR) < 0 && *path != '/')
+		return fail_errno(err, "cannot enter '%s'", SBX_WORKDIR);
 	if (request->kind == WIRE_PUT)
 		return put(path, request->value, err);
 	if (request->kind == WIRE_REMOVE)

@@ -7,7 +7,7 @@
 #include <stdnoreturn.h>
 #include <sys/resource.h>
 
-#include "local/wire.h"
+#include "local/processes.h"
 
 struct init_config {
 	struct buf fields; /* the creator's: memory, procs, env */

@@ -10,7 +10,7 @@
  */
 #pragma once
 #include "local/cgroup.h"
-#include "local/wire.h"
+#include "local/processes.h"
 
 #define INIT_PATH GUEST_OURS "/init"
 

@@ -72,22 +72,11 @@ setup_release(struct setup *setup)
 	setup->path = NULL;
 }
 
-jv
-setup_info(int folder)
-{
-	BUF_AUTO struct buf text = { 0 };
-	jv info = jv_null();
-
-	if (read_file(folder, "info.json", 1 << 20, &text) == 0)
-		json_parse(text.data, text.len, &info, NULL);
-	return info;
-}
-
 static jv
 describe(int cache, const char *key)
 {
 	FD_AUTO int folder = openat(cache, key, FOLDER);
-	jv info = setup_info(folder);
+	jv info = json_load(folder, "info.json");
 	struct stat used = { 0 };
 
 	json_delete(&info, "room");

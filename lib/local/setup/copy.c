@@ -26,7 +26,7 @@ setup_is_copied(
 	if (!folder->frozen || overlay_is_whole())
 		return false;
 
-	JSON_AUTO jv info = setup_info(setup->folder);
+	JSON_AUTO jv info = json_load(setup->folder, "info.json");
 	jv room = json_key(json_at(info, "room"), folder->name);
 
 	return json_has(room, "") &&
@@ -45,8 +45,8 @@ feed_frozen(struct tree_source *source, struct tree_sink *sink, struct error *er
 }
 
 int
-setup_copy_in(
-    const struct setup *setup, const struct sbx_spec *spec, const char *name, struct error *err)
+setup_copy_in(const struct setup *setup, const struct sbx_spec *spec, const struct sbx *box,
+    struct error *err)
 {
 	for (size_t i = 0; setup->path && i < COUNT(guest_folders); i++) {
 		const struct guest_folder *folder = &guest_folders[i];
@@ -55,7 +55,7 @@ setup_copy_in(
 
 		/* What is denied lies beneath a --mount, and is hidden anyway. */
 		if (setup_is_copied(setup, spec, folder) &&
-		    local_put_keeping_times(name, folder->path, &frozen.source, err) < 0 &&
+		    box_put_keeping_times(box, folder->path, &frozen.source, err) < 0 &&
 		    !error_is(err, "permission_denied"))
 			return -1;
 	}

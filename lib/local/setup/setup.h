@@ -29,8 +29,6 @@ int setup_cache(const char **path, struct error *err);
 /* Opens and locks the set-up of setup->key.  Gives 1, or 0 if there is none. */
 int setup_open(struct setup *setup, struct error *err);
 void setup_release(struct setup *setup);
-/* The folder's info.json, or null. */
-jv setup_info(int folder);
 /* One {sbx_setup} record for each. */
 int setup_list(jv *records, struct error *err);
 /* Gives 1, or 0 if a sandbox is using it. */
@@ -46,7 +44,8 @@ int setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error 
 
 /* copy.c: whether a new sandbox gets a copy of this folder, and not an overlay. */
 bool setup_is_copied(const struct setup *, const struct sbx_spec *, const struct guest_folder *);
-int setup_copy_in(const struct setup *, const struct sbx_spec *, const char *name, struct error *);
+int setup_copy_in(
+    const struct setup *, const struct sbx_spec *, const struct sbx *box, struct error *);
 
 /* settings.c: the user's package-index, proxy and CA settings, as a set-up's guest needs them. */
 struct settings {

@@ -1,25 +1,16 @@
 /*
- * The local backend: who starts whom, and what travels where.
+ * What a tool asks of a sandbox.  Locally the keeper and the init answer (local/processes.h), and
+ * for a cloud the helper sbx-remote (remote/remote.h).
  *
- *     tool --spawns--> sbx-keeper --clones--> sbx-init --forks--> commands and file workers
- *                      on the host            pid 1 in the namespaces
- *                          `--spawns--> sbx-proxy, under --allow
- *
- * The keeper starts with no environment and builds the jail.  Then it owns the sandbox's one piece
- * of state, a datagram socket, and its lifetime, out of any guest's reach.  It answers requests
- * about the sandbox itself and hands the others to the init, descriptors and all.
- *
- * A request is one message.  Its first descriptor is a private socket for the reply; the init kills
- * the request's processes when the tool closes it early.  Anything of variable size comes in a
- * memfd of fields, so that neither server ever waits for a client.  Descriptors only travel
- * inwards.
+ * A request is one message.  Its first descriptor is a private socket for the reply; the request's
+ * processes are killed when the tool closes or shuts it early.  Anything of variable size comes in
+ * a memfd of fields, so that no server ever waits for a client.  Descriptors only travel inwards.
  */
 #pragma once
 #include <stdint.h>
 #include <sys/types.h>
 
 #include "buf.h"
-#include "local/guest.h"
 
 /* Live sandboxes outlast an upgrade: a change to anything in this file needs a new version. */
 #define WIRE_VERSION 1
@@ -30,26 +21,25 @@ enum wire_kind {
 	WIRE_EXTEND, /* value: ms left */
 	WIRE_DELETE, /* value: set if no guest process is left, so that the reply need not wait */
 	/* For the init. */
-	WIRE_EXEC,   /* value: timeout in ms; fields: arg, env, cwd; answered by WIRE_ENDED */
+	WIRE_EXEC,   /* value: timeout in ms; fields: arg, env, cwd, keep; answered by WIRE_ENDED */
 	WIRE_PUT,    /* value: keep times; fields: path; file requests answer on their stream */
 	WIRE_GET,    /* value: depth; fields: path */
 	WIRE_LIST,   /* the same, without contents */
 	WIRE_REMOVE, /* value: recursive; fields: path */
 	/* Replies. */
-	WIRE_STATE, /* value: expiry in Unix ms; detail: wire_guard bits; text: the creator's note
+	WIRE_STATE, /* value: expiry in Unix ms; detail: guards; text: the creator's note */
+	WIRE_ENDED, /* value: wait status; detail: wire_ending and ENDED_ALONE; text: bytes skipped
 	             */
-	WIRE_ENDED, /* value: wait status; detail: wire_ending, perhaps with ENDED_ALONE */
-	WIRE_ERROR, /* text: code, space, message */
+	WIRE_ERROR, /* detail: retryable; text: code, space, message */
+	/* For sbx-remote alone.  It answers these, WIRE_EXTEND and WIRE_DELETE with JSON, in a
+	   memfd. */
+	WIRE_CREATE,
+	WIRE_SANDBOXES,
+	WIRE_PRUNE,
 };
 
 enum wire_ending { ENDED_ITSELF, ENDED_BY_TIMEOUT, ENDED_OUT_OF_MEMORY };
 #define ENDED_ALONE 0x100 /* no other guest process was left */
-enum wire_guard {
-	GUARD_CGROUP = 1,
-	GUARD_LANDLOCK = 2,
-	GUARD_LANDLOCK_SCOPES = 4,
-	GUARD_OWN_UID = 8
-};
 
 /* The order of a request's descriptors.  The init drains the read ends once the tool has gone. */
 enum { FD_REPLY, FD_FIELDS, FD_STREAM, FILE_REQUEST_FDS };
@@ -61,10 +51,6 @@ enum {
 	FD_STDERR_READ,
 	EXEC_REQUEST_FDS
 };
-
-/* The descriptors that the keeper and the init start with. */
-enum { KEEPER_CREATOR = 3, KEEPER_FIELDS, KEEPER_SOCKET, KEEPER_STATE_FOLDER, KEEPER_FDS_END };
-enum { INIT_KEEPER = 3, INIT_FIELDS, INIT_CGROUP_JOIN, INIT_CGROUP_EVENTS, INIT_FDS_END };
 
 #define WIRE_TEXT_LIMIT 32768
 #define WIRE_FIELDS_LIMIT (8 << 20)
@@ -102,6 +88,8 @@ const char *fields_next(const struct buf *fields, const char *key, const char *p
 #define fields_get(fields, key) fields_next(fields, key, NULL)
 #define FIELDS_EACH(value, fields, key)                                                            \
 	for (const char *value = NULL; ((value) = fields_next(fields, key, value));)
+/* For the caller to release. */
+struct words fields_all(const struct buf *fields, const char *key);
 long long fields_number(const struct buf *fields, const char *key);
 int fields_to_memfd(const struct buf *fields);
 int fields_from_memfd(int fd, struct buf *fields);

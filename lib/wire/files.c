@@ -1,11 +1,14 @@
 /* File requests: a worker inside the sandbox does the work, at the other end of a stream. */
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
 #include <sys/socket.h>
 
-#include "local/local.h"
 #include "os.h"
+#include "wire/client.h"
 
 struct transfer {
-	const char *name;
+	const struct sbx *box;
 	int reply, stream;
 };
 
@@ -17,19 +20,19 @@ begin(struct transfer *transfer, enum wire_kind kind, int64_t value, const char 
 	int pair[2];
 
 	transfer->reply = transfer->stream = -1;
-	if (patient_pair(SOCK_STREAM, pair, err) < 0)
+	if (patient_pair(transfer->box, SOCK_STREAM, pair, err) < 0)
 		return -1;
 
 	FD_AUTO int theirs = pair[1];
 
 	transfer->stream = pair[0];
-	tree_limit_waiting(patience_ms());
+	tree_limit_waiting(transfer->box->backend->sets_deadlines ? LLONG_MAX / 2 : patience_ms());
 	fields_add(&fields, "path", path);
-	transfer->reply = request_send(transfer->name, kind, value, &fields, &theirs, 1, err);
+	transfer->reply = request_send(transfer->box, kind, value, &fields, &theirs, 1, err);
 	return transfer->reply < 0 ? -1 : 0;
 }
 
-/* If the stream just broke, the init or its absence tells why. */
+/* If the stream just broke, the reply or its absence tells why. */
 static int
 end(struct transfer *transfer, int status, struct error *err)
 {
@@ -37,7 +40,7 @@ end(struct transfer *transfer, int status, struct error *err)
 
 	fd_close(&transfer->stream);
 	if (status < 0 && error_is(err, "transfer_broken") &&
-	    request_await(transfer->reply, transfer->name, WIRE_ENDED, &ended, NULL, err) == 0)
+	    request_await(transfer->reply, transfer->box, WIRE_ENDED, &ended, NULL, err) == 0)
 		error_set(err, "io_error", "the transfer was killed inside the sandbox%s",
 		    (ended.detail & ~ENDED_ALONE) == ENDED_OUT_OF_MEMORY
 		        ? ", whose files count against its --memory"
@@ -68,42 +71,49 @@ send_tree(int stream, struct tree_source *source, struct error *err)
 }
 
 static int
-put(const char *name, const char *path, bool keep_times, struct tree_source *source,
+put(const struct sbx *box, const char *path, bool keep_times, struct tree_source *source,
     struct error *err)
 {
-	struct transfer transfer = { .name = name };
+	struct transfer transfer = { .box = box };
 	int status = begin(&transfer, WIRE_PUT, keep_times, path, err);
 
 	return end(&transfer, status < 0 ? -1 : send_tree(transfer.stream, source, err), err);
 }
 
 int
-local_put(const char *name, const char *path, struct tree_source *source, struct error *err)
+box_put(const struct sbx *box, const char *path, struct tree_source *source, struct error *err)
 {
-	return put(name, path, false, source, err);
+	return put(box, path, false, source, err);
 }
 
 int
-local_put_keeping_times(
-    const char *name, const char *path, struct tree_source *source, struct error *err)
+box_put_keeping_times(
+    const struct sbx *box, const char *path, struct tree_source *source, struct error *err)
 {
-	return put(name, path, true, source, err);
+	return put(box, path, true, source, err);
 }
 
 int
-local_get(const char *name, const char *path, int depth, struct tree_sink *sink, struct error *err)
+box_get(
+    const struct sbx *box, const char *path, int depth, struct tree_sink *sink, struct error *err)
 {
-	struct transfer transfer = { .name = name };
+	struct transfer transfer = { .box = box };
 	int status = begin(&transfer, sink->data ? WIRE_GET : WIRE_LIST, depth, path, err);
 
 	return end(&transfer, status < 0 ? -1 : tree_decode(transfer.stream, sink, err), err);
 }
 
 int
-local_remove(const char *name, const char *path, bool recursive, struct error *err)
+box_remove(const struct sbx *box, const char *path, bool recursive, struct error *err)
 {
-	struct transfer transfer = { .name = name };
-	int status = begin(&transfer, WIRE_REMOVE, recursive, path, err);
+	struct transfer transfer = { .box = box };
+	AUTO_FREE char *bare = xformat("%s", path);
+	const char *name = basename(bare); /* also cuts final slashes, which would follow a link */
+
+	if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strcmp(name, "/") == 0)
+		return fail(err, "invalid_path", "refusing to remove '%.800s'", path);
+
+	int status = begin(&transfer, WIRE_REMOVE, recursive, bare, err);
 
 	return end(&transfer, status < 0 ? -1 : tree_decode(transfer.stream, NULL, err), err);
 }

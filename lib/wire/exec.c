@@ -2,13 +2,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "local/local.h"
+#include "interrupt.h"
 #include "os.h"
+#include "wire/client.h"
 
 struct run {
 	const struct sbx_command *command;
@@ -18,6 +21,7 @@ struct run {
 	struct buf relay;
 	const char *pending; /* input that the guest has not taken yet */
 	size_t pending_len;
+	bool given_up; /* because we were signalled */
 };
 
 static void
@@ -43,7 +47,7 @@ make_pipe(int stream, int *ours, int *theirs)
 }
 
 static int
-start(const char *name, struct run *run, struct error *err)
+start(const struct sbx *box, struct run *run, struct error *err)
 {
 	const struct sbx_command *command = run->command;
 	BUF_AUTO struct buf fields = { 0 };
@@ -54,6 +58,7 @@ start(const char *name, struct run *run, struct error *err)
 	for (size_t i = 0; i < command->env.count; i++)
 		fields_add(&fields, "env", command->env.at[i]);
 	fields_add(&fields, "cwd", command->cwd);
+	fields_add_number(&fields, "keep", command->keep);
 	if (make_pipe(0, &run->pipes[0], &in) < 0 || make_pipe(1, &run->pipes[1], &out) < 0 ||
 	    make_pipe(2, &run->pipes[2], &errors) < 0)
 		return fail(err, "io_error", "cannot make a pipe: %m");
@@ -61,7 +66,7 @@ start(const char *name, struct run *run, struct error *err)
 	const int fds[] = { in, out, errors, run->pipes[1], run->pipes[2] };
 
 	run->reply =
-	    request_send(name, WIRE_EXEC, command->timeout_ms, &fields, fds, COUNT(fds), err);
+	    request_send(box, WIRE_EXEC, command->timeout_ms, &fields, fds, COUNT(fds), err);
 	return run->reply < 0 ? -1 : 0;
 }
 
@@ -99,7 +104,7 @@ move_input(struct run *run, struct error *err)
 static ssize_t
 move_output(struct run *run, int stream, struct error *err)
 {
-	static char chunk[CHUNK];
+	char chunk[CHUNK];
 	ssize_t got = read(run->pipes[stream], chunk, sizeof chunk);
 
 	if (got == 0)
@@ -109,28 +114,37 @@ move_output(struct run *run, int stream, struct error *err)
 	return run->command->listen(run->command->listener, stream, chunk, got, err) < 0 ? -1 : got;
 }
 
-/* Copies until the init replies.  The init enforces the timeout; our deadline is for the init. */
+/* Copies until the reply comes.  The server enforces the timeout; our deadline is for the server.
+ */
 static int
-relay(const char *name, struct run *run, struct error *err)
+relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
 {
 	long long deadline = now_ms() + run->command->timeout_ms + patience_ms();
+	bool endless = box->backend->sets_deadlines;
 
 	for (;;) {
 		if (!run->pending_len && run->source < 0)
 			fd_close(&run->pipes[0]);
 
 		struct pollfd events[] = { { run->source, POLLIN, 0 }, { run->pipes[1], POLLIN, 0 },
-			{ run->pipes[2], POLLIN, 0 }, { run->reply, POLLIN, 0 } };
+			{ run->pipes[2], POLLIN, 0 }, { run->reply, POLLIN, 0 },
+			{ run->given_up ? -1 : interrupt, POLLIN, 0 } };
 
 		if (run->pending_len)
 			events[0] = (struct pollfd){ run->pipes[0], POLLOUT, 0 };
-		if (poll(events, COUNT(events), ms_until(deadline)) < 0 && errno != EINTR)
+		if (poll(events, COUNT(events), endless ? -1 : ms_until(deadline)) < 0 &&
+		    errno != EINTR)
 			return fail(err, "io_error", "cannot wait for the command: %m");
 		if (events[3].revents)
 			return 0;
-		if (now_ms() >= deadline)
+		if (events[4].revents) {
+			shutdown(run->reply, SHUT_WR);
+			run->given_up = true;
+		}
+		if (!endless && now_ms() >= deadline)
 			return fail(err, "sandbox_unresponsive",
-			    "the sandbox 'local:%s' did not end the command at its timeout", name);
+			    "the sandbox '%s:%s' did not end the command at its timeout",
+			    box->backend->name, box->name);
 		if ((events[0].revents && move_input(run, err) < 0) ||
 		    (events[1].revents && move_output(run, 1, err) < 0) ||
 		    (events[2].revents && move_output(run, 2, err) < 0))
@@ -168,19 +182,31 @@ outcome_of(const struct wire_header *ended)
 }
 
 int
-local_exec(const char *name, const struct sbx_command *command, struct sbx_outcome *outcome,
+box_exec(struct sbx *box, const struct sbx_command *command, struct sbx_outcome *outcome,
     struct error *err)
 {
 	__attribute__((cleanup(run_release))) struct run run = { command, { -1, -1, -1 }, -1,
 		command->input_fd, .pending = command->input.data,
 		.pending_len = command->input.len };
-	struct wire_header ended;
+	BUF_AUTO struct buf skipped = { 0 };
+	struct wire_header ended = { 0 };
+	int interrupt = interrupt_defer();
+	int status = start(box, &run, err) < 0 ? -1 : relay(box, &run, interrupt, err);
 
-	if (start(name, &run, err) < 0 || relay(name, &run, err) < 0 ||
-	    collect_rest(&run, err) < 0 ||
-	    request_await(run.reply, name, WIRE_ENDED, &ended, NULL, err) < 0)
+	interrupt_allow();
+	if (status < 0 || collect_rest(&run, err) < 0)
+		return -1;
+	status = request_await(run.reply, box, WIRE_ENDED, &ended, &skipped, err);
+	if (run.given_up)
+		ended = (struct wire_header){ .value = interrupt_pending() };
+	else if (status < 0)
 		return -1;
 	*outcome = outcome_of(&ended);
-	local_note_empty(name, ended.detail & ENDED_ALONE);
+	box->idle = ended.detail & ENDED_ALONE;
+
+	char *at = (char *)buf_string(&skipped);
+
+	for (int i = 0; i < 2; i++)
+		outcome->skipped[i] = strtoll(at, &at, 10);
 	return 0;
 }

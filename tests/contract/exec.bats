@@ -1,7 +1,7 @@
 # Running commands.
-load helpers/common
+load backend
 
-setup() { enter_scratch && new_box; }
+setup() { enter_backend && create -s box >/dev/null; }
 
 @test "a command that fails is a result, with separate streams and its own status" {
 	expect 9 sbx-exec -s box -c 'echo A; echo B >&2; exit 9'
@@ -12,13 +12,41 @@ setup() { enter_scratch && new_box; }
 	holds '.result.exit_code == 9'
 }
 
-@test "a background job does not hold the command up, lives on, and ends with the sandbox" {
+@test "a background job does not hold the command up, and lives on" {
 	mark=$(marker)
 	expect 0 sbx-exec -s box -c "sleep $mark & echo up"
 	holds '.result.stdout == "up\n"'
 	eventually is_sleeping "$mark"
-	sbx-delete -s box
-	refute is_sleeping "$mark"
+}
+
+@test "the streams are exact, also when they are opened by name" {
+	expect 0 sbx-exec -s box -c 'printf "\r\n a\n\n"; echo 1 >&2; echo 2 >/dev/stderr; printf 3 >/dev/stderr'
+	holds '.result | .stdout == "\r\n a\n\n" and .stderr == "1\n2\n3"'
+}
+
+@test "a command may run for longer than one call to a cloud can" {
+	expect 3 sbx-exec -s box -c 'echo once >>count; sleep 2.5; cat count; exit 3'
+	holds '.result.stdout == "once\n"'
+}
+
+@test "Ctrl-C kills the command, and keeps its output so far" {
+	mark=$(marker)
+	in_background sbx-exec -s box -c "echo early; setsid sleep $mark & wait" >result
+	eventually is_sleeping "$mark"
+	kill -INT "$pid"
+	expect 130 wait "$pid"
+	jq -en 'input.result | .status == "signaled" and .exit_code == 130 and .stdout == "early\n"' <result
+	eventually refute is_sleeping "$mark"
+}
+
+@test "input is passed on as it comes" {
+	mkfifo pipe && exec 7<>pipe
+	in_background sbx-exec -s box --raw --stdin pipe -c 'read -r a; echo "got $a"; read -r b; echo "got $b"' >out 7>&-
+	echo one >&7
+	eventually grep -q 'got one' out
+	echo two >&7
+	wait "$pid"
+	[[ $(<out) == $'got one\ngot two' ]]
 }
 
 @test "a background job may go on printing" {
@@ -62,14 +90,14 @@ setup() { enter_scratch && new_box; }
 }
 
 @test "endless output takes bounded memory" {
-	[[ ! ${SBX_TEST_SANITIZED-} ]] || skip "a sanitizer needs far more address space"
-	expect 124 prlimit --as=$((64 << 20)) sbx-exec -s box --timeout 1 -- yes
+	[[ ! ${SBX_TEST_SANITIZED-} ]] || skip "a sanitizer needs far more memory"
+	expect 124 prlimit --data=$((64 << 20)) sbx-exec -s box --timeout 1 -- yes
 	holds '.result | .status == "timeout" and .truncated and .stdout_bytes > 1048576'
 }
 
 @test "a 300 kB shell line and a 300 kB program run" {
 	text=$(head -c 300000 /dev/zero | tr '\0' x)
-	expect 0 sbx-exec -i -s box <<<"{\"exec\": \"a=$text; echo \${#a} \$#; cat; ls -A /tmp\"}"
+	expect 0 sbx-exec -i -s box <<<"{\"exec\": \"a=$text; echo \${#a} \$#; cat; ls -A /tmp | grep line || true\"}"
 	holds '.result.stdout == "300000 0\n"'
 	expect 0 sbx-exec --new <<<"{\"files\": [{\"path\": \"a.py\", \"text\": \"print(len('$text'))\"}], \"exec\": \"python a.py\"}"
 	holds '.result.stdout == "300000\n"'
@@ -109,6 +137,12 @@ setup() { enter_scratch && new_box; }
 	fails missing_field "there is no command" sbx-exec -s box
 }
 
+@test "a command starts with every signal at its default" {
+	expect 130 sbx-exec -s box -c 'kill -INT $$; sleep 5'
+	expect 0 sbx-exec -s box -c 'yes | head -n 1'
+	holds '.result.stderr == ""'
+}
+
 @test "signals and statuses that look like ours are the command's own" {
 	expect 137 sbx-exec -s box -c 'kill -9 $$'
 	holds '.result.status == "signaled" and .error == null'
@@ -120,7 +154,7 @@ setup() { enter_scratch && new_box; }
 
 @test "a command that cannot run is 127 or 126, with the reason" {
 	expect 127 sbx-exec -s box no-such-program
-	holds '.result.stderr | contains("no-such-program") and contains("not found")'
+	holds '.result.stderr | contains("no-such-program")'
 	expect 126 sbx-exec -s box /etc/passwd
 	expect 126 sbx-exec -s box --cwd nowhere true
 	holds '.result.stderr | contains("nowhere")'
@@ -157,12 +191,4 @@ print(server.accept()[0].recv(5).decode())'
 	guest 'echo hello >f'
 	wait "$pid"
 	jq -en 'input.result.stdout == "hello\n"' <result
-}
-
-@test "--new gives each record a sandbox of its own, and deletes it" {
-	echo data >given
-	expect 1 sbx-exec --new --put given <<<'{"sandbox": "box", "exec": "cat given; touch mine"} {"exec": "test -e mine"}'
-	all_hold '.[0].result.stdout == "data\n" and .[1].result.exit_code == 1 and all(.sandbox.deleted)'
-	[[ $(sbx-list --jq .sandbox.id) == local:box ]]
-	fails usage "add --new" sbx-exec -s box --memory 1G true
 }

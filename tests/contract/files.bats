@@ -1,7 +1,7 @@
 # Moving, listing and removing files.
-load helpers/common
+load backend
 
-setup() { enter_scratch && new_box; }
+setup() { enter_backend && create -s box >/dev/null; }
 
 @test "a record's files arrive with their bytes, modes and parents" {
 	expect 0 sbx-put <<<'{"sandbox": "box", "files": [{"path": "a/b/t.txt", "text": "é\n"},
@@ -14,6 +14,7 @@ setup() { enter_scratch && new_box; }
 }
 
 @test "a file that fails does not stop the others, and order is kept" {
+	needs_plain_user
 	guest 'mkdir dir; echo hi >ok; touch shut; chmod 0 shut; mkfifo pipe; truncate -s 17M big'
 	expect 125 sbx-get -s box no dir shut '' ok/x pipe big ok
 	holds '(.fetched | map(.error)) == ["file_not_found", "is_directory", "permission_denied", "invalid_path",
@@ -41,6 +42,17 @@ setup() { enter_scratch && new_box; }
 	expect 0 sbx-get -s box --to out src
 	[[ $(cd out && sh -c "$describe") == "$(sh -c "$describe")" ]]
 	diff -r --no-dereference src out/src
+}
+
+@test "names and contents of any bytes, and hard links, make the round trip" {
+	mkdir -p "odd/$(printf 'x%.0s' {1..200})"
+	head -c 3000000 /dev/urandom >odd/$'-a \'b\'\n$(c)\\\377'
+	echo same >odd/one
+	sbx-put -s box odd
+	guest 'ln odd/one odd/two'
+	cp odd/one odd/two
+	sbx-get -s box --to out odd
+	diff -r odd out/odd
 }
 
 @test "--to names the folder on either side, and . is a folder's contents" {
@@ -101,7 +113,7 @@ setup() { enter_scratch && new_box; }
 @test "putting a file again replaces whatever the guest made of it" {
 	guest 'ln -s /tmp/elsewhere a; touch b; chmod 555 b'
 	sbx-put <<<'{"sandbox": "box", "files": [{"path": "a", "text": "new"}, {"path": "b", "text": "new"}]}'
-	[[ $(guest 'cat a b; stat -c " %F %a" a b; ls /tmp') == $'newnew regular file 644\n regular file 555' ]]
+	[[ $(guest 'cat a b; stat -c " %F %a" a b; ls /tmp/elsewhere 2>/dev/null') == $'newnew regular file 644\n regular file 555' ]]
 }
 
 @test "sbx-ls lists one level, in order" {

@@ -1,4 +1,4 @@
-#include "local/wire.h"
+#include "wire/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -116,7 +116,7 @@ wire_reply_error(int socket, const struct error *err)
 {
 	AUTO_FREE char *text = xformat("%s %s", err->code, err->message);
 
-	wire_reply(socket, WIRE_ERROR, 0, 0, text);
+	wire_reply(socket, WIRE_ERROR, 0, err->retryable, text);
 }
 
 int
@@ -152,6 +152,16 @@ fields_next(const struct buf *fields, const char *key, const char *previous)
 		if (strncmp(at, key, len) == 0 && at[len] == '=')
 			return at + len + 1;
 	return NULL;
+}
+
+struct words
+fields_all(const struct buf *fields, const char *key)
+{
+	struct words all = { 0 };
+
+	FIELDS_EACH (value, fields, key)
+		words_add(&all, value);
+	return all;
 }
 
 long long

@@ -1,0 +1,20 @@
+/* How a tool ends on SIGHUP, SIGINT or SIGTERM: of that signal, with nothing left behind. */
+#pragma once
+#include <stdbool.h>
+#include <stdnoreturn.h>
+#include <sys/types.h>
+
+/* Takes over those of the three that the caller does not have us ignore. */
+void interrupt_start(void);
+/* A child that tidies up when our descriptors close.  We outlive it, so our caller finds it done.
+ */
+void interrupt_wait_for(pid_t helper);
+/*
+ * Until interrupt_allow(), a signal only makes the returned descriptor readable.  The tool then has
+ * ten seconds, or until another signal, to print what it has and call interrupt_obey().
+ */
+int interrupt_defer(void);
+void interrupt_allow(void);
+/* The signal that was deferred, or 0. */
+int interrupt_pending(void);
+noreturn void interrupt_obey(int number);

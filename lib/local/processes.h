@@ -1,0 +1,27 @@
+/*
+ * The local backend: who starts whom, and what they hand each other.
+ *
+ *     tool --spawns--> sbx-keeper --clones--> sbx-init --forks--> commands and file workers
+ *                      on the host            pid 1 in the namespaces
+ *                          `--spawns--> sbx-proxy, under --allow
+ *
+ * The keeper starts with no environment and builds the jail.  Then it owns the sandbox's one piece
+ * of state, a datagram socket, and its lifetime, out of any guest's reach.  It answers the requests
+ * of wire/wire.h that concern the sandbox itself, and hands the others to the init, descriptors and
+ * all.
+ */
+#pragma once
+#include "local/guest.h"
+#include "wire/wire.h"
+
+/* The detail of the keeper's WIRE_STATE.  These bits are part of WIRE_VERSION. */
+enum wire_guard {
+	GUARD_CGROUP = 1,
+	GUARD_LANDLOCK = 2,
+	GUARD_LANDLOCK_SCOPES = 4,
+	GUARD_OWN_UID = 8
+};
+
+/* The descriptors that the keeper and the init start with. */
+enum { KEEPER_CREATOR = 3, KEEPER_FIELDS, KEEPER_SOCKET, KEEPER_STATE_FOLDER, KEEPER_FDS_END };
+enum { INIT_KEEPER = 3, INIT_FIELDS, INIT_CGROUP_JOIN, INIT_CGROUP_EVENTS, INIT_FDS_END };

@@ -1,0 +1,101 @@
+/* The tool's side of the cloud backends: it hands every request to sbx-remote.  See remote.h. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "input.h"
+#include "interrupt.h"
+#include "os.h"
+#include "remote/spec.h"
+#include "remote/store.h"
+#include "text.h"
+#include "wire/client.h"
+
+/* A helper does one thing at a time, so each thread has its own, for as long as the tool runs. */
+static int
+remote_connect(const struct sbx *box, struct error *err)
+{
+	static _Thread_local int helpers[COUNT(remote_backends)];
+	int *helper = &helpers[box->backend - remote_backends], pair[2];
+
+	if (!*helper) {
+		if (patient_pair(box, SOCK_SEQPACKET, pair, err) < 0)
+			return -1;
+
+		FD_AUTO int ours = pair[0], theirs = pair[1];
+		const char *argv[] = { "sbx-remote", box->backend->name, say_name, NULL };
+		pid_t pid = spawn_helper(argv, &theirs, 1, true, err);
+
+		if (pid < 0)
+			return -1;
+		interrupt_wait_for(pid);
+		*helper = fd_take(&ours);
+	}
+
+	int copy = fcntl(*helper, F_DUPFD_CLOEXEC, 3);
+
+	return copy < 0 ? fail_errno(err, "cannot reach sbx-remote") : copy;
+}
+
+/* Releases the fields. */
+static int
+ask(const struct sbx *box, enum wire_kind kind, int64_t value, struct buf fields, jv *answer,
+    struct error *err)
+{
+	FD_AUTO int file = memfd_create("answer", MFD_CLOEXEC);
+	FD_AUTO int reply = request_send(box, kind, value, &fields, &file, 1, err);
+	BUF_AUTO struct buf text = { 0 };
+	struct wire_header state;
+
+	buf_release(&fields);
+	if (reply < 0 || request_await(reply, box, WIRE_STATE, &state, NULL, err) < 0)
+		return -1;
+	if (lseek(file, 0, SEEK_SET) < 0 || read_all(file, RECORD_LIMIT, &text) < 0)
+		return fail_errno(err, "cannot read the answer of sbx-remote");
+	return answer ? json_parse(text.data, text.len, answer, err) : 0;
+}
+
+static int
+remote_create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err)
+{
+	if (ask(box, WIRE_CREATE, 0, spec_to_fields(spec), handle, err) < 0)
+		return -1;
+	snprintf(box->name, sizeof box->name, "%s", strchr(json_string(*handle, "id"), ':') + 1);
+	return 0;
+}
+
+static int
+remote_list(const struct sbx *any, jv *handles, struct error *err)
+{
+	return ask(any, WIRE_SANDBOXES, 0, (struct buf){ 0 }, handles, err);
+}
+
+static int
+remote_extend(const struct sbx *box, long long ttl_ms, jv *handle, struct error *err)
+{
+	return ask(box, WIRE_EXTEND, ttl_ms, (struct buf){ 0 }, handle, err);
+}
+
+static int
+remote_delete(struct sbx *box, struct error *err)
+{
+	return ask(box, WIRE_DELETE, 0, (struct buf){ 0 }, NULL, err);
+}
+
+int
+store_prune(const struct sbx *setup, struct error *err)
+{
+	return ask(setup, WIRE_PRUNE, 0, (struct buf){ 0 }, NULL, err);
+}
+
+#define BACKEND(name)                                                                              \
+	{                                                                                          \
+		name, remote_create, remote_list, remote_extend, remote_delete, remote_connect,    \
+		    true                                                                           \
+	}
+
+const struct sbx_backend remote_backends[] = { BACKEND("daytona"), BACKEND("lightning"),
+	BACKEND("lizard") };

@@ -1,0 +1,234 @@
+/* Creating a sandbox so that, whatever goes wrong, there is one or none. */
+#include <arpa/inet.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "os.h"
+#include "proxy/proxy.h"
+#include "remote/remote.h"
+#include "text.h"
+
+static void
+order_release(struct order *order)
+{
+	json_release(&order->env);
+	json_release(&order->labels);
+	json_release(&order->domains);
+	json_release(&order->addresses);
+}
+
+static int
+add_host(struct order *order, const char *text, struct error *err)
+{
+	struct proxy_target rule;
+	struct in_addr address;
+
+	if (proxy_parse_rule(text, &rule, err) < 0)
+		return -1;
+	if (strchr(text, ':'))
+		return fail(err, "unsupported",
+		    "%s allows whole hosts, by name or IPv4 address; --allow '%.200s' is neither",
+		    provider->name, text);
+
+	AUTO_FREE char *range = xformat("%s/32", text);
+
+	if (inet_pton(AF_INET, text, &address) == 1)
+		json_push(&order->addresses, json_text(range));
+	else
+		json_push(&order->domains, json_text(text));
+	return 0;
+}
+
+static int
+make_body(const char *name, const struct sbx_spec *spec, const char *tag, const char *snapshot,
+    jv *body, struct error *err)
+{
+	__attribute__((cleanup(order_release))) struct order order = { spec, name, tag, snapshot,
+		spec->net && strcmp(spec->net, "open") == 0,
+		spec->env.count ? sbx_labels(&spec->env) : jv_null(), sbx_labels(&spec->labels),
+		jv_null(), jv_null() };
+
+	if (spec->procs || spec->setup_disk)
+		return fail(err, "unsupported",
+		    "%s has no --procs or --setup-disk; choose a --size", provider->name);
+	if (spec->mounts.count)
+		return fail(err, "unsupported",
+		    "%s cannot --mount a path of this machine; copy it with sbx-put",
+		    provider->name);
+	if (spec->from && spec->image)
+		return fail(err, "unsupported",
+		    "on %s, --from brings its image along, so --image cannot go with it",
+		    provider->name);
+	if (json_has(order.labels, TAG_LABEL) || json_has(order.labels, NAME_LABEL))
+		return fail(err, "usage",
+		    "the labels " TAG_LABEL " and " NAME_LABEL " are ours; choose another");
+	json_set(&order.labels, TAG_LABEL, json_text(tag));
+	json_set(&order.labels, NAME_LABEL, json_text(name));
+	for (size_t i = 0; i < spec->allow.count; i++)
+		if (add_host(&order, spec->allow.at[i], err) < 0)
+			return -1;
+	return provider->order(&order, body, err);
+}
+
+static int
+name_is_taken(const char *name, struct error *err)
+{
+	return fail(err, "sandbox_exists",
+	    "a sandbox named '%s' is running; use it, or end it with 'sbx-delete -s %s:%s'", name,
+	    provider->name, name);
+}
+
+/* Leaves *machine null if there is none with our tag.  A list may lag, but a name does not. */
+static int
+find_ours(jv body, const char *tag, jv *machine, struct error *err)
+{
+	if (!provider->unique_names)
+		return machine_search("tag", tag, machine, err);
+
+	int status = machine_get(json_string(body, "name"), machine, err);
+
+	if (status == 0 && strcmp(json_string(*machine, "tag"), tag) == 0)
+		return 0;
+	json_release(machine);
+	return status == 0                       ? name_is_taken(json_string(body, "name"), err)
+	    : error_is(err, "sandbox_not_found") ? 0
+	                                         : -1;
+}
+
+/* While the server may still be at work, another create could make two.  So we only watch. */
+static int
+recover(jv body, const char *tag, bool ongoing, jv *machine, struct error *err)
+{
+	long long deadline = now_ms() + (ongoing ? patience_ms() : 0);
+
+	for (int looks = 1;; looks++) {
+		api_back_off(MIN(looks, 4), err);
+		if (find_ours(body, tag, machine, err) < 0)
+			return -1;
+		if (json_has(*machine, "") || now_ms() >= deadline)
+			return 0;
+	}
+}
+
+/* Goes on when the tool gives up, since only the answer says what there is to delete. */
+static int
+send_order(jv body, const char *tag, int tool, jv *machine, struct error *err)
+{
+	JSON_AUTO jv sandbox = jv_null();
+	bool pending = false; /* an earlier try may yet come true */
+
+	for (int failures = 1;; failures++) {
+		if (api(err, "POST", xformat("%s", provider->sandboxes), jv_copy(body),
+		        .once = true, .extra_ms = 3 * patience_ms(), .reply = &sandbox,
+		        .tool = tool) == 0)
+			return machine_describe(sandbox, machine, err);
+
+		struct api_last last = api_last;
+		struct error failure = *err;
+		bool clash = provider->unique_names && last.status == 409;
+
+		pending |= last.ongoing;
+		api_tool = tool;
+
+		bool again = (clash || (last.unsure && failure.retryable)) &&
+		    failures < MAX_FAILURES && !api_given_up() &&
+		    (provider->unique_names || !pending);
+
+		api_tool = -1;
+		/* A start that fails at once may leave its sandbox behind, too. */
+		if ((last.unsure || pending || clash ||
+		        (provider->unique_names && last.status == 400)) &&
+		    recover(body, tag, pending && !again, machine, err) < 0)
+			return -1;
+		if (json_has(*machine, ""))
+			return 0;
+		*err = failure;
+		if (!again)
+			return -1;
+	}
+}
+
+void
+remote_discard(jv machine)
+{
+	int tool = fd_take(&api_tool);
+	struct error err;
+
+	if (machine_delete(machine, &err) < 0)
+		say("warning: cannot delete '%s:%s', which will run until it expires: %s",
+		    provider->name, json_string(machine, "id"), err.message);
+	api_tool = tool;
+}
+
+static int
+make_ready(const struct sbx_spec *spec, bool restored, jv *machine, struct error *err)
+{
+	const char *net = spec->allow.count ? "allow" : spec->net ? spec->net : "none";
+
+	if (provider->may_ignore_network && strcmp(json_string(*machine, "net"), net) != 0)
+		return fail(err, "unsupported",
+		    "this server of %s did not set the network as asked, so its sandbox was deleted; "
+		    "only --net open would work",
+		    provider->name);
+	if (machine_await(machine, (spec->image ? 40 : 10) * patience_ms(), err) < 0)
+		return -1;
+	/* A snapshot may hold the variables of its source. */
+	if (provider->lacks_env && (spec->env.count || restored) &&
+	    remote_store_env(*machine, &spec->env, err) < 0)
+		return -1;
+	json_set(machine, "net", json_text(net));
+	json_set(machine, "allow", json_words(&spec->allow));
+	return api_sleep(0, err);
+}
+
+int
+remote_start(const char *name, const struct sbx_spec *spec, const char *snapshot, jv *machine,
+    struct error *err)
+{
+	JSON_AUTO jv body = jv_null();
+	char tag[TOKEN_SIZE];
+
+	random_token(tag);
+	if (make_body(name, spec, tag, snapshot, &body, err) < 0 || api_sleep(0, err) < 0)
+		return -1;
+
+	int tool = fd_take(&api_tool), status = send_order(body, tag, tool, machine, err);
+
+	api_tool = tool;
+	if (status < 0)
+		return -1;
+
+	JSON_AUTO jv made = jv_copy(*machine);
+
+	if (make_ready(spec, snapshot, machine, err) == 0)
+		return 0;
+	remote_discard(made);
+	return -1;
+}
+
+int
+remote_create(const char *name, const struct sbx_spec *spec, jv *machine, struct error *err)
+{
+	JSON_AUTO jv body = jv_null(), other = jv_null(), snapshot = jv_null(), key = jv_null();
+
+	name = spec->named ? name : NULL;
+	/* An option that cannot be had shows before anything is paid for. */
+	if (make_body(name, spec, "", spec->from, &body, err) < 0 ||
+	    (name && !provider->unique_names && machine_search("name", name, &other, err) < 0))
+		return -1;
+	if (json_has(other, ""))
+		return name_is_taken(name, err);
+	if ((spec->setup && snapshot_of_setup(spec, &snapshot, &key, err) < 0) ||
+	    (spec->from &&
+	        (machine_find(spec->from, true, &other, err) < 0 ||
+	            snapshot_take(&other, &snapshot, err) < 0)))
+		return -1;
+
+	const char *id = json_has(snapshot, "") ? json_string(snapshot, "") : NULL;
+	int status = remote_start(name, spec, id, machine, err);
+
+	if (spec->from)
+		snapshot_discard(id);
+	json_set(machine, "setup", json_take(&key));
+	return status;
+}

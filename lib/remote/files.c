@@ -1,0 +1,193 @@
+/* Putting, getting, listing and removing, each as one transfer. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "remote/transfer.h"
+#include "text.h"
+
+#define LISTING_LIMIT (20 << 20)
+
+/* The first entry says whether a file or a folder is coming. */
+struct receiver {
+	struct tree_sink sink;
+	jv machine;
+	const char *path;
+	char mode[16];
+	struct transfer transfer;
+	struct archive_sink packer;
+	bool in_file;
+};
+
+static int
+receive_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
+{
+	struct receiver *receiver = (struct receiver *)sink;
+	bool folder = entry->type == TREE_FOLDER;
+
+	receiver->in_file = entry->type == TREE_FILE;
+	if (*entry->path)
+		return receiver->packer.sink.entry(&receiver->packer.sink, entry, err);
+	if (entry->mode != TREE_ANY_MODE)
+		snprintf(receiver->mode, sizeof receiver->mode, "%o", entry->mode);
+	if (transfer_start(&receiver->transfer, receiver->machine,
+	        folder ? "put-folder" : "put-file", receiver->path, receiver->mode, err) < 0)
+		return -1;
+	if (folder)
+		receiver->packer = archive_sink(&receiver->transfer);
+	return 0;
+}
+
+static int
+receive_data(struct tree_sink *sink, const char *bytes, size_t len, struct error *err)
+{
+	struct receiver *receiver = (struct receiver *)sink;
+
+	receiver->in_file = len > 0;
+	return receiver->packer.archive
+	    ? receiver->packer.sink.data(&receiver->packer.sink, bytes, len, err)
+	    : transfer_write(&receiver->transfer, bytes, len, err);
+}
+
+int
+remote_put(jv machine, const char *path, int stream, struct error *err)
+{
+	struct receiver receiver = { { receive_entry, receive_data }, machine, path };
+	int status = tree_decode(stream, &receiver.sink, err);
+	/* A folder still arrives if only some of its files could not be read. */
+	bool whole = status == 0 ||
+	    (receiver.packer.archive && !receiver.in_file && error_is_about_path(err));
+	struct error late;
+
+	if (!whole)
+		receiver.transfer.failure = *err;
+	if (receiver.packer.archive && archive_sink_end(&receiver.packer, whole ? err : &late) < 0)
+		status = -1, whole = false;
+	if (whole && transfer_finish(&receiver.transfer, err) < 0)
+		status = -1;
+	transfer_release(&receiver.transfer);
+	return status;
+}
+
+/* "TYPE MODE SIZE TIME PATH\0TARGET\0".  Gives its length, or 0 if it is not whole. */
+static size_t
+parse_entry(const char *text, size_t len, struct tree_entry *entry)
+{
+	const char *end = memchr(text, '\0', len),
+	           *last = end ? memchr(end + 1, '\0', text + len - end - 1) : NULL;
+	char *at;
+
+	if (!last)
+		return 0;
+	entry->type = *text == 'f' ? TREE_FILE
+	    : *text == 'd'         ? TREE_FOLDER
+	    : *text == 'l'         ? TREE_LINK
+	                           : TREE_SPECIAL;
+	entry->mode = (int)strtol(text + (*text != '\0'), &at, 8) & 07777;
+	entry->size = strtoll(at, &at, 10) * (entry->type == TREE_FILE);
+	entry->mtime_ns = (int64_t)(strtoull(at, &at, 10) * 1000000000);
+	entry->path = at + (*at == ' ');
+	entry->target = end + 1;
+	return last + 1 - text;
+}
+
+static int
+by_path(const void *a, const void *b)
+{
+	return strcmp(((const struct tree_entry *)a)->path, ((const struct tree_entry *)b)->path);
+}
+
+static int
+send_listing(struct transfer *transfer, struct tree_sink *sink, struct error *err)
+{
+	const struct buf *text = &transfer->job.streams[0].bytes;
+	BUF_AUTO struct buf entries = { 0 };
+	struct tree_entry entry = { 0 };
+	int status;
+
+	while ((status = transfer_read(transfer, err)) > 0)
+		if (text->len > LISTING_LIMIT)
+			return fail(err, "too_large", "the listing passes the limit of 20 MiB");
+	for (size_t at = 0, len; status == 0 && at < text->len &&
+	     (len = parse_entry(text->data + at, text->len - at, &entry));
+	     at += len) {
+		if (entries.len > LISTING_LIMIT)
+			return fail(err, "too_large", "the listing passes the limit of 20 MiB");
+		buf_add(&entries, &entry, sizeof entry);
+	}
+
+	struct tree_entry *all = (struct tree_entry *)entries.data;
+	size_t count = entries.len / sizeof entry;
+
+	if (count)
+		qsort(all, count, sizeof entry, by_path);
+	for (size_t i = 0; status == 0 && i < count; i++)
+		status = sink->entry(sink, &all[i], err);
+	return status;
+}
+
+static int
+send_contents(struct transfer *transfer, int depth, struct tree_sink *sink, struct error *err)
+{
+	struct buf *bytes = &transfer->job.streams[0].bytes;
+	struct tree_entry root = { 0 };
+	size_t len;
+	int status;
+
+	while (!(len = parse_entry(buf_string(bytes), bytes->len, &root)))
+		if ((status = bytes->len > CHUNK ? 0 : transfer_read(transfer, err)) <= 0)
+			return status < 0 ? -1
+			                  : fail(err, "protocol_error",
+			                        "the sandbox sent a malformed file stream");
+	if (sink->entry(sink, &root, err) < 0)
+		return -1;
+	buf_drop_front(bytes, len);
+	if (root.type == TREE_FOLDER && depth && archive_feed(transfer, sink, err) < 0)
+		return -1;
+	if (root.type != TREE_FILE)
+		return transfer_finish(transfer, err);
+	do {
+		if (bytes->len && sink->data(sink, bytes->data, bytes->len, err) < 0)
+			return -1;
+		buf_resize(bytes, 0);
+	} while ((status = transfer_read(transfer, err)) > 0);
+	return status < 0 ? -1 : sink->data(sink, "", 0, err);
+}
+
+int
+remote_get(jv machine, const char *path, int depth, struct tree_sink *sink, struct error *err)
+{
+	AUTO_FREE char *levels = xformat("%d", depth);
+	TRANSFER_AUTO struct transfer transfer;
+
+	if (transfer_start(&transfer, machine, sink->data ? "get" : "list", path, levels, err) < 0)
+		return -1;
+	return sink->data ? send_contents(&transfer, depth, sink, err)
+	                  : send_listing(&transfer, sink, err);
+}
+
+int
+remote_remove(jv machine, const char *path, bool recursive, struct error *err)
+{
+	TRANSFER_AUTO struct transfer transfer;
+
+	if (transfer_start(&transfer, machine, "remove", path, recursive ? "1" : "0", err) < 0)
+		return -1;
+	return transfer_finish(&transfer, err);
+}
+
+int
+remote_store_env(jv machine, const struct words *env, struct error *err)
+{
+	BUF_AUTO struct buf text = { 0 };
+	TRANSFER_AUTO struct transfer transfer;
+
+	buf_add_string(&text, "set --");
+	for (size_t i = 0; i < env->count; i++)
+		text_add_shell_word(&text, env->at[i]);
+	buf_add_string(&text, " \"$@\"\n");
+	if (transfer_start(&transfer, machine, "put-file", "/tmp/.sbx-jobs/env", "600", err) < 0 ||
+	    transfer_write(&transfer, text.data, text.len, err) < 0)
+		return -1;
+	return transfer_finish(&transfer, err);
+}

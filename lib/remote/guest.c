@@ -1,0 +1,176 @@
+#include "remote/guest.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "paths.h"
+#include "remote/job.h"
+#include "text.h"
+
+struct guest_piece
+guest_piece(long long number)
+{
+	struct guest_piece piece = { 0 };
+
+	for (int i = 5; i >= 0; i--, number /= 26)
+		piece.name[i] = (char)('a' + number % 26);
+	return piece;
+}
+
+void
+guest_answer_release(struct guest_answer *answer)
+{
+	buf_release(&answer->bytes[0]);
+	buf_release(&answer->bytes[1]);
+}
+
+int
+guest_parse(const char *text, struct guest_answer *answer)
+{
+	char code[4], waiting[10], names[2][7], sizes[2][9];
+	int len = 0;
+
+	/* A provider's shell may have its say first. */
+	if (!(text = strstr(text, "sbx-job ")) ||
+	    sscanf(text, "sbx-job %15[a-z] %3[0-9] %9[0-9] %6[a-z] %8[0-9] %6[a-z] %8[0-9]%n",
+	        answer->state, code, waiting, names[0], sizes[0], names[1], sizes[1], &len) != 7)
+		return -1;
+	answer->code = (int)strtol(code, NULL, 10) & 255;
+	answer->waiting = strtol(waiting, NULL, 10);
+	text += len;
+	for (int i = 0; i < 2; i++) {
+		const char *end = strchr(text, ':');
+		long long number = 0;
+
+		if ((answer->cut = !end))
+			return -1;
+
+		AUTO_FREE char *encoded = xformat("%.*s", (int)(end - text), text);
+
+		if (base64_decode(&answer->bytes[i], encoded) < 0)
+			return -1;
+		for (const char *letter = names[i]; *letter; letter++)
+			number = number * 26 + *letter - 'a';
+		answer->sizes[i] = number * JOB_PIECE + strtol(sizes[i], NULL, 10);
+		text = end + 1;
+	}
+	return 0;
+}
+
+int
+guest_call(jv machine, const char *const *words, long long wait_ms, struct guest_answer *answer,
+    struct error *err)
+{
+	static struct buf script;
+	WORDS_AUTO struct words argv = { 0 };
+	JSON_AUTO jv output = jv_null();
+
+	api_last = (struct api_last){ 0 };
+	if (!script.len && share_text("remote/call.sh", &script, err) < 0)
+		return -1;
+	words_add(&argv, "/bin/sh");
+	words_add(&argv, "-c");
+	words_add(&argv, script.data);
+	words_add(&argv, "sbx");
+	while (*words)
+		words_add(&argv, *words++);
+	if (provider->run(machine, &argv, wait_ms, &output, err) < 0)
+		return -1;
+	if (!answer || guest_parse(json_string(output, ""), answer) == 0)
+		return 0;
+	api_last.unsure = true;
+	error_set(err, "provider_error",
+	    "%s did not run our script to its end, which printed '%.300s'", provider->name,
+	    json_string(output, ""));
+	err->retryable = true;
+	return -1;
+}
+
+static void
+add_setting(struct buf *text, const char *name, const char *value)
+{
+	BUF_AUTO struct buf word = { 0 };
+
+	text_add_shell_word(&word, value);
+	buf_format(text, "%s=%s\n", name, word.data + 1);
+}
+
+int
+guest_program(const struct sbx_command *command, struct buf *program, struct error *err)
+{
+	AUTO_FREE char *cwd = sbx_join(SBX_WORKDIR, command->cwd ? command->cwd : "");
+	BUF_AUTO struct buf text = { 0 }, script = { 0 };
+
+	if (share_text("remote/supervise.sh", &script, err) < 0)
+		return -1;
+	buf_format(&text, "id=$1 limit=%lld piece=%d kept=%lld\n", (command->timeout_ms + 9) / 10,
+	    JOB_PIECE, command->keep ? command->keep / JOB_PIECE + 2 : 0);
+	add_setting(&text, "unwrap", provider->text_only ? "base64 -d" : "cat");
+	add_setting(&text, "workdir", SBX_WORKDIR);
+	add_setting(&text, "cwd", cwd);
+	buf_add_string(&text, "habits() { export");
+	for (const char *const *pair = sbx_habits; *pair; pair++) {
+		int len = (int)strcspn(*pair, "=");
+
+		buf_format(&text, " \"%.*s=${%.*s-%s}\"", len, *pair, len, *pair, *pair + len + 1);
+	}
+	buf_add_string(&text, "; }\nset --");
+	for (size_t i = 0; i < command->env.count; i++)
+		text_add_shell_word(&text, command->env.at[i]);
+	/* env would take such a name for a variable. */
+	if (strchr(command->argv.at[0], '='))
+		buf_add_string(&text, " /bin/sh -c 'exec \"$@\"' sh");
+	for (size_t i = 0; i < command->argv.count; i++)
+		text_add_shell_word(&text, command->argv.at[i]);
+	buf_format(&text, "\n%s", script.data);
+	base64_encode(program, text.data, text.len);
+	return 0;
+}
+
+int
+guest_upload(jv machine, const char *token, const char *name, const struct buf *bytes, bool encode,
+    struct error *err)
+{
+	AUTO_FREE char *path = xformat("/tmp/.sbx-%s.%s", token, name);
+	BUF_AUTO struct buf text = { 0 };
+
+	if (encode)
+		base64_encode(&text, bytes->data, bytes->len);
+	if (provider->write(machine, path, encode ? &text : bytes, err) == 0)
+		return 0;
+	if (MENTIONS(err->message, "no space left"))
+		error_set(err, "disk_full", "%s", err->message);
+	return machine_blame(machine, err);
+}
+
+static int
+encode(jv machine, const char *id, const char *piece, struct error *err)
+{
+	for (int failures = 1;; failures++) {
+		GUEST_ANSWER_AUTO struct guest_answer answer = { 0 };
+
+		if (guest_call(machine, (const char *[]){ id, "encode", piece, NULL }, 0, &answer,
+		        err) == 0)
+			return 0;
+		if (!api_last.unsure || failures == MAX_FAILURES || api_back_off(failures, err) < 0)
+			return -1;
+	}
+}
+
+int
+guest_download(
+    jv machine, const char *id, int stream, long long number, struct buf *bytes, struct error *err)
+{
+	AUTO_FREE char *piece = xformat("%d.%s", stream, guest_piece(number).name);
+	AUTO_FREE char *path =
+	    xformat("/tmp/.sbx-jobs/%s/%s%s", id, provider->text_only ? "text." : "", piece);
+	BUF_AUTO struct buf text = { 0 };
+
+	if ((provider->text_only && encode(machine, id, piece, err) < 0) ||
+	    provider->read(machine, path, provider->text_only ? &text : bytes, err) < 0)
+		return machine_blame(machine, err);
+	if (provider->text_only && base64_decode(bytes, buf_string(&text)) < 0)
+		return fail(err, "protocol_error", "the sandbox sent malformed output");
+	return 0;
+}

@@ -1,0 +1,305 @@
+#include "remote/job.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "remote/guest.h"
+#include "text.h"
+
+#define INLINE_INPUT (32 << 10) /* Linux allows an argument 128 KiB */
+#define INLINE_PROGRAM (96 << 10)
+#define INLINE_OUTPUT (160 << 10) /* two of these in base64 fit the 512 KiB that Lizard keeps */
+#define MAX_WAITING 4
+
+/* Lowered if a provider ends calls sooner, or cuts answers shorter. */
+static long long longest_wait_ms = 20000, most_output = INLINE_OUTPUT;
+
+struct job
+job_new(jv machine, const struct sbx_command *command)
+{
+	struct job job = { machine, command, .moved_at = now_ms() };
+
+	random_token(job.token);
+	return job;
+}
+
+static char *
+id_of(const struct job *job)
+{
+	return xformat("%s-%d", job->token, job->tries);
+}
+
+/* How much more of the stream is wanted for now.  Its tail is known only at the end. */
+static long long
+room(const struct job *job, const struct job_stream *stream)
+{
+	if (job->ended)
+		return stream->size - stream->at;
+	return job->command->keep ? MAX(0, job->command->keep - stream->at) : LLONG_MAX;
+}
+
+static void
+take(struct job *job, struct job_stream *stream, const char *bytes, size_t len)
+{
+	len = MIN((long long)len, room(job, stream));
+	buf_add(&stream->bytes, bytes, len);
+	stream->at += (long long)len;
+	job->moved_at = len ? now_ms() : job->moved_at;
+}
+
+bool
+job_is_done(const struct job *job)
+{
+	return job->ended && room(job, &job->streams[0]) <= 0 && room(job, &job->streams[1]) <= 0;
+}
+
+static int
+send_input(struct job *job, struct error *err)
+{
+	const struct buf piece = { job->input.data, MIN(job->input.len, JOB_PIECE) };
+	AUTO_FREE char *number = xformat("%lld", job->fed);
+
+	job->bulky = true;
+	if (guest_upload(job->machine, job->token, number, &piece, provider->text_only, err) < 0)
+		return -1;
+	buf_drop_front(&job->input, piece.len);
+	job->fed++;
+	job->moved_at = now_ms();
+	return 0;
+}
+
+static int
+fetch_piece(struct job *job, int index, struct error *err)
+{
+	struct job_stream *stream = &job->streams[index];
+	size_t from = stream->at % JOB_PIECE;
+	AUTO_FREE char *id = id_of(job);
+	BUF_AUTO struct buf piece = { 0 };
+
+	job->bulky = true;
+	if (guest_download(job->machine, id, index + 1, stream->at / JOB_PIECE, &piece, err) < 0)
+		return -1;
+	if (piece.len <= from)
+		return fail(
+		    err, "io_error", "part of the command's output has vanished from the sandbox");
+	take(job, stream, piece.data + from, piece.len - from);
+	return 0;
+}
+
+static int
+note_ending(struct job *job, const struct guest_answer *answer, struct error *err)
+{
+	static const char *const names[] = {
+		[SBX_EXITED] = "exited", [SBX_SIGNALED] = "signaled", [SBX_TIMEOUT] = "timeout"
+	};
+
+	job->ended = true;
+	job->outcome.exit_code = answer->code;
+	for (job->outcome.status = 0; job->outcome.status < COUNT(names); job->outcome.status++)
+		if (strcmp(answer->state, names[job->outcome.status]) == 0)
+			return 0;
+	job->outcome.status = SBX_SIGNALED;
+	job->bulky = true;
+	if (strcmp(answer->state, "full") == 0)
+		return fail(err, "disk_full",
+		    "the command's output could not be kept in the sandbox's /tmp; free some space there");
+	return job->cancelled
+	    ? 0
+	    : fail(err, "io_error",
+	          "the command ran, but removed /tmp/.sbx-jobs, where its outcome was kept");
+}
+
+static int
+take_answer(struct job *job, const struct guest_answer *answer, struct error *err)
+{
+	bool was_over = job->ended;
+	long long fetched = 0;
+
+	/* It never started, and now never can.  Later than this, its traces may have been swept. */
+	if (strcmp(answer->state, "absent") == 0 && !job->cancelled &&
+	    now_ms() - job->since < 10 * patience_ms()) {
+		job->stage = JOB_NEW;
+		return ++job->tries < MAX_FAILURES
+		    ? 0
+		    : fail(err, "provider_error", "%s never started the command", provider->name);
+	}
+	if (job->stage != JOB_STARTED && !job->fed)
+		buf_drop_front(&job->input, job->inlined);
+	job->stage = JOB_STARTED;
+	job->waiting = answer->waiting;
+	for (int i = 0; i < 2; i++) {
+		struct job_stream *stream = &job->streams[i];
+
+		fetched += (long long)answer->bytes[i].len;
+		take(job, stream, answer->bytes[i].data, answer->bytes[i].len);
+		stream->size = was_over ? stream->size : MAX(answer->sizes[i], stream->at);
+	}
+	if (was_over)
+		return fetched ? 0
+		               : fail(err, "io_error",
+		                     "part of the command's output has vanished from the sandbox");
+	return strcmp(answer->state, "running") == 0 ? 0 : note_ending(job, answer, err);
+}
+
+static long long
+wait_for(const struct job *job)
+{
+	if (job->stage == JOB_UNSURE && !job->cancelled)
+		return 0;
+	/* More input may come at any time. */
+	return job->closed || job->cancelled || job->input.len ? longest_wait_ms
+	                                                       : MIN(longest_wait_ms, 500);
+}
+
+static char *
+wishes_of(const struct job *job, bool hungry)
+{
+	struct buf text = { 0 };
+
+	buf_format(&text, "%lld %d %d %lld %d", wait_for(job) / 10, !job->command->keep, hungry,
+	    job->fed,
+	    job->closed && job->input.len == (job->stage == JOB_STARTED ? 0 : job->inlined));
+	for (int i = 0; i < 2; i++) {
+		const struct job_stream *stream = &job->streams[i];
+
+		buf_format(&text, " %s %lld %lld", guest_piece(stream->at / JOB_PIECE).name,
+		    stream->at % JOB_PIECE, MIN(room(job, stream), most_output));
+	}
+	return text.data;
+}
+
+/* The last two arguments of a start.  What is too large for one goes ahead as a file. */
+static int
+prepare_start(struct job *job, struct buf *program, struct buf *input, struct error *err)
+{
+	if (guest_program(job->command, program, err) < 0)
+		return -1;
+	if (program->len > INLINE_PROGRAM) {
+		if (guest_upload(job->machine, job->token, "program", program, false, err) < 0)
+			return -1;
+		buf_resize(program, 0);
+	}
+	job->inlined = job->fed ? 0 : job->input.len;
+	base64_encode(input, job->input.data, job->inlined);
+	job->since = now_ms();
+	return 0;
+}
+
+static int
+ask(struct job *job, bool hungry, struct guest_answer *answer, struct error *err)
+{
+	BUF_AUTO struct buf program = { 0 }, input = { 0 };
+	bool starting = job->stage == JOB_NEW;
+
+	if (starting && prepare_start(job, &program, &input, err) < 0)
+		return -1;
+
+	AUTO_FREE char *id = id_of(job), *wishes = wishes_of(job, hungry);
+	const char *verb = starting         ? "start"
+	    : job->cancelled && !job->ended ? "cancel"
+	    : job->stage == JOB_UNSURE      ? "find"
+	                                    : "poll";
+	const char *words[] = { id, verb, wishes, buf_string(&program), buf_string(&input), NULL };
+	int status = guest_call(job->machine, words, wait_for(job), answer, err);
+
+	if (starting && (status == 0 || api_last.unsure))
+		job->stage = JOB_UNSURE;
+	return status;
+}
+
+/* A start that may have arrived is not sent again: `find` settles whether it did. */
+static int
+poll_guest(struct job *job, bool hungry, struct error *err)
+{
+	for (int failures = 1;; failures++) {
+		GUEST_ANSWER_AUTO struct guest_answer answer = { 0 };
+		long long start = now_ms(), wait = wait_for(job);
+
+		if (ask(job, hungry, &answer, err) == 0) {
+			if (strcmp(answer.state, "running") == 0 &&
+			    start > job->since + job->command->timeout_ms + patience_ms())
+				return fail(err, "sandbox_unresponsive",
+				    "the sandbox '%s:%s' did not end the command at its timeout",
+				    provider->name, json_string(job->machine, "id"));
+			return take_answer(job, &answer, err);
+		}
+		if (error_is(err, "interrupted"))
+			return -1;
+		if (!api_last.unsure || failures > 1)
+			machine_blame(job->machine, err);
+		if (!api_last.unsure || !err->retryable || failures == MAX_FAILURES)
+			return -1;
+		most_output = answer.cut ? MAX(most_output / 2, 4096) : most_output;
+		if (now_ms() - start > 400 && wait > 400)
+			longest_wait_ms = MIN(wait, now_ms() - start) / 2;
+		else if (api_back_off(failures, err) < 0)
+			return -1;
+	}
+}
+
+int
+job_step(struct job *job, struct error *err)
+{
+	bool started = job->stage == JOB_STARTED, sent = false;
+	long long keep = job->command->keep;
+
+	for (int i = 0; i < 2; i++) {
+		struct job_stream *stream = &job->streams[i];
+
+		if (job->ended && keep && stream->at >= keep && stream->at < stream->size - keep) {
+			job->outcome.skipped[i] = stream->size - keep - stream->at;
+			stream->at = stream->size - keep;
+			job->bulky = true;
+		}
+		if (MIN(room(job, stream), stream->size - stream->at) > most_output)
+			return fetch_piece(job, i, err);
+	}
+	if (!job->ended && !job->cancelled && job->waiting < MAX_WAITING &&
+	    (started ? job->input.len > 0
+	             : job->stage == JOB_NEW && job->input.len > INLINE_INPUT && !job->fed)) {
+		if (send_input(job, err) < 0)
+			return -1;
+		sent = true;
+	}
+	return poll_guest(job,
+	    !job->cancelled &&
+	        ((started && job->input.len) || (sent && (!job->closed || job->input.len))),
+	    err);
+}
+
+void
+job_cancel(struct job *job)
+{
+	api_tool = -1;
+	job->cancelled = job->bulky = true;
+	if (job->stage == JOB_NEW) {
+		job->ended = true;
+		job->outcome.status = SBX_SIGNALED;
+	}
+}
+
+void
+job_release(struct job *job)
+{
+	int tool = api_tool;
+	struct error err = { 0 };
+
+	if (!job->ended && (job->stage != JOB_NEW || job->bulky)) {
+		job_cancel(job);
+		longest_wait_ms = MIN(longest_wait_ms, patience_ms());
+		if (!job->ended && poll_guest(job, false, &err) < 0 &&
+		    !error_is(&err, "sandbox_not_found"))
+			say("warning: the command may run on until its timeout: %s", err.message);
+	}
+	if (job->bulky && !*err.code) {
+		AUTO_FREE char *id = id_of(job);
+
+		api_tool = -1;
+		guest_call(job->machine, (const char *[]){ id, "forget", NULL }, 0, NULL, &err);
+	}
+	api_tool = tool;
+	buf_release(&job->input);
+	buf_release(&job->streams[0].bytes);
+	buf_release(&job->streams[1].bytes);
+}

@@ -1,0 +1,247 @@
+/* Finding, awaiting and ending a provider's sandboxes. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "os.h"
+#include "remote/remote.h"
+
+#define MAX_PAGES 10000
+
+/* The last one that was ready, so that a tool's further requests need not find it again. */
+static jv known;
+
+jv
+machine_state(const char *theirs, const char *const *states)
+{
+	AUTO_FREE char *word = xformat(" %s ", theirs);
+
+	while (*states && !strstr(states[1], word))
+		states += 2;
+	return json_text(*states ? *states : "starting");
+}
+
+bool
+machine_is(jv machine, const char *state)
+{
+	return strcmp(json_string(machine, "state"), state) == 0;
+}
+
+double
+machine_time(jv value)
+{
+	struct tm parts = { 0 };
+	char *rest = strptime(json_string(value, ""), "%Y-%m-%dT%H:%M:%S", &parts);
+
+	if (!rest)
+		return json_number(value, "") / 1000;
+
+	double fraction = *rest == '.' ? strtod(rest, &rest) : 0;
+	struct tm zone = { 0 };
+
+	strptime(rest, "%z", &zone);
+	return (double)(timegm(&parts) - zone.tm_gmtoff) + fraction;
+}
+
+int
+machine_describe(jv sandbox, jv *machine, struct error *err)
+{
+	json_replace(machine, provider->describe(sandbox));
+
+	JSON_AUTO jv labels = jv_copy(json_at(*machine, "labels"));
+
+	if (json_has(labels, TAG_LABEL)) {
+		json_set(machine, "tag", jv_copy(json_at(labels, TAG_LABEL)));
+		json_set(machine, "name", jv_copy(json_at(labels, NAME_LABEL)));
+	}
+	json_set(&labels, TAG_LABEL, jv_null());
+	json_set(&labels, NAME_LABEL, jv_null());
+	json_set(machine, "labels", json_take(&labels));
+	if (!sbx_is_name(json_string(*machine, "id")))
+		return fail(err, "provider_error",
+		    "%s gave a sandbox the id '%.100s', which we cannot use", provider->name,
+		    json_string(*machine, "id"));
+	return 0;
+}
+
+jv
+machine_handle(jv machine)
+{
+	AUTO_FREE char *id = xformat("%s:%s", provider->name, json_string(machine, "id"));
+	double expires = json_number(machine, "expires");
+
+	return json_object("id", json_text(id), "name", jv_copy(json_at(machine, "name")),
+	    "workdir", json_text(SBX_WORKDIR), "expires_at",
+	    expires > 0 && expires < 1e11 ? json_time((time_t)expires) : jv_null(), "labels",
+	    jv_copy(json_at(machine, "labels")), "setup", jv_copy(json_at(machine, "setup")),
+	    "allow",
+	    json_length(json_at(machine, "allow")) ? jv_copy(json_at(machine, "allow")) : jv_null(),
+	    "state", machine_is(machine, "ready") ? jv_null() : jv_copy(json_at(machine, "state")),
+	    "guards",
+	    json_object(
+	        "net", jv_copy(json_at(machine, "net")), "lifetime", json_text(provider->name)));
+}
+
+static int
+not_found(const char *name, struct error *err)
+{
+	return fail(err, "sandbox_not_found",
+	    "there is no sandbox '%s:%s'; it expired or was deleted, so make one with sbx-create (%s)",
+	    provider->name, name, err->message);
+}
+
+int
+machine_get(const char *id, jv *machine, struct error *err)
+{
+	JSON_AUTO jv sandbox = jv_null();
+
+	/* A name where an id belongs may be taken for a malformed request. */
+	if (api(err, "GET", xformat("%s/%s", provider->sandboxes, id), .reply = &sandbox) < 0)
+		return api_last.status == 404 ||
+		        (api_last.status == 400 && error_is(err, "provider_error"))
+		    ? not_found(id, err)
+		    : -1;
+	if (machine_describe(sandbox, machine, err) < 0)
+		return -1;
+	if (!machine_is(*machine, "gone"))
+		return 0;
+	error_set(err, "", "%s says that it has ended", provider->name);
+	return not_found(id, err);
+}
+
+int
+machine_list(jv *machines, struct error *err)
+{
+	JSON_AUTO jv cursor = jv_null(), page = jv_null(), machine = jv_null();
+
+	for (int pages = 0; pages < MAX_PAGES; pages++) {
+		if (provider->list(&cursor, &page, err) < 0)
+			return -1;
+		JSON_EACH (sandbox, page)
+			if (machine_describe(sandbox.value, &machine, err) == 0 &&
+			    !machine_is(machine, "gone"))
+				json_push(machines, json_take(&machine));
+		if (!json_length(cursor))
+			return 0;
+	}
+	return fail(err, "provider_error", "the list of %s goes on past %d pages", provider->name,
+	    MAX_PAGES);
+}
+
+int
+machine_search(const char *key, const char *value, jv *machine, struct error *err)
+{
+	JSON_AUTO jv all = jv_array();
+
+	json_release(machine);
+	if (machine_list(&all, err) < 0)
+		return -1;
+	JSON_EACH (each, all) {
+		if (strcmp(json_string(each.value, key), value) != 0)
+			continue;
+		if (json_has(*machine, "") &&
+		    !json_equal(json_at(*machine, "id"), json_at(each.value, "id")))
+			return fail(err, "invalid_sandbox",
+			    "several sandboxes of %s have the %s '%s'; use an id from sbx-list",
+			    provider->name, key, value);
+		json_replace(machine, jv_copy(each.value));
+	}
+	return 0;
+}
+
+int
+machine_await(jv *machine, long long patience, struct error *err)
+{
+	AUTO_FREE char *id = xformat("%s", json_string(*machine, "id"));
+	long long start = now_ms();
+
+	for (int looks = 0; machine_is(*machine, "starting"); looks++) {
+		if (now_ms() - start > patience)
+			return fail(err, "sandbox_unresponsive",
+			    "the sandbox '%s:%s' is not ready after %lld s", provider->name, id,
+			    patience / 1000);
+		if (api_sleep(looks ? MIN(1000, 50 + (now_ms() - start) / 5) : 0, err) < 0 ||
+		    machine_get(id, machine, err) < 0)
+			return -1;
+	}
+	if (machine_is(*machine, "stopped"))
+		return fail(err, "sandbox_not_found",
+		    "the sandbox '%s:%s' is stopped or paused; start it there, or make another",
+		    provider->name, id);
+	if (machine_is(*machine, "failed"))
+		return fail(err, "provider_error", "the sandbox '%s:%s' failed: %s", provider->name,
+		    id,
+		    json_has(*machine, "reason") ? json_string(*machine, "reason")
+		                                 : "no reason was given");
+	json_replace(&known, jv_copy(*machine));
+	return 0;
+}
+
+static int
+look_up(const char *name, jv *machine, struct error *err)
+{
+	if (machine_get(name, machine, err) == 0)
+		return 0;
+	if (!error_is(err, "sandbox_not_found") || provider->unique_names)
+		return -1;
+
+	struct error missing = *err;
+
+	if (machine_search("name", name, machine, err) < 0)
+		return -1;
+	*err = missing;
+	return json_has(*machine, "") ? 0 : -1;
+}
+
+int
+machine_find(const char *name, bool ready, jv *machine, struct error *err)
+{
+	if (strcmp(name, json_string(known, "id")) == 0 ||
+	    (ready && strcmp(name, json_string(known, "name")) == 0)) {
+		json_replace(machine, jv_copy(known));
+		return 0;
+	}
+	if (look_up(name, machine, err) < 0)
+		return -1;
+	return ready ? machine_await(machine, 10 * patience_ms(), err) : 0;
+}
+
+int
+machine_blame(jv machine, struct error *err)
+{
+	JSON_AUTO jv now = jv_null();
+	struct api_last last = api_last;
+	struct error cause;
+
+	if (error_is(err, "provider_error") || error_is(err, "auth_failed")) {
+		json_release(&known);
+		if ((machine_get(json_string(machine, "id"), &now, &cause) < 0 ||
+		        machine_await(&now, patience_ms(), &cause) < 0) &&
+		    !cause.retryable)
+			*err = cause;
+	}
+	api_last = last;
+	return -1;
+}
+
+int
+machine_delete(jv machine, struct error *err)
+{
+	AUTO_FREE char *id = xformat("%s", json_string(machine, "id"));
+	long long deadline = now_ms() + 4 * patience_ms();
+	JSON_AUTO jv now = jv_null();
+	struct error gone;
+
+	json_release(&known);
+	/* Daytona refuses while the state is changing, as it does after an earlier delete. */
+	for (int failures = 1; api(err, "DELETE", xformat("%s/%s", provider->sandboxes, id)) < 0;
+	     failures++) {
+		if (api_last.status != 409 || now_ms() > deadline)
+			return api_last.status == 404 ? 0 : -1;
+		if (machine_get(id, &now, &gone) < 0 && error_is(&gone, "sandbox_not_found"))
+			return 0;
+		api_back_off(MIN(failures, 4), &gone);
+	}
+	return 0;
+}

@@ -1,0 +1,8 @@
+/* A spec on its way from the tool to sbx-remote. */
+#pragma once
+#include "sbx/backend.h"
+
+struct buf spec_to_fields(const struct sbx_spec *spec);
+/* The spec borrows the fields' strings. */
+struct sbx_spec spec_from_fields(const struct buf *fields);
+void spec_release(struct sbx_spec *spec);

@@ -1,0 +1,129 @@
+#include "remote/transfer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "paths.h"
+#include "text.h"
+
+#define DAY_MS 86400000LL
+
+int
+transfer_start(struct transfer *transfer, jv machine, const char *verb, const char *path,
+    const char *detail, struct error *err)
+{
+	static struct buf script;
+
+	*transfer = (struct transfer){ .command = { .cwd = "/", .timeout_ms = DAY_MS },
+		.verb = verb,
+		.path = path,
+		.absolute = sbx_join(SBX_WORKDIR, path) };
+	transfer->job = job_new(machine, &transfer->command);
+	if (!script.len && share_text("remote/files.sh", &script, err) < 0)
+		return -1;
+
+	const char *argv[] = { "/bin/sh", "-c", script.data, "sbx", verb, transfer->absolute,
+		detail };
+
+	for (size_t i = 0; i < COUNT(argv); i++)
+		words_add(&transfer->command.argv, argv[i]);
+	return 0;
+}
+
+void
+transfer_release(struct transfer *transfer)
+{
+	if (transfer->absolute)
+		job_release(&transfer->job);
+	words_release(&transfer->command.argv);
+	free(transfer->absolute);
+}
+
+/* Finds the errno whose text ends a line, so that the codes are those of a local sandbox. */
+static int
+blame_script(const struct transfer *transfer, struct error *err)
+{
+	static const int causes[] = { ENOENT, EACCES, EPERM, EROFS, EBUSY, EISDIR, ENOTDIR, ELOOP,
+		ENAMETOOLONG, EEXIST, EFBIG, ENOSPC, EDQUOT };
+	const char *said = buf_string(&transfer->job.streams[1].bytes);
+	const char *doing = text_starts(transfer->verb, "put") ? "write"
+	    : *transfer->verb == 'r'                           ? "remove"
+	                                                       : "read";
+
+	for (size_t i = 0; i < COUNT(causes); i++) {
+		AUTO_FREE char *ending = xformat("%s\n", strerror(causes[i]));
+
+		if (!strstr(said, ending))
+			continue;
+		errno = causes[i];
+		if (errno == EISDIR && *transfer->verb == 'r')
+			return fail(err, "is_directory", "'%.800s' is a folder; -r removes it",
+			    transfer->path);
+		return fail_errno(err, "cannot %s %s'%.800s'", doing,
+		    text_starts(said, "tar:") ? "all of " : "", transfer->path);
+	}
+	return fail(err, "io_error",
+	    "cannot %s '%.600s': status %d in the sandbox, which needs GNU tar, find and coreutils: %.600s",
+	    doing, transfer->path, transfer->job.outcome.exit_code, said);
+}
+
+/* Gives 1 while there is more to do. */
+static int
+step(struct transfer *transfer, struct error *err)
+{
+	struct job *job = &transfer->job;
+	struct buf *said = &job->streams[1].bytes;
+
+	if (job_is_done(job)) {
+		job->bulky |= job->outcome.exit_code != 0; /* it may have left a draft */
+		return job->outcome.exit_code ? blame_script(transfer, err) : 0;
+	}
+
+	long long start = now_ms();
+
+	if (job_step(job, err) < 0)
+		return -1;
+	buf_resize(said, said->len < CHUNK ? said->len : CHUNK);
+	transfer->quiet_ms = job->moved_at >= start ? 0 : transfer->quiet_ms + now_ms() - start;
+	if (transfer->quiet_ms > 10 * patience_ms())
+		return fail(err, "sandbox_unresponsive", "the transfer stalled inside the sandbox");
+	return 1;
+}
+
+int
+transfer_write(struct transfer *transfer, const char *bytes, size_t len, struct error *err)
+{
+	int status = 1;
+
+	buf_add(&transfer->job.input, bytes, len);
+	while (status > 0 && transfer->job.input.len >= JOB_PIECE)
+		status = step(transfer, err);
+	/* tar may leave before the padding at the end. */
+	if (status == 0)
+		buf_resize(&transfer->job.input, 0);
+	return status < 0 ? -1 : 0;
+}
+
+int
+transfer_read(struct transfer *transfer, struct error *err)
+{
+	const struct buf *bytes = &transfer->job.streams[0].bytes;
+	size_t had = bytes->len;
+	int status = 1;
+
+	transfer->job.closed = true;
+	while (status > 0 && bytes->len == had)
+		status = step(transfer, err);
+	return status;
+}
+
+int
+transfer_finish(struct transfer *transfer, struct error *err)
+{
+	int status;
+
+	while ((status = transfer_read(transfer, err)) > 0)
+		buf_resize(&transfer->job.streams[0].bytes, 0);
+	return status;
+}

@@ -1,0 +1,33 @@
+/* One run of share/remote/files.sh, as a job to write to and read from. */
+#pragma once
+#include "remote/job.h"
+
+struct transfer {
+	struct job job;
+	struct sbx_command command;
+	const char *verb, *path;
+	char *absolute;
+	long long quiet_ms;   /* spent waiting since a byte last moved */
+	struct error failure; /* of the job itself, for callers that cannot pass one on */
+};
+
+#define TRANSFER_AUTO __attribute__((cleanup(transfer_release)))
+int transfer_start(struct transfer *, jv machine, const char *verb, const char *path,
+    const char *detail, struct error *);
+int transfer_write(struct transfer *transfer, const char *bytes, size_t len, struct error *err);
+/* Adds to job.streams[0].bytes.  Gives 1, or 0 at the end, or -1 if the script failed. */
+int transfer_read(struct transfer *transfer, struct error *err);
+/* Ends the input, drops the output, and gives the script's outcome. */
+int transfer_finish(struct transfer *transfer, struct error *err);
+void transfer_release(struct transfer *transfer);
+
+/* archive.c: a folder's contents travel as tar. */
+struct archive_sink {
+	struct tree_sink sink;
+	struct transfer *transfer;
+	struct archive *archive;
+};
+struct archive_sink archive_sink(struct transfer *transfer);
+/* Always call this last. */
+int archive_sink_end(struct archive_sink *sink, struct error *err);
+int archive_feed(struct transfer *transfer, struct tree_sink *sink, struct error *err);

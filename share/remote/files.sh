@@ -1,0 +1,57 @@
+# shellcheck shell=sh
+# File operations in a cloud sandbox, each run as a job.  lib/remote/files.c is the other end, and
+# reads the cause of a failure from the end of a line of stderr.  Paths are absolute.
+set -e
+export LC_ALL=C PATH=/usr/local/bin:/usr/bin:/bin
+unset TAR_OPTIONS
+umask 022
+verb=$1 path=$2 detail=${3-}
+
+is_folder() {
+	[ -d "$path" ] && [ ! -L "$path" ]
+}
+
+refuse_folder() {
+	! is_folder || { echo 'Is a directory' >&2 && exit 1; }
+}
+
+entries() {
+	stat -L -- "$path" >/dev/null
+	find -H "$path" -maxdepth "$1" -printf '%y %m %s %Ts %P\0%l\0'
+}
+
+case $verb in
+put-file)
+	refuse_folder
+	mkdir -p "${path%/*}/"
+	if [ ! "$detail" ]; then
+		detail=644
+		[ ! -f "$path" ] || [ -L "$path" ] || detail=$(($(stat -c %a "$path") % 1000))
+	fi
+	draft=${path%/*}/.sbx-$SBX_JOB
+	ln -s "$draft" "/tmp/.sbx-jobs/$SBX_JOB/litter"
+	cat >"$draft"
+	chmod "$detail" "$draft"
+	mv -fT "$draft" "$path"
+	;;
+put-folder)
+	[ ! -d "$path" ] || detail=''
+	mkdir -p "$path"
+	tar -x -p -m --no-same-owner --no-overwrite-dir --delay-directory-restore -f - -C "$path"
+	[ ! "$detail" ] || chmod "$detail" "$path"
+	;;
+list)
+	entries "$detail"
+	;;
+get)
+	entries 0
+	[ ! -f "$path" ] || exec cat "$path"
+	# Status 1 only means that a file changed meanwhile.
+	[ ! -d "$path" ] || [ "$detail" = 0 ] || tar -c --sort=name --hard-dereference -f - -C "$path" . || [ $? = 1 ]
+	;;
+remove)
+	stat -- "$path" >/dev/null
+	[ "$detail" = 1 ] || refuse_folder
+	rm -rf "$path" 2>/dev/null || { ! is_folder || chmod -R u+rwx "$path" || true; rm -rf "$path"; }
+	;;
+esac

@@ -1,0 +1,148 @@
+# shellcheck shell=sh disable=SC2154 # lib/remote/job.c sets these before this text
+# Looks after one command in a cloud sandbox, detached from the call that started it.  It is given
+# id, limit (hundredths of a second), piece (bytes), kept (pieces at either end of a stream, or 0 if
+# the client follows it), unwrap, workdir, cwd and habits(), and as "$@" the arguments for env.
+#
+# It works in the job's folder, where stream N becomes the pieces N.aaaaaa, N.aaaaab, ... and where
+# its last act is to make ended.STATE.CODE.  Pipes carry the streams, or `>/dev/stderr` would
+# truncate them.
+job=$PWD
+echo $$ >supervisor
+
+clock() {
+	read -r now _ </proc/uptime
+	now=$((${now%.*} * 100 + 1${now#*.} - 100))
+}
+
+feed() {
+	cat input || return
+	next=0
+	while [ -d "$job" ]; do
+		read -r fed closed <fed || fed=0 closed=0
+		if [ $next -lt "$fed" ]; then
+			$unwrap <"/tmp/.sbx-${id%-*}.$next" || return
+			rm -f "/tmp/.sbx-${id%-*}.$next"
+			next=$((next + 1))
+		elif [ "$closed" = 1 ]; then
+			return
+		else
+			sleep 0.02
+		fi
+	done
+}
+
+# Endless output must not fill the disk: its middle goes, or the command waits for the client.
+trim() {
+	splitter=$2
+	set -- "$1".*
+	if [ "$kept" = 0 ]; then
+		if [ $# -gt 16 ]; then kill -STOP "$splitter"; else kill -CONT "$splitter"; fi
+	elif [ $# -gt $((2 * kept)) ]; then
+		shift "$kept"
+		printf '%s\n' "$@" | head -n $(($# - kept)) | xargs rm -f
+	fi
+}
+
+# Processes that left the command's group still carry its variable.
+hunt() {
+	for _ in 1 2 3 4 5 6 7 8 9 10; do
+		! read -r leader <leader || kill -9 "-$leader" || [ -e over ] || kill -9 "$leader"
+		found=$(grep -ls "SBX_JOB=$id" /proc/[0-9]*/environ | cut -d/ -f3)
+		[ "$found" ] || [ ! -e over ] || return 0
+		# shellcheck disable=SC2086 # a list of numbers
+		kill -9 $found
+		sleep 0.02
+	done
+}
+
+watch() {
+	clock
+	deadline=$((now + limit))
+	until sleep 0.1 && clock && [ $now -ge $deadline ] || [ -e cancel ] || [ ! -d "$job" ]; do
+		trim 1 "$out"
+		trim 2 "$err"
+	done
+	true >killed
+	hunt
+}
+
+# A background job may hold the pipe for ever.  All that the command wrote is through once the
+# splitter has been idle for a while, or has passed on more than a pipe holds.
+settle() {
+	kill -CONT "$2"
+	idle=0 moved=0 newest=''
+	while read -r _ _ state _ <"/proc/$2/stat" && [ "$state" != Z ]; do
+		[ "$state" != S ] || idle=$((idle + 1))
+		for name in "$1".*; do :; done
+		[ "$name" = "$newest" ] || newest=$name moved=$((moved + 1))
+		if [ $idle -gt 15 ] || [ $moved -gt 3 ]; then
+			kill -9 "$2"
+			cat <&3 >/dev/null &
+			return 0
+		fi
+		sleep 0.003
+	done
+	wait "$2"
+}
+
+enter() {
+	[ -d "$workdir" ] || mkdir "$workdir" 2>/dev/null ||
+		sudo -n install -d -o "$(id -u)" -g "$(id -g)" "$workdir" || return
+	cd "$cwd" 2>/dev/null || { printf "sbx: cannot enter '%s'\n" "$cwd" >&2 && return 1; }
+}
+
+# Restores the sandbox's own variables, which ours may have replaced.
+become_command() {
+	read -r leader _ </proc/self/stat
+	echo "$leader" >leader
+	enter || exit 126
+	# shellcheck source=/dev/null
+	[ ! -e /tmp/.sbx-jobs/env ] || . /tmp/.sbx-jobs/env
+	set -- "$(command -v setsid)" "$(command -v env)" "SBX_JOB=$id" "$@"
+	# shellcheck source=/dev/null
+	. "$job/exported"
+	export PWD="$(pwd)"
+	habits
+	exec "$@"
+}
+
+mkfifo in out err
+split -b "$piece" -a 6 - 1. <out &
+out=$!
+split -b "$piece" -a 6 - 2. <err &
+err=$!
+watch &
+watcher=$!
+read -r fed closed <fed
+source=input
+if [ "$fed $closed" != '0 1' ]; then
+	feed >in &
+	feeder=$! source=in
+fi
+exec 4>out 5>err 6<out 7<err
+# The shell names the signal that killed its child, and says nothing after `exit 137`.
+{
+	(become_command "$@") <$source >&4 2>&5 4>&- 5>&- 6<&- 7<&-
+	code=$?
+} 2>said
+exec 4>&- 5>&-
+true >over
+state=exited
+[ $code -le 128 ] || { [ ! -s said ] && [ $code != 130 ] && [ $code != 141 ]; } || state=signaled
+if [ -e killed ]; then
+	wait $watcher
+	state=timeout code=124
+else
+	kill -9 $watcher
+fi
+[ $source = input ] || kill -9 $feeder
+ending=$state.$code
+settle 1 $out 3<&6 6<&- 7<&- || ending=full.0
+settle 2 $err 3<&7 6<&- 7<&- || ending=full.0
+rm -f program exported input
+true >"ended.$ending"
+# The client leaves a small job here, which saves it a request.
+cd .. && find . -mindepth 2 -maxdepth 2 -name seen -mmin +60 | while read -r old; do
+	set -- "${old%/*}"/ended.*
+	[ ! -e "$1" ] || rm -rf "${old%/*}"
+done

@@ -26,7 +26,7 @@ LIB_SOURCES = $(filter-out lib/local/filter-rules.c,$(wildcard lib/*.c lib/*/*.c
 PAGES = $(foreach page,$(notdir $(wildcard man/*)),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 
-.PHONY: all apparmor bench clean demo deps deps-dev fuzz lint test test-interop test-live test-sanitized
+.PHONY: all apparmor clean demo deps deps-dev
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -81,9 +81,9 @@ $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) 
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
 	libxml2-dev libsqlite3-dev libarchive-dev \
-	jq curl ca-certificates python3 python3-pip python3-venv python3-pytest bats procps mount
+	jq curl ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
-	git python3-matplotlib python3-doc nodejs default-jdk-headless
+	git openssl python3-matplotlib python3-doc nodejs default-jdk-headless
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 define install_missing
@@ -117,75 +117,7 @@ demo: all
 		llm-local -- sbx-loop "$$TASK"; \
 	fi
 
-TESTS = tests tests/contract
-BACKENDS = daytona lightning lizard
-$(BUILD)/tests/rules: $(BUILD)/obj/tests/helpers/rules.o $(BUILD)/obj/libsbx.a
-	@mkdir -p $(@D)
-	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^
-
-BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats
-test: all $(BUILD)/tests/rules
-	@status=0; $(BATS) $(TESTS) || status=1; \
-	for backend in $(if $(filter tests/contract%,$(TESTS)),$(BACKENDS)); do \
-		echo "# the contract, on the double of $$backend"; \
-		SBX_TEST_BACKEND=$$backend $(BATS) $(filter tests/contract%,$(TESTS)) || status=1; \
-	done; exit $$status
-
-INTEROP = $(BUILD)/interop
-$(INTEROP)/made: tests/interop/requirements.txt
-	/usr/bin/python3 -m venv --clear $(@D) && $(@D)/bin/pip -q install -r $< && touch $@
-
-test-interop: all $(INTEROP)/made
-	SBX_TEST_VENV="$(abspath $(INTEROP))" $(BATS) tests/interop
-
-LIVE = $(if $(DAYTONA_API_KEY),daytona) $(if $(LIGHTNING_SANDBOX_API_KEY)$(LIGHTNING_API_KEY),lightning) \
-	$(if $(LIZARD_API_KEY),lizard)
-test-live: all
-	$(if $(strip $(LIVE)),,$(error set DAYTONA_API_KEY, LIGHTNING_SANDBOX_API_KEY or LIZARD_API_KEY))
-	@status=0; for backend in $(LIVE); do \
-		echo "# the contract, on your account at $$backend"; \
-		SBX_TEST_LIVE=1 SBX_TEST_BACKEND=$$backend $(BATS) tests/contract || status=1; \
-	done; exit $$status
-
-SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
-test-sanitized:
-	SBX_TEST_SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
-		$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' STATIC=-pie test
-
-FUZZERS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
-FUZZ_SECONDS = 60
-fuzz:
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
-		$(FUZZERS:%=run-fuzzer-%)
-
-$(BUILD)/tests/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/libsbx.a | $(BUILD)/share/sbx
-	@mkdir -p $(@D)
-	$(CC) $(OUR_CFLAGS) -fsanitize=fuzzer $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
-
-# libjq 1.6 itself leaks a value on some syntax errors.
-run-fuzzer-reply: export ASAN_OPTIONS = detect_leaks=0
-run-fuzzer-%: $(BUILD)/tests/fuzz-%
-	python3 -B tests/fuzz/seeds.py $(BUILD)/corpus
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 \
-		-artifact_prefix=$(BUILD)/ $(BUILD)/corpus/$*
-
-bench: all
-	PATH="$(abspath $(BUILD))/bin:$$PATH" python3 -B tests/bench/bench.py $(BENCH)
-
-LINTERS = $(BUILD)/linters
-C_FILES = $(shell find cmd lib tests -name '*.[ch]')
-SHELL_FILES = .ci/run $(shell find cmd share tests -name '*.sh' -o -name '*.bash')
-PYTHON_SOURCE = $(shell find cmd lib share -name '*.py')
-lint: $(FILTERS)
-	$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
-	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
-		clang-tidy --quiet {} -- $(OUR_CPPFLAGS) -std=gnu11 $(WARNINGS)
-	shellcheck $(SHELL_FILES)
-	shellcheck --shell=bats --exclude=SC2016,SC2030,SC2031,SC2154 tests/*.bats tests/*/*.bats
-	mandoc -T lint -W warning man/*
-	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/doubles/llama-server
-	$(if $(PYTHON_SOURCE),$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCE))
+include tests/tests.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -27,6 +27,11 @@ SEEDS = {
         FOLDER + entry(0, b"d/x") + frame(2, b"data") + frame(2) + entry(3, b"d/up/s") + frame(3),
         entry(2, b"", b"a/../..") + frame(3, b"file_not_found words"),
     ],
+    "guest": [
+        b"motd\nsbx-job exited 3 0 aaaaab 12 aaaaaa 0\naGk=\n:\n:\n",
+        b'{"id":"a","name":"sbx-b","status":"running","endAt":1,"timeout":"9","createdAt":"2026-01-02T03:04:05.6Z"}',
+        b'{"id":"a","labels":{"sbx_tag":"t"},"metadata":{"a":1},"message":["quota"],"errors":["b"],"code":"c"}',
+    ],
     "dotenv": [b"# c\r\nexport OPENAI_MODEL = 'm' # c\nX=\"a\\\"\nb\"\nSBX_FORMAT=${A}\n"],
     "reply": [
         (

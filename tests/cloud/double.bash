@@ -1,0 +1,28 @@
+# These suites run on the double of SBX_TEST_BACKEND.
+load ../helpers/common
+load ../helpers/clouds
+
+PROVIDER=${SBX_TEST_BACKEND:-daytona}
+
+enter_cloud() {
+	enter_scratch && cloud "$PROVIDER" "$@"
+}
+
+# Sets box, to the id of a new sandbox.
+new_box() {
+	box=$(sbx-create --jq .sandbox.id "$@")
+	forget_calls
+}
+
+# by_provider DAYTONA LIGHTNING LIZARD
+by_provider() {
+	case $PROVIDER in
+	daytona) echo "$1" ;;
+	lightning) echo "$2" ;;
+	lizard) echo "$3" ;;
+	esac
+}
+
+has_call() {
+	grep -qs "\"op\": *\"$1\"" "$scratch/calls"
+}

@@ -1,0 +1,148 @@
+# What goes wrong between us and a service.
+load double
+
+setup() { enter_cloud; }
+
+@test "a short command takes at most three requests on one connection, by id or by name" {
+	new_box -s mine
+	for name in "$box" mine; do
+		forget_calls
+		expect 0 sbx-exec -s "$name" --stdin <(echo hi) -c 'sleep 0.3; cat'
+		holds '.result.stdout == "hi\n"'
+		calls 'length <= 3 and (map(.connection) | unique | length) == 1'
+	done
+}
+
+@test "a missing key, a bad key, no credit and a quota each have their code and the server's words" {
+	variable=${PROVIDER^^}_API_KEY
+	fails missing_key "_API_KEY" env -u "$variable" sbx-create
+	fails usage "line break" env "$variable="$'a\nX-Evil: 1' sbx-create
+	fails auth_failed "$PROVIDER answered 401" env "$variable=wrong-0123456789" sbx-create
+	[[ $output != *wrong-0123456789* ]]
+	fault create credit
+	fails no_credit "$PROVIDER answered" sbx-create
+	fault create quota
+	fails quota_exceeded "$PROVIDER answered" sbx-create
+	holds '.error.retryable == false'
+	calls 'map(select(.op == "create")) | length == 3'
+}
+
+@test "a rate limit is waited out as the server says, and endless faults end" {
+	fault create 429 '{"seconds": 1}'
+	expect 0 sbx-create
+	[[ $stderr == *"retrying in 1 s"* ]]
+	fault list 429 '{"seconds": 600}'
+	fails rate_limited 429 sbx-list
+	forget_calls
+	fault list 429 '{"times": 99}'
+	fails rate_limited 429 sbx-list
+	holds .error.retryable
+	calls 'length == 6'
+}
+
+@test "a create that fails, or whose answer is lost, makes one sandbox" {
+	for kind in 500 500-after drop-after drop-slow; do
+		fault create $kind '{"seconds": 0.5}'
+		expect 0 sbx-create
+		[[ $(double stats | jq .created) == $((++count)) ]]
+	done
+	sbx-exec true <<<"$output"
+}
+
+@test "a create that may still be under way is not sent again, unless its name makes that safe" {
+	fault create drop
+	SBX_PATIENCE=0.5 expect "$(by_provider 0 125 125)" sbx-create
+	live "$(by_provider 1 0 0)"
+}
+
+@test "a sandbox that fails to start is deleted" {
+	fault create fail-start
+	expect 125 sbx-create
+	eventually live 0
+}
+
+@test "a command runs once, whatever becomes of its request" {
+	new_box
+	for kind in 429 500 500-after drop drop-after drop-slow cut; do
+		fault run $kind '{"seconds": 0.2}'
+		expect 5 sbx-exec -s "$box" --stdin <(echo $kind) -c 'tee -a count; seq 100 >&2; exit 5'
+		holds --arg kind $kind '.result | .stdout == $kind + "\n" and .stderr_bytes == 292'
+	done
+	[[ $(sbx-exec -s "$box" --raw -c 'sleep 0.2; xargs <count') == '429 500 500-after drop drop-after drop-slow cut' ]]
+	calls '[.[].body | tostring | scan("[0-9a-f]{24}-[0-9][^a-z]{1,6}start")] | length > 7 and length - (unique | length) == 1'
+}
+
+@test "files arrive whole through random faults" {
+	new_box
+	head -c 5000000 /dev/urandom >big
+	fault write drop-after && fault read 500
+	double chaos '{"seed": 1, "rate": 0.15}'
+	sbx-put -s "$box" big
+	sbx-get -s "$box" --raw big | cmp - big
+	[[ $(double stats | jq .faults) -gt 2 ]]
+}
+
+@test "an extension whose answer is lost counts once" {
+	new_box
+	fault extend drop-after
+	sbx-extend -s "$box" --ttl 1h
+	double sandboxes | jq -e '.[0].seconds_left | . > 3590 and . < 3602'
+}
+
+@test "expiry in mid-run is told from a missing file" {
+	new_box
+	fails file_not_found nope sbx-get -s "$box" nope
+	in_background sbx-exec -s "$box" -c 'touch running; sleep 60' >result
+	eventually sbx-get -s "$box" running
+	double expire '{}'
+	expect 125 wait "$pid"
+	jq -en 'input.error.code == "sandbox_not_found"' <result
+	fails sandbox_not_found "$PROVIDER answered 404" sbx-get -s "$box" nope
+}
+
+@test "a key follows no redirect" {
+	serve files.py . "$scratch/reached"
+	fault list redirect "{\"location\": \"http://127.0.0.1:$port/\"}"
+	fails provider_error "redirects are not followed" sbx-list
+	[[ ! -e $scratch/reached ]]
+}
+
+@test "TLS is verified" {
+	openssl req -x509 -newkey ed25519 -nodes -subj /CN=double -addext subjectAltName=IP:127.0.0.1 -out cert -keyout key
+	cloud "$PROVIDER" --tls cert key
+	point_at "$PROVIDER" "https://127.0.0.1:$port"
+	fails provider_unreachable certificate sbx-list
+	refute has_call list
+	SSL_CERT_FILE=cert expect 0 sbx-exec --new true
+}
+
+@test "the key is in no argument, record or guest" {
+	new_box
+	in_background sbx-exec -s "$box" -c 'env; touch running; sleep 60' >result
+	eventually sbx-get -s "$box" running
+	[[ $(ps -o args= --ppid "$pid") == "sbx-remote $PROVIDER sbx-exec" ]]
+	kill "$pid" && expect 143 wait "$pid"
+	grep -q PATH= result
+	refute grep -F "$KEY" result
+	calls --arg key "$KEY" 'map(del(.headers)) | tostring | contains($key) | not'
+}
+
+@test "Ctrl-C or kill -9 while a create is in flight leaves nothing" {
+	for signal in INT KILL; do
+		fault create slow '{"seconds": 0.6}'
+		in_background sbx-create
+		has_arrived() { [[ $(double stats | jq .faults) == "$1" ]]; }
+		eventually has_arrived $((++count))
+		kill -$signal "$pid"
+		refute wait "$pid"
+		was_made() { [[ $(double stats | jq .created) == "$count" ]]; }
+		eventually was_made
+		eventually live 0
+	done
+}
+
+@test "no sandbox is left after many runs with random faults and interrupts" {
+	model "$(fenced 'print(1)')"
+	SBX_PATIENCE=3 python3 -B "$TESTS/cloud/soak.py" "$origin" "${SBX_TEST_RUNS:-8}"
+	eventually live 0
+}

@@ -1,0 +1,77 @@
+# Tests, benchmarks and linters.  The Makefile includes this.
+.PHONY: bench fuzz lint test test-cloud test-interop test-live test-sanitized
+
+TESTS = tests tests/contract
+CLOUDS = daytona lightning lizard
+# Tests spend much of their time waiting, so two share each core.
+JOBS = $(shell echo $$((2 * $$(nproc))))
+BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats -j $(JOBS)
+
+# $(call on_each,BACKENDS,SUITES): goes on after a failure, and sets the shell's `status`.
+on_each = for backend in $(1); do echo "== $(2) on $$backend"; \
+	SBX_TEST_BACKEND=$$backend $(BATS) $(2) || status=1; done
+
+$(BUILD)/tests/rules: $(BUILD)/obj/tests/helpers/rules.o $(BUILD)/obj/libsbx.a
+	@mkdir -p $(@D)
+	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^
+
+CONTRACT = $(filter tests/contract%,$(TESTS))
+test: all $(BUILD)/tests/rules
+	@$(call on_each,local,$(TESTS)); $(call on_each,$(if $(CONTRACT),$(CLOUDS)),$(CONTRACT)); exit $${status:-0}
+
+test-cloud: all
+	@$(call on_each,$(CLOUDS),tests/cloud); exit $${status:-0}
+
+LIVE = $(if $(DAYTONA_API_KEY),daytona) $(if $(LIGHTNING_SANDBOX_API_KEY)$(LIGHTNING_API_KEY),lightning) \
+	$(if $(LIZARD_API_KEY),lizard)
+test-live: JOBS = 1
+test-live: all
+	$(if $(strip $(LIVE)),,$(error set DAYTONA_API_KEY, LIGHTNING_SANDBOX_API_KEY or LIZARD_API_KEY))
+	@export SBX_TEST_LIVE=1; $(call on_each,$(LIVE),tests/contract); exit $${status:-0}
+
+INTEROP = $(BUILD)/interop
+$(INTEROP)/made: tests/interop/requirements.txt
+	/usr/bin/python3 -m venv --clear $(@D) && $(@D)/bin/pip -q install -r $< && touch $@
+
+test-interop: all $(INTEROP)/made
+	SBX_TEST_VENV="$(abspath $(INTEROP))" $(BATS) tests/interop
+
+SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
+test-sanitized:
+	SBX_TEST_SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
+		$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' STATIC=-pie test test-cloud
+
+FUZZERS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS = 60
+fuzz:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(FUZZERS:%=run-fuzzer-%)
+
+$(BUILD)/tests/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/libsbx.a | $(BUILD)/share/sbx
+	@mkdir -p $(@D)
+	$(CC) $(OUR_CFLAGS) -fsanitize=fuzzer $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
+
+# libjq 1.6 itself leaks a value on some syntax errors.
+run-fuzzer-reply run-fuzzer-guest: export ASAN_OPTIONS = detect_leaks=0
+run-fuzzer-%: $(BUILD)/tests/fuzz-%
+	python3 -B tests/fuzz/seeds.py $(BUILD)/corpus
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=$(BUILD)/ $(BUILD)/corpus/$*
+
+bench: all
+	PATH="$(abspath $(BUILD))/bin:$$PATH" python3 -B tests/bench/bench.py $(BENCH)
+
+LINTERS = $(BUILD)/linters
+C_FILES = $(shell find cmd lib tests -name '*.[ch]')
+SHELL_FILES = .ci/run $(shell find cmd share tests -name '*.sh' -o -name '*.bash')
+PYTHON_SOURCE = $(shell find cmd lib share -name '*.py')
+lint: $(FILTERS)
+	$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
+		clang-tidy --quiet {} -- $(OUR_CPPFLAGS) -std=gnu11 $(WARNINGS)
+	shellcheck $(SHELL_FILES)
+	shellcheck --shell=bats --exclude=SC2016,SC2030,SC2031,SC2154 tests/*.bats tests/*/*.bats
+	mandoc -T lint -W warning man/*
+	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/doubles/llama-server
+	$(if $(PYTHON_SOURCE),$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCE))

@@ -1,129 +1,143 @@
 /* sbx-each: make a script that handles one record into a tool, with all the common rules. */
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <stdatomic.h>
 
-#include "input.h"
+#include "batch/halt.h"
+#include "batch/progress.h"
+#include "each/each.h"
 #include "os.h"
-#include "output.h"
 #include "text.h"
 #include "tool.h"
 
-static const char *name, *task;
-static bool verbose;
-static volatile pid_t child;
+static const char *name, *task, *resume, *settings;
+static long long token_budget;
+static bool verbose, stream, no_fail;
+static jv tokens_before; /* of the records that --stream has out, by id */
 
 static const struct cli_option options[] = {
 	{ "task", 0, "TASK", "set each record's task, and read no stdin", .string = &task },
 	{ "name", 0, "NAME", "report errors under this name", .string = &name },
 	{ "verbose", 'v', NULL, "say each record's verdict, attempts, time and tokens",
 	    .flag = &verbose },
+	{ "no-fail", 0, NULL, "exit 0 unless a record has an error", .flag = &no_fail },
+	{ "resume", 0, "DIR", "keep finished records there, and skip those", .string = &resume },
+	{ "settings", 0, "TEXT", "tell the runs in DIR apart by this, not by COMMAND",
+	    .string = &settings },
+	{ "token-budget", 0, "N", "begin no record once this many tokens are spent",
+	    .count = &token_budget },
+	{ "stream", 0, NULL, "run COMMAND once; it answers all records, in any order",
+	    .flag = &stream },
 	{ 0 },
 };
 
-/* The command cleans up before we die, so that our caller finds nothing left. */
-static void
-pass_signal_on(int number)
+static long long
+tokens_of(jv record)
 {
-	if (child > 0 && kill(child, SIGTERM) == 0)
-		waitpid(child, NULL, 0);
-	output_abandon();
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-static noreturn void
-become_command(pid_t parent, int in, int out, const sigset_t *mask)
-{
-	signal(SIGPIPE, SIG_DFL);
-	signal(SIGXFSZ, SIG_DFL);
-	signal(SIGTERM, SIG_DFL);
-	if (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && getppid() == parent &&
-	    sigprocmask(SIG_SETMASK, mask, NULL) == 0 && dup2(in, STDIN_FILENO) >= 0 &&
-	    dup2(out, STDOUT_FILENO) >= 0)
-		execvp(tool_operands.at[0], (char **)tool_operands.at);
-	say("cannot run '%s': %s", tool_operands.at[0], strerror(errno));
-	_exit(127);
-}
-
-/* Gives the command's status as a shell would. */
-static int
-run(int in, int out, struct error *err)
-{
-	pid_t parent = getpid();
-	sigset_t all, mask;
-	int status;
-
-	/* No signal may fall between the fork and our knowing the child. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &mask);
-	if ((child = fork()) == 0)
-		become_command(parent, in, out, &mask);
-	sigprocmask(SIG_SETMASK, &mask, NULL);
-	if (child < 0 || waitpid(child, &status, 0) < 0)
-		return fail(err, "io_error", "cannot run '%s': %m", tool_operands.at[0]);
-	child = 0;
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-static int
-read_answer(int fd, int status, jv *record, struct error *err)
-{
-	INPUT_AUTO struct input input = { .fd = fd };
-	JSON_AUTO jv answer = jv_null(), extra = jv_null();
-
-	if (lseek(fd, 0, SEEK_SET) < 0 || input_next(&input, &answer, err) <= 0 ||
-	    !json_is(answer, JSON_OBJECT) || input_next(&input, &extra, err) != 0)
-		return fail(err, "command_failed",
-		    "'%s' ended with status %d and did not print one record",
-		    name ? name : tool_operands.at[0], status);
-	json_replace(record, json_take(&answer));
-	return status;
+	return (long long)(json_number(record, "usage.prompt_tokens") +
+	    json_number(record, "usage.completion_tokens"));
 }
 
 static void
 sum_up(jv record, long long ms)
 {
-	bool solved = strcmp(json_string(record, "verdict.decision"), "finish") == 0;
+	AUTO_FREE char *which = tool_jobs > 1 ? xformat("task %lld: ", tool_record_number) : NULL;
 	double attempts = json_number(record, "attempt");
 
-	say("%s after %.0f attempt%s, %.1f s and %.0f tokens",
-	    json_has(record, "error") ? "failed"
-	        : solved              ? "solved"
-	                              : "not solved",
-	    attempts, attempts == 1 ? "" : "s", (double)ms / 1000,
-	    json_number(record, "usage.prompt_tokens") +
-	        json_number(record, "usage.completion_tokens"));
+	say("%s%s after %.0f attempt%s, %.1f s and %lld tokens", which ? which : "",
+	    json_has(record, "error")                                     ? "failed"
+	        : json_has(record, "verdict") && record_is_solved(record) ? "solved"
+	                                                                  : "not solved",
+	    attempts, attempts == 1 ? "" : "s", (double)ms / 1000, tokens_of(record));
+}
+
+/* Keeps a finished record, and halts the batch if it should not go on. */
+static void
+account_for(const char *id, jv record, int status, long long tokens)
+{
+	static atomic_llong spent;
+	AUTO_FREE char *why = xformat("the --token-budget of %lld is spent", token_budget);
+	struct error err;
+
+	if (json_has(record, "error"))
+		halt_if_hopeless(
+		    json_string(record, "error.code"), json_string(record, "error.message"));
+	else if (status != STATUS_FAILED && resume_store(id, record, status, &err) < 0) {
+		say("%s", err.message);
+		halt(err.code, err.message);
+	}
+	if (token_budget && (spent += tokens) >= token_budget)
+		halt("budget_spent", why);
+}
+
+static int
+run_alone(const char *id, jv *record, struct error *err)
+{
+	long long start = now_ms(), before = tokens_of(*record);
+
+	if (halt_refuses(record))
+		return STATUS_FAILED;
+
+	int status = child_run(id, record, err);
+
+	if (status < 0)
+		return -1;
+	account_for(id, *record, status, tokens_of(*record) - before);
+	if (verbose)
+		sum_up(*record, now_ms() - start);
+	return status;
+}
+
+static bool
+is_wanted(jv record, char id[ID_SIZE])
+{
+	JSON_AUTO jv finished = jv_null();
+	struct error ignored;
+	int status;
+
+	resume_name(settings, record, id);
+	json_set(&tokens_before, id, json_count(tokens_of(record)));
+	return resume_find(id, &finished, &status, &ignored) == 0;
+}
+
+static bool
+take_answer(const char *id, jv *record, int status)
+{
+	account_for(id, *record, status,
+	    tokens_of(*record) - (long long)json_number(json_key(tokens_before, id), ""));
+	return !halt_has_happened();
 }
 
 static int
 work(jv *record, struct error *err)
 {
-	FD_AUTO int in = memfd_create("record", MFD_CLOEXEC),
-	            out = memfd_create("answer", MFD_CLOEXEC);
-	BUF_AUTO struct buf line = { 0 };
+	char id[ID_SIZE] = "";
+	int status = 0, found = 0;
 
 	if (task)
 		json_set(record, "task", json_text(task));
-	json_dump(&line, *record);
-	buf_add_string(&line, "\n");
-	if (in < 0 || out < 0 || write_all(in, line.data, line.len) < 0 ||
-	    lseek(in, 0, SEEK_SET) < 0)
-		return fail_errno(err, "cannot pass the record on");
-
-	long long start = now_ms();
-	int status = run(in, out, err);
-
-	if (status < 0 || read_answer(out, status, record, err) < 0)
+	if (resume || stream)
+		resume_name(settings, *record, id);
+	if (!stream_has(id) && (found = resume_find(id, record, &status, err)) < 0)
 		return -1;
-	if (verbose)
-		sum_up(*record, now_ms() - start);
-	return status;
+	if (!found)
+		status = stream ? stream_await(id, record, err) : run_alone(id, record, err);
+	else if (task)
+		say("this task was finished earlier; to do it again, remove '%s/%s'*", resume, id);
+	return status > 0 && no_fail ? 0 : status;
+}
+
+static int
+prepare(struct error *err)
+{
+	static const struct stream_steps steps = { is_wanted, take_answer };
+	static struct buf command;
+
+	for (size_t i = 0; i < tool_operands.count; i++)
+		text_add_shell_word(&command, tool_operands.at[i]);
+	settings = settings ? settings : command.data;
+	if ((resume && resume_open(resume, err) < 0) || (stream && stream_start(&steps, err) < 0))
+		return -1;
+	resume_forget_names();
+	return 0;
 }
 
 int
@@ -131,14 +145,21 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-each", "[--] COMMAND [ARG...]",
 		"Run COMMAND on the host once per record: it reads that record and prints one.",
-		.options = { options }, .runs_command = true, .work = work };
+		.options = { options, tool_batch_options }, .runs_command = true, .work = work };
+	struct error err;
 
 	tool_start(&tool, argc, argv);
-	tool_on_fatal_signal(pass_signal_on);
 	say_name = name ? name : say_name;
 	if (!tool_operands.count)
 		tool_refuse("there is no command; give one after --");
 	if (task)
 		tool_skip_input("a TASK");
+	if (stream && (task || tool_jobs || !tool_reads_input()))
+		tool_refuse("--stream needs records on stdin, and leaves -j to its command");
+	if (settings && !resume)
+		tool_refuse("--settings is for --resume; add that");
+	if (prepare(&err) < 0)
+		tool_fail(&err);
+	tool_jobs = tool_jobs ? tool_jobs : 1; /* for the progress line */
 	return tool_run();
 }

@@ -1,6 +1,7 @@
 /* sbx-exec: run a command in the record's sandbox, or with --new in one of its own. */
 #include <string.h>
 
+#include "batch/halt.h"
 #include "input.h"
 #include "sbx/sbx.h"
 #include "text.h"
@@ -37,8 +38,14 @@ run_in_new_sandbox(jv *record, struct error *err)
 	int status = 0;
 
 	json_delete(record, "sandbox");
-	if (sbx_exec_check(*record, &flags, err) < 0 || sbx_create(record, &box, err) < 0)
+	if (sbx_exec_check(*record, &flags, err) < 0)
 		return -1;
+	if (halt_refuses(record))
+		return STATUS_FAILED;
+	if (sbx_create(record, &box, err) < 0) {
+		halt_if_hopeless(err->code, err->message);
+		return -1;
+	}
 	if (host_paths.count || json_has(*record, "files"))
 		status = sbx_put(&box, record, &host_paths, NULL, err);
 	if (status == 0)
@@ -86,6 +93,8 @@ check_flags(void)
 	    (flags.imports && flags.input))
 		tool_refuse(
 		    "give one of -c, --imports, --vet and a command; --imports also takes no --stdin");
+	if (fresh && sbx_flag && tool_jobs > 1)
+		tool_refuse("the sandboxes of -j cannot all have the name of -s; use --label");
 	if (flags.max_output > RECORD_LIMIT)
 		tool_refuse("--max-output cannot pass 64M, the limit of a record; use --raw");
 	if (fresh && (flags.line || tool_operands.count))
@@ -103,7 +112,7 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-exec", "[--] [COMMAND [ARG...]]",
 		"Run COMMAND, else the record's exec, else its solution, in the sandbox.",
-		.options = { options, sbx_create_options, sbx_target_options },
+		.options = { options, tool_batch_options, sbx_create_options, sbx_target_options },
 		.runs_command = true, .work = work };
 
 	sbx_start(&tool, argc, argv);

@@ -14,6 +14,8 @@ PATH=$bin:$PATH
 . "$share/loop/options.sh"
 # shellcheck source=share/loop/prepare.sh
 . "$share/loop/prepare.sh"
+# shellcheck source=share/loop/hosts.sh
+. "$share/loop/hosts.sh"
 
 # accepts TOOL OPTION...: lets the tool find a mistake once, before any task is paid for.
 accepts() {
@@ -31,8 +33,27 @@ check_options() {
 	((${#for_pick[@]} == 0)) || accepts doc-pick "${for_pick[@]}" --version
 	((${#for_create[@]} == 0)) || accepts sbx-create "${for_create[@]}" --version
 	((${#for_exec[@]} == 0)) || accepts sbx-exec "${for_exec[@]}" --version
-	((${#for_gen[@]} + ${#for_model[@]} == 0)) ||
+	[[ ! $jobs || $jobs =~ ^[1-9][0-9]{0,3}$ ]] || die usage "-j needs a whole number above zero, not '$jobs'"
+	if ((${#hosts[@]})); then
+		check_hosts
+	elif ((${#for_gen[@]} + ${#for_model[@]})); then
 		accepts llm-gen "${for_gen[@]}" "${for_model[@]}" "${first[@]}" --dry-run 'any task'
+	fi
+}
+
+# Sets command.
+command_for_here() {
+	((${#docs[@]} == 0)) || crawl_docs
+	if $tested || $write_tests; then
+		provide_pytest
+	fi
+	if ((${jobs:-1} > 1)); then
+		[[ ! $setup ]] || make_setup
+		per_task=(--quiet "${per_task[@]}")
+	fi
+	for_batch+=("${dotenv[@]}" --jobs "${jobs:-1}")
+	$quiet || for_batch+=(--verbose)
+	command=(bash "$share/loop/solve.sh" "$log" "${per_task[@]}")
 }
 
 parse_options "$@"
@@ -40,15 +61,17 @@ first=() # what the first request is for
 ! $write_tests || first=(--write-tests)
 check_options
 if $dry_run; then
-	exec llm-gen --dry-run "${for_each[@]}" "${for_gen[@]}" "${for_model[@]}" "${first[@]}" -- "${tasks[@]}"
+	exec llm-gen --dry-run "${for_each[@]}" "${dotenv[@]}" "${for_gen[@]}" "${for_model[@]}" "${first[@]}" -- "${tasks[@]}"
 fi
 [[ ! $log ]] || start_log
-((${#docs[@]} == 0)) || crawl_docs
-if $tested || $write_tests; then
-	provide_pytest
+if ((${#hosts[@]})); then
+	command_for_hosts
+	for_batch+=(--stream)
+else
+	command_for_here
 fi
 if ((${#tasks[@]})); then
 	for_each+=(--task "${tasks[0]}")
 	$json || for_each+=(--jq "$(<"$share/loop/answer.jq")")
 fi
-exec sbx-each --verbose --name $TOOL "${for_each[@]}" -- bash "$share/loop/solve.sh" "${per_task[@]}"
+exec sbx-each --name $TOOL "${for_each[@]}" "${for_batch[@]}" -- "${command[@]}"

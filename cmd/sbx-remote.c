@@ -63,7 +63,18 @@ end_sandbox(const char *name, struct error *err)
 	JSON_AUTO jv machine = jv_null();
 
 	api_tool = -1;
-	if (machine_find(name, false, &machine, err) < 0 || machine_delete(machine, err) < 0)
+	if (machine_find(name, false, &machine, err) < 0) {
+		JSON_AUTO jv cursor = jv_null(), page = jv_null();
+		struct error wrong_address;
+
+		/* A wrong address has no such sandbox either, and that must not count as deleted.
+		 */
+		if (provider->unique_names && error_is(err, "sandbox_not_found") &&
+		    provider->list(&cursor, &page, &wrong_address) < 0)
+			*err = wrong_address;
+		return -1;
+	}
+	if (machine_delete(machine, err) < 0)
 		return -1;
 	json_set(&leashed, json_string(machine, "id"), jv_null());
 	return 0;

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "os.h"
 #include "text.h"
@@ -138,6 +140,17 @@ input_next(struct input *input, jv *value, struct error *err)
 		if (before == 0 && input->ended)
 			return 0;
 	}
+}
+
+double
+input_fraction(const struct input *input)
+{
+	size_t ahead = input->bytes.len - input->fed + jv_parser_remaining(input->parser);
+	struct stat file;
+
+	if (fstat(input->fd, &file) < 0 || !S_ISREG(file.st_mode) || !file.st_size)
+		return 0;
+	return (double)(lseek(input->fd, 0, SEEK_CUR) - (off_t)ahead) / (double)file.st_size;
 }
 
 void

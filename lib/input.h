@@ -19,4 +19,6 @@ struct input {
 #define INPUT_AUTO __attribute__((cleanup(input_release)))
 /* Gives 1 and a value, 0 at the end, or -1, after which the stream cannot go on. */
 int input_next(struct input *input, jv *value, struct error *err);
+/* How much of a file has been handed over; 0 for a pipe. */
+double input_fraction(const struct input *input);
 void input_release(struct input *input);

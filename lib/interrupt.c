@@ -1,5 +1,6 @@
 #include "interrupt.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,11 +11,21 @@
 #include "output.h"
 
 #define GRACE_SECONDS 10
+#define MAX_THREADS 1100
+#define REST_SIGNAL SIGRTMIN
 
 static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
 static atomic_int pending, deferrers, helper_count;
-static pid_t helpers[1024];
+static pid_t helpers[MAX_THREADS];
 static int wake = -1;
+
+/* The first is the main thread, which alone takes the fatal signals. */
+static struct thread {
+	void (*run)(void);
+	atomic_int id, child;
+} threads[MAX_THREADS];
+static atomic_int thread_count = 1;
+static _Thread_local struct thread *self = threads;
 
 static void
 handle_with(void (*handler)(int))
@@ -24,21 +35,41 @@ handle_with(void (*handler)(int))
 			signal(fatal[i], SIG_IGN);
 }
 
+/* A thread that waits on a descriptor would keep it open, and one that runs could start more. */
+static void
+rest(int number)
+{
+	(void)number;
+	for (;;)
+		pause();
+}
+
 void
 interrupt_obey(int number)
 {
 	sigset_t none;
 
 	output_abandon();
-	/* A further signal now ends us at once; the helpers go on alone. */
-	handle_with(SIG_DFL);
+	signal(REST_SIGNAL, rest);
+	for (int i = 0; i < thread_count; i++) {
+		if (threads[i].id)
+			tgkill(getpid(), threads[i].id, REST_SIGNAL);
+		if (threads[i].child > 0)
+			kill(threads[i].child, SIGTERM);
+	}
+	/* A further signal now ends us at once; the others go on alone. */
+	interrupt_stop();
 	alarm(0);
 	sigemptyset(&none);
 	pthread_sigmask(SIG_SETMASK, &none, NULL);
 	if (helper_count)
 		close_range(3, ~0U, 0);
-	for (size_t i = 0; i < COUNT(helpers) && helpers[i]; i++)
-		waitpid(helpers[i], NULL, 0);
+	for (size_t i = 0; i < MAX_THREADS; i++) {
+		if (helpers[i])
+			waitpid(helpers[i], NULL, 0);
+		if (threads[i].child > 0)
+			waitpid(threads[i].child, NULL, 0);
+	}
 	raise(number);
 	_exit(128 + number);
 }
@@ -58,6 +89,57 @@ void
 interrupt_start(void)
 {
 	handle_with(take_signal);
+}
+
+void
+interrupt_stop(void)
+{
+	handle_with(SIG_DFL);
+}
+
+static void *
+enter_thread(void *own)
+{
+	self = own;
+	self->id = gettid();
+	self->run();
+	self->id = 0;
+	return NULL;
+}
+
+int
+interrupt_start_thread(void (*run)(void))
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	sigset_t blocked;
+
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGALRM);
+	for (size_t i = 0; i < COUNT(fatal); i++)
+		sigaddset(&blocked, fatal[i]);
+	pthread_attr_init(&attributes);
+	pthread_attr_setsigmask_np(&attributes, &blocked);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+
+	struct thread *own = &threads[thread_count++];
+
+	own->run = run;
+
+	int failure = pthread_create(&thread, &attributes, enter_thread, own);
+
+	pthread_attr_destroy(&attributes);
+	if (!failure)
+		return 0;
+	thread_count--;
+	errno = failure;
+	return -1;
+}
+
+void
+interrupt_pass_to(pid_t child)
+{
+	self->child = child;
 }
 
 void

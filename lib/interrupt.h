@@ -6,8 +6,12 @@
 
 /* Takes over those of the three that the caller does not have us ignore. */
 void interrupt_start(void);
-/* A child that tidies up when our descriptors close.  We outlive it, so our caller finds it done.
- */
+void interrupt_stop(void);
+/* A thread that is stopped first.  One thread at a time may call this, up to 1,099 times. */
+int interrupt_start_thread(void (*run)(void));
+/* This thread's child, or 0.  It gets SIGTERM, and we outlive it, so our caller finds it done. */
+void interrupt_pass_to(pid_t child);
+/* A child that tidies up when our descriptors close.  We outlive it too. */
 void interrupt_wait_for(pid_t helper);
 /*
  * Until interrupt_allow(), a signal only makes the returned descriptor readable.  The tool then has

@@ -349,6 +349,16 @@ json_dump(struct buf *out, jv value)
 	buf_add(out, jv_string_value(text), json_length(text));
 }
 
+int
+json_write_line(int fd, jv value)
+{
+	BUF_AUTO struct buf line = { 0 };
+
+	json_dump(&line, value);
+	buf_add_string(&line, "\n");
+	return write_all(fd, line.data, line.len);
+}
+
 bool
 json_next_item(jv array, struct json_cursor *cursor)
 {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,17 +16,25 @@
 
 #define SHARE_LIMIT (1 << 20)
 
-char *
-path_installed(const char *relative)
-{
-	static char prefix[PATH_MAX];
+static char prefix[PATH_MAX];
 
-	if (!*prefix && readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0)
+static void
+find_prefix(void)
+{
+	if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0)
 		for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)
 			*strrchr(prefix, '/') = '\0';
 	/* Our helpers lie one level deeper. */
 	if (strcmp(basename(prefix), "libexec") == 0)
 		*strrchr(prefix, '/') = '\0';
+}
+
+char *
+path_installed(const char *relative)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, find_prefix);
 	return xformat("%s/%s", prefix, relative);
 }
 

@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <resolv.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -176,12 +178,14 @@ speaker(void)
 void
 say_progress(const char *words)
 {
-	static bool shown;
+	static atomic_bool shown;
+	bool borrowed = getenv(UNDER_PROGRESS),
+	     drawing = *words && !borrowed && isatty(STDERR_FILENO);
 
-	if (*words ? isatty(STDERR_FILENO) : shown)
-		dprintf(STDERR_FILENO, "\r%s%s%s\033[K", *words ? speaker() : "",
-		    *words ? ": " : "", words);
-	shown = *words && isatty(STDERR_FILENO);
+	if (atomic_exchange(&shown, drawing) || drawing ||
+	    (borrowed && !*words && isatty(STDERR_FILENO)))
+		dprintf(STDERR_FILENO, "\r%s%s%s\033[K", drawing ? speaker() : "",
+		    drawing ? ": " : "", drawing ? words : "");
 }
 
 void

@@ -39,3 +39,5 @@ void say(const char *format, ...) PRINTF_LIKE(1);
 extern const char *say_name;
 /* A line that the next one overwrites, shown only on a terminal.  "" clears it. */
 void say_progress(const char *words);
+/* A variable that is set if that line is our parent's.  We then only clear it. */
+#define UNDER_PROGRESS "SBX_UNDER_PROGRESS"

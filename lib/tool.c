@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "batch/pool.h"
 #include "dotenv.h"
 #include "filter.h"
 #include "input.h"
@@ -17,6 +18,13 @@
 
 struct words tool_operands;
 bool tool_raw;
+long long tool_jobs;
+_Thread_local long long tool_record_number;
+
+const struct cli_option tool_batch_options[] = {
+	{ "jobs", 'j', "N", "work on this many records at once (1)", .count = &tool_jobs },
+	{ 0 },
+};
 
 static const struct tool *tool;
 static const char *filter, *output_path, *dotenv, *skip_reason;
@@ -39,14 +47,20 @@ static struct {
 	bool any_error, any_nonzero, output_broken;
 } tally;
 
+void
+tool_attach_error(jv *record, const struct error *err)
+{
+	json_set(record, "error",
+	    json_object("tool", json_text(say_name), "code", json_text(err->code), "message",
+	        json_text(err->message), "retryable", jv_bool(err->retryable)));
+}
+
 static void
 attach_error(jv *record, const struct error *err)
 {
 	if (!output_unread())
 		say("%s", err->message);
-	json_set(record, "error",
-	    json_object("tool", json_text(say_name), "code", json_text(err->code), "message",
-	        json_text(err->message), "retryable", jv_bool(err->retryable)));
+	tool_attach_error(record, err);
 }
 
 static int
@@ -110,27 +124,35 @@ repeat_error(jv record)
 		say("the record arrived with an error: %s", buf_string(&whole));
 }
 
-static void
-process(jv *record)
+bool
+tool_can_work_on(jv record)
+{
+	return json_is(record, JSON_OBJECT) &&
+	    json_number(record, "sbx_version") <= RECORD_VERSION &&
+	    (!json_has(record, "error") || tool->sees_errors);
+}
+
+static int
+work_on(jv *record, long long number)
 {
 	bool arrived_failed = json_has(*record, "error");
 	struct error err = { 0 };
 	int status = STATUS_FAILED;
 
-	if (!json_is(*record, JSON_OBJECT)) {
-		error_set(&err, "invalid_record", "a record must be a JSON object, not %s%s",
-		    jv_kind_name(jv_get_kind(*record)),
-		    json_is(*record, JSON_ARRAY) ? "; split it with jq -c '.[]'" : "");
-		fail_without_record(&err);
-		return;
-	}
+	tool_record_number = number;
 	if (arrived_failed && (tool_raw || filter))
 		repeat_error(*record);
-	if (json_number(*record, "sbx_version") > RECORD_VERSION)
+	if (tool_can_work_on(*record)) {
+		status = tool->work ? tool->work(record, &err) : 0;
+	} else if (!json_is(*record, JSON_OBJECT)) {
+		status = fail(&err, "invalid_record", "a record must be a JSON object, not %s%s",
+		    jv_kind_name(jv_get_kind(*record)),
+		    json_is(*record, JSON_ARRAY) ? "; split it with jq -c '.[]'" : "");
+		json_replace(record, jv_object());
+	} else if (json_number(*record, "sbx_version") > RECORD_VERSION) {
 		status =
 		    fail(&err, "invalid_record", "the record's 'sbx_version' needs a newer sbx");
-	else if (!arrived_failed || tool->sees_errors)
-		status = tool->work ? tool->work(record, &err) : 0;
+	}
 	if (status < 0 && error_is(&err, "missing_field") && skip_reason && !force_input)
 		error_set(&err, err.code, "%s (stdin was not read because of %s; -i reads it)",
 		    err.message, skip_reason);
@@ -138,7 +160,13 @@ process(jv *record)
 		say("%s", err.message);
 	else if (status < 0)
 		attach_error(record, &err);
-	finish_record(record, status);
+	return status;
+}
+
+static void
+process(jv *record)
+{
+	finish_record(record, work_on(record, 0));
 }
 
 static int
@@ -180,18 +208,31 @@ tool_run_on(jv records)
 	return finish();
 }
 
+static bool
+print_in_turn(jv *record, int status)
+{
+	finish_record(record, status);
+	/* The records under way would be paid for, and never read. */
+	if (output_unread())
+		interrupt_obey(SIGPIPE);
+	return !tally.output_broken;
+}
+
 int
 tool_run(void)
 {
+	static const struct pool_steps steps = { work_on, print_in_turn };
 	INPUT_AUTO struct input input = { .fd = STDIN_FILENO };
 	JSON_AUTO jv record = jv_object();
 	bool reads = tool_reads_input();
 	struct error err;
 	int got = 0;
 
-	while (reads && can_go_on() && (got = input_next(&input, &record, &err)) > 0)
+	if (reads && tool_jobs)
+		got = pool_run((int)tool_jobs, &steps, &err);
+	while (reads && !tool_jobs && can_go_on() && (got = input_next(&input, &record, &err)) > 0)
 		process(&record);
-	if (got == 0 && tally.records == 0) {
+	if (got == 0 && tally.records == 0 && can_go_on()) {
 		if (!reads || tool->empty_input == EMPTY_IS_ONE_RECORD)
 			process(&record);
 		else if (tool->empty_input == EMPTY_FAILS)
@@ -232,16 +273,6 @@ tool_refuse(const char *format, ...)
 	vsnprintf(err.message, sizeof err.message, format, args);
 	va_end(args);
 	tool_fail(&err);
-}
-
-void
-tool_on_fatal_signal(void (*handler)(int))
-{
-	static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
-
-	for (size_t i = 0; i < COUNT(fatal); i++)
-		if (signal(fatal[i], handler) == SIG_IGN)
-			signal(fatal[i], SIG_IGN);
 }
 
 static void
@@ -297,6 +328,11 @@ tool_start(const struct tool *described, int argc, char **argv)
 		tool_refuse("-n and -i contradict each other; give one");
 	if (tool_raw && filter)
 		tool_refuse("--raw prints no record for --jq to filter; give one");
+	if (tool_jobs > MAX_POOL_JOBS)
+		tool_refuse("-j cannot pass %d", MAX_POOL_JOBS);
+	if (tool_raw && tool_jobs > 1)
+		tool_refuse(
+		    "under --raw the outputs of -j would be mixed; use --jq .result.stdout");
 	if (no_input)
 		tool_skip_input("-n");
 	if ((dotenv && dotenv_load(dotenv, &err) < 0) ||

@@ -12,7 +12,7 @@ struct tool {
 	const char *name;
 	const char *operands; /* as the usage line shows them; NULL if it takes none */
 	const char *summary;
-	const struct cli_option *options[4];
+	const struct cli_option *options[5];
 	bool runs_command; /* the first operand ends the options */
 	bool sees_errors;  /* work also gets the records that carry an error */
 	enum { EMPTY_FAILS, EMPTY_IS_ONE_RECORD, EMPTY_IS_DONE } empty_input;
@@ -25,6 +25,10 @@ struct tool {
 extern struct words tool_operands;
 /* Point a --raw option here: records are then not printed, and work calls output_write(). */
 extern bool tool_raw;
+/* -j, for a tool whose work can run on several threads.  tool_jobs is 0 without it. */
+extern const struct cli_option tool_batch_options[];
+extern long long tool_jobs;
+extern _Thread_local long long tool_record_number; /* under -j, from 1 */
 
 /* Parses the command line.  Exits after --help, --version or a mistake. */
 void tool_start(const struct tool *tool, int argc, char **argv);
@@ -35,8 +39,10 @@ bool tool_reads_input(void);
 int tool_run(void);
 /* The same, for the records of an array. */
 int tool_run_on(jv records);
-/* Handles the signals that end a tool, except those that the caller has it ignore. */
-void tool_on_fatal_signal(void (*handler)(int));
+/* Whether work would get it. */
+bool tool_can_work_on(jv record);
+/* As a failure of work does, but without saying it. */
+void tool_attach_error(jv *record, const struct error *err);
 /* Report a failure that no record is to blame for, and exit. */
 noreturn void tool_fail(const struct error *err);
 noreturn void tool_refuse(const char *format, ...) PRINTF_LIKE(1);

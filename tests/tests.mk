@@ -1,5 +1,5 @@
 # Tests, benchmarks and linters.  The Makefile includes this.
-.PHONY: bench fuzz lint test test-cloud test-interop test-live test-sanitized
+.PHONY: bench fuzz lint test test-cloud test-hosts test-interop test-live test-sanitized
 
 TESTS = tests tests/contract
 CLOUDS = daytona lightning lizard
@@ -21,6 +21,9 @@ test: all $(BUILD)/tests/rules
 
 test-cloud: all
 	@$(call on_each,$(CLOUDS),tests/cloud); exit $${status:-0}
+
+test-hosts: all
+	$(BATS) tests/hosts
 
 LIVE = $(if $(DAYTONA_API_KEY),daytona) $(if $(LIGHTNING_SANDBOX_API_KEY)$(LIGHTNING_API_KEY),lightning) \
 	$(if $(LIZARD_API_KEY),lizard)

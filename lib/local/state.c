@@ -20,7 +20,7 @@
 int
 state_folder(struct error *err)
 {
-	static int folder = -1;
+	static _Thread_local int folder = -1; /* or threads would share its lock */
 	struct utsname machine;
 
 	if (folder < 0 && uname(&machine) == 0) {

@@ -46,7 +46,7 @@ api_start(struct error *err)
 	for (size_t len = strlen(base); len && base[len - 1] == '/';)
 		base[--len] = '\0';
 	if (!api_may_trust(base) || strpbrk(base, "?#@"))
-		return fail(err, "usage", "%s must be a plain URL that starts with https://",
+		return fail(err, "usage", "%s must be a plain https:// or http:// URL",
 		    provider->base_variables[0]);
 	if (!key)
 		return fail(err, "missing_key", "there is no key for %s; set %s", provider->name,

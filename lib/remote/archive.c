@@ -45,7 +45,7 @@ pack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error 
 
 	archive_entry_copy_pathname(header, entry->path);
 	archive_entry_set_mode(header, types[entry->type] | entry->mode);
-	archive_entry_set_size(header, entry->size);
+	archive_entry_set_size(header, packer->left = entry->size);
 	if (entry->type == TREE_LINK)
 		archive_entry_copy_symlink(header, entry->target);
 
@@ -60,6 +60,12 @@ pack_data(struct tree_sink *sink, const char *bytes, size_t len, struct error *e
 {
 	struct archive_sink *packer = (struct archive_sink *)sink;
 
+	/* tar would pad it, or cut it, to the size that it had. */
+	packer->left -= (long long)len;
+	if (len ? packer->left < 0 : packer->left > 0)
+		return fail(err, "io_error",
+		    "a file in '%.800s' changed its size while it was read",
+		    packer->transfer->path);
 	return archive_write_data(packer->archive, bytes, len) < 0
 	    ? archive_failed(packer->transfer, packer->archive, err)
 	    : 0;
@@ -90,6 +96,7 @@ archive_sink_end(struct archive_sink *sink, struct error *err)
 struct reader {
 	struct transfer *transfer;
 	bool begun;
+	long long header_at; /* in the stream, while a header is being read; else -1 */
 };
 
 static la_ssize_t
@@ -102,6 +109,11 @@ read_block(struct archive *archive, void *data, const void **block)
 	if (reader->begun)
 		buf_resize(bytes, 0);
 	reader->begun = true;
+	/* libarchive holds all of a header in memory, and a sparse file's map has no end. */
+	if (reader->header_at >= 0 &&
+	    reader->transfer->job.streams[0].at - reader->header_at > 2LL * JOB_PIECE)
+		return fail(&reader->transfer->failure, "protocol_error",
+		    "the sandbox sent an endless tar header");
 	if (!bytes->len && transfer_read(reader->transfer, &reader->transfer->failure) < 0)
 		return -1;
 	*block = bytes->data;
@@ -150,15 +162,23 @@ archive_feed(struct transfer *transfer, struct tree_sink *sink, struct error *er
 	struct archive *archive = archive_read_new();
 	struct reader reader = { transfer };
 	struct archive_entry *header;
-	int status = 0, got;
+	int status = 0;
 
 	archive_read_support_format_tar(archive);
 	if (archive_read_open(archive, &reader, NULL, read_block, NULL) < ARCHIVE_WARN)
 		status = -2;
-	while (status == 0 && (got = archive_read_next_header(archive, &header)) != ARCHIVE_EOF)
+	while (status == 0) {
+		reader.header_at = transfer->job.streams[0].at;
+
+		int got = archive_read_next_header(archive, &header);
+
+		reader.header_at = -1;
+		if (got == ARCHIVE_EOF)
+			break;
 		status = got == ARCHIVE_OK || got == ARCHIVE_WARN
 		    ? unpack_member(archive, header, sink, err)
 		    : -2;
+	}
 	if (status == -2)
 		status = archive_failed(transfer, archive, err);
 	archive_read_free(archive);

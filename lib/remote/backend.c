@@ -1,5 +1,6 @@
 /* The tool's side of the cloud backends: it hands every request to sbx-remote.  See remote.h. */
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,6 +22,10 @@ remote_connect(const struct sbx *box, struct error *err)
 	static _Thread_local int helpers[COUNT(remote_backends)];
 	int *helper = &helpers[box->backend - remote_backends], pair[2];
 
+	if (*helper && poll(&(struct pollfd){ *helper, 0, 0 }, 1, 0) > 0) {
+		close(*helper);
+		*helper = 0;
+	}
 	if (!*helper) {
 		if (patient_pair(box, SOCK_SEQPACKET, pair, err) < 0)
 			return -1;

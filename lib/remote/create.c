@@ -95,11 +95,15 @@ find_ours(jv body, const char *tag, jv *machine, struct error *err)
 	                                         : -1;
 }
 
-/* While the server may still be at work, another create could make two.  So we only watch. */
+/* Another create could make two, while the server is still at work or its list lags.  So we watch.
+ */
 static int
 recover(jv body, const char *tag, bool ongoing, jv *machine, struct error *err)
 {
-	long long deadline = now_ms() + (ongoing ? patience_ms() : 0);
+	long long deadline = now_ms() +
+	    (ongoing                         ? patience_ms()
+	            : provider->unique_names ? 0
+	                                     : patience_ms() / 10);
 
 	for (int looks = 1;; looks++) {
 		api_back_off(MIN(looks, 4), err);
@@ -143,6 +147,10 @@ send_order(jv body, const char *tag, int tool, jv *machine, struct error *err)
 		if (json_has(*machine, ""))
 			return 0;
 		*err = failure;
+		if (!again && pending)
+			say("warning: %s may yet make the sandbox, tagged %s; sbx-list would show it "
+			    "until it expires",
+			    provider->name, tag);
 		if (!again)
 			return -1;
 	}
@@ -165,13 +173,17 @@ make_ready(const struct sbx_spec *spec, bool restored, jv *machine, struct error
 {
 	const char *net = spec->allow.count ? "allow" : spec->net ? spec->net : "none";
 
-	if (provider->may_ignore_network && strcmp(json_string(*machine, "net"), net) != 0)
+	/* An older server passes over the fields that it does not know. */
+	if (json_has(*machine, "net") && strcmp(json_string(*machine, "net"), net) != 0)
 		return fail(err, "unsupported",
 		    "this server of %s did not set the network as asked, so its sandbox was deleted; "
-		    "only --net open would work",
-		    provider->name);
+		    "only --net %s would work",
+		    provider->name, json_string(*machine, "net"));
 	if (machine_await(machine, (spec->image ? 40 : 10) * patience_ms(), err) < 0)
 		return -1;
+	if (!json_number(*machine, "expires"))
+		say("warning: %s did not confirm the lifetime of '%s', so be sure to delete it",
+		    provider->name, json_string(*machine, "id"));
 	/* A snapshot may hold the variables of its source. */
 	if (provider->lacks_env && (spec->env.count || restored) &&
 	    remote_store_env(*machine, &spec->env, err) < 0)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "remote/guest.h"
 #include "remote/transfer.h"
 #include "text.h"
 
@@ -186,7 +187,7 @@ remote_store_env(jv machine, const struct words *env, struct error *err)
 	for (size_t i = 0; i < env->count; i++)
 		text_add_shell_word(&text, env->at[i]);
 	buf_add_string(&text, " \"$@\"\n");
-	if (transfer_start(&transfer, machine, "put-file", "/tmp/.sbx-jobs/env", "600", err) < 0 ||
+	if (transfer_start(&transfer, machine, "put-file", STORED_ENV, "600", err) < 0 ||
 	    transfer_write(&transfer, text.data, text.len, err) < 0)
 		return -1;
 	return transfer_finish(&transfer, err);

@@ -97,7 +97,7 @@ add_setting(struct buf *text, const char *name, const char *value)
 }
 
 int
-guest_program(const struct sbx_command *command, struct buf *program, struct error *err)
+guest_program(const struct sbx_command *command, bool ours, struct buf *program, struct error *err)
 {
 	AUTO_FREE char *cwd = sbx_join(SBX_WORKDIR, command->cwd ? command->cwd : "");
 	BUF_AUTO struct buf text = { 0 }, script = { 0 };
@@ -107,6 +107,7 @@ guest_program(const struct sbx_command *command, struct buf *program, struct err
 	buf_format(&text, "id=$1 limit=%lld piece=%d kept=%lld\n", (command->timeout_ms + 9) / 10,
 	    JOB_PIECE, command->keep ? command->keep / JOB_PIECE + 2 : 0);
 	add_setting(&text, "unwrap", provider->text_only ? "base64 -d" : "cat");
+	add_setting(&text, "stored_env", provider->lacks_env && !ours ? STORED_ENV : "");
 	add_setting(&text, "workdir", SBX_WORKDIR);
 	add_setting(&text, "cwd", cwd);
 	buf_add_string(&text, "habits() { export");

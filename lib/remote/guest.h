@@ -3,6 +3,8 @@
 #pragma once
 #include "remote/remote.h"
 
+#define STORED_ENV "/tmp/.sbx-jobs/env" /* for a provider that lacks_env */
+
 struct guest_answer {
 	char state[16];
 	int code;
@@ -18,7 +20,8 @@ int guest_parse(const char *text, struct guest_answer *answer);
 int guest_call(jv machine, const char *const *words, long long wait_ms, struct guest_answer *answer,
     struct error *err);
 /* share/remote/supervise.sh, made to run this command, in base64. */
-int guest_program(const struct sbx_command *command, struct buf *program, struct error *err);
+int guest_program(
+    const struct sbx_command *command, bool ours, struct buf *program, struct error *err);
 
 /* The suffix that split(1) gives a piece. */
 struct guest_piece {

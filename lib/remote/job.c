@@ -11,6 +11,7 @@
 #define INLINE_PROGRAM (96 << 10)
 #define INLINE_OUTPUT (160 << 10) /* two of these in base64 fit the 512 KiB that Lizard keeps */
 #define MAX_WAITING 4
+#define SLOWEST_BYTES_PER_MS 20
 
 /* Lowered if a provider ends calls sooner, or cuts answers shorter. */
 static long long longest_wait_ms = 20000, most_output = INLINE_OUTPUT;
@@ -18,7 +19,7 @@ static long long longest_wait_ms = 20000, most_output = INLINE_OUTPUT;
 struct job
 job_new(jv machine, const struct sbx_command *command)
 {
-	struct job job = { machine, command, .moved_at = now_ms() };
+	struct job job = { machine, command };
 
 	random_token(job.token);
 	return job;
@@ -45,7 +46,7 @@ take(struct job *job, struct job_stream *stream, const char *bytes, size_t len)
 	len = MIN((long long)len, room(job, stream));
 	buf_add(&stream->bytes, bytes, len);
 	stream->at += (long long)len;
-	job->moved_at = len ? now_ms() : job->moved_at;
+	stream->taken += (long long)len;
 }
 
 bool
@@ -58,14 +59,15 @@ static int
 send_input(struct job *job, struct error *err)
 {
 	const struct buf piece = { job->input.data, MIN(job->input.len, JOB_PIECE) };
-	AUTO_FREE char *number = xformat("%lld", job->fed);
+	AUTO_FREE char *number = xformat(
+	    "%lld.%zu", job->fed, provider->text_only ? (piece.len + 2) / 3 * 4 : piece.len);
 
 	job->bulky = true;
 	if (guest_upload(job->machine, job->token, number, &piece, provider->text_only, err) < 0)
 		return -1;
 	buf_drop_front(&job->input, piece.len);
 	job->fed++;
-	job->moved_at = now_ms();
+	job->bytes_fed += (long long)piece.len;
 	return 0;
 }
 
@@ -104,6 +106,12 @@ note_ending(struct job *job, const struct guest_answer *answer, struct error *er
 	if (strcmp(answer->state, "full") == 0)
 		return fail(err, "disk_full",
 		    "the command's output could not be kept in the sandbox's /tmp; free some space there");
+	if (strcmp(answer->state, "unfit") == 0)
+		return fail(err, "unsupported",
+		    "the sandbox's image needs setsid, base64, split and mkfifo; choose another --image");
+	if (strcmp(answer->state, "lost") == 0)
+		return fail(err, "io_error",
+		    "part of the input vanished from the sandbox's /tmp, so the command was killed");
 	return job->cancelled
 	    ? 0
 	    : fail(err, "io_error",
@@ -111,13 +119,13 @@ note_ending(struct job *job, const struct guest_answer *answer, struct error *er
 }
 
 static int
-take_answer(struct job *job, const struct guest_answer *answer, struct error *err)
+take_answer(struct job *job, bool searched, const struct guest_answer *answer, struct error *err)
 {
 	bool was_over = job->ended;
 	long long fetched = 0;
 
 	/* It never started, and now never can.  Later than this, its traces may have been swept. */
-	if (strcmp(answer->state, "absent") == 0 && !job->cancelled &&
+	if (searched && strcmp(answer->state, "absent") == 0 && !job->cancelled &&
 	    now_ms() - job->since < 10 * patience_ms()) {
 		job->stage = JOB_NEW;
 		return ++job->tries < MAX_FAILURES
@@ -173,7 +181,7 @@ wishes_of(const struct job *job, bool hungry)
 static int
 prepare_start(struct job *job, struct buf *program, struct buf *input, struct error *err)
 {
-	if (guest_program(job->command, program, err) < 0)
+	if (guest_program(job->command, job->ours, program, err) < 0)
 		return -1;
 	if (program->len > INLINE_PROGRAM) {
 		if (guest_upload(job->machine, job->token, "program", program, false, err) < 0)
@@ -215,6 +223,7 @@ poll_guest(struct job *job, bool hungry, struct error *err)
 	for (int failures = 1;; failures++) {
 		GUEST_ANSWER_AUTO struct guest_answer answer = { 0 };
 		long long start = now_ms(), wait = wait_for(job);
+		bool searching = job->stage == JOB_UNSURE;
 
 		if (ask(job, hungry, &answer, err) == 0) {
 			if (strcmp(answer.state, "running") == 0 &&
@@ -222,7 +231,7 @@ poll_guest(struct job *job, bool hungry, struct error *err)
 				return fail(err, "sandbox_unresponsive",
 				    "the sandbox '%s:%s' did not end the command at its timeout",
 				    provider->name, json_string(job->machine, "id"));
-			return take_answer(job, &answer, err);
+			return take_answer(job, searching, &answer, err);
 		}
 		if (error_is(err, "interrupted"))
 			return -1;
@@ -238,8 +247,8 @@ poll_guest(struct job *job, bool hungry, struct error *err)
 	}
 }
 
-int
-job_step(struct job *job, struct error *err)
+static int
+advance(struct job *job, struct error *err)
 {
 	bool started = job->stage == JOB_STARTED, sent = false;
 	long long keep = job->command->keep;
@@ -266,6 +275,23 @@ job_step(struct job *job, struct error *err)
 	    !job->cancelled &&
 	        ((started && job->input.len) || (sent && (!job->closed || job->input.len))),
 	    err);
+}
+
+/* Beyond the command's own time, a guest earns ours by moving bytes, so it cannot drip them. */
+int
+job_step(struct job *job, struct error *err)
+{
+	long long start = now_ms();
+	int status = advance(job, err);
+	long long moved =
+	    job->bytes_fed + job->streams[0].taken + (job->ours ? 0 : job->streams[1].taken);
+
+	job->waited_ms += now_ms() - start;
+	if (status == 0 && !job_is_done(job) &&
+	    job->waited_ms > (job->ours ? 0 : job->command->timeout_ms) + 10 * patience_ms() +
+	            moved / SLOWEST_BYTES_PER_MS)
+		return fail(err, "sandbox_unresponsive", "the transfer stalled inside the sandbox");
+	return status;
 }
 
 void

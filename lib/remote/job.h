@@ -14,11 +14,13 @@
 struct job {
 	jv machine;
 	const struct sbx_command *command; /* for its argv, env, cwd, timeout and keep */
+	bool ours;                         /* a transfer, and not the user's command */
 	struct buf input;
 	bool closed;
 	struct job_stream {
 		struct buf bytes;
-		long long at, size; /* how much has been fetched, of how much */
+		long long at, size; /* where fetching has got to, of how much */
+		long long taken;
 	} streams[2];
 	bool ended;
 	struct sbx_outcome outcome;
@@ -28,7 +30,7 @@ struct job {
 	enum { JOB_NEW, JOB_UNSURE, JOB_STARTED } stage;
 	bool cancelled, bulky;
 	size_t inlined; /* input that went along with the start */
-	long long fed, waiting, since, moved_at;
+	long long fed, waiting, since, bytes_fed, waited_ms;
 };
 
 #define JOB_AUTO __attribute__((cleanup(job_release)))

@@ -1,6 +1,7 @@
 /* Lightning AI.  Its API is protobuf as JSON: long numbers are strings, and zeros are left out. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "os.h"
 #include "remote/remote.h"
@@ -60,7 +61,7 @@ describe(jv sandbox)
 	static const char *const states[] = { "ready", " running ", "failed", " error ", "gone",
 		" stopping stopped shutdown ", "stopped", " paused ", NULL };
 	static const char *const nets[] = { "none", " deny-all ", "allow", " custom default-deny ",
-		"open", "  allow-all default-allow ", NULL };
+		"open", " allow-all default-allow ", NULL };
 	const char *name = json_string(sandbox, "name");
 	double life = strtod(json_string(sandbox, "timeout"), NULL) / 1000,
 	       born = machine_time(json_at(sandbox, "createdAt"));
@@ -74,8 +75,10 @@ describe(jv sandbox)
 	    "tag", json_text(ours ? name + len - (TOKEN_SIZE - 1) : NULL), "state",
 	    machine_state(json_string(sandbox, "status"), states), "expires",
 	    jv_number(life && born ? born + life : 0), "net",
-	    machine_state(json_string(sandbox, "networkPolicy.mode"), nets), "allow",
-	    jv_copy(json_at(sandbox, "networkPolicy.allowedDomains")), "project",
+	    json_has(sandbox, "networkPolicy.mode")
+	        ? machine_state(json_string(sandbox, "networkPolicy.mode"), nets)
+	        : jv_null(),
+	    "allow", jv_copy(json_at(sandbox, "networkPolicy.allowedDomains")), "project",
 	    jv_copy(json_at(sandbox, "projectId")));
 }
 
@@ -92,7 +95,8 @@ extend(jv given, long long ttl_ms, struct error *err)
 {
 	const char *id = json_string(given, "id");
 	JSON_AUTO jv machine = jv_null();
-	long long wanted = unix_ms() + ttl_ms;
+	long long wanted = unix_ms() + ttl_ms, watch_until = 0;
+	struct error failure;
 
 	for (int failures = 1; machine_get(id, &machine, err) == 0; failures++) {
 		long long deadline = (long long)(json_number(machine, "expires") * 1000),
@@ -103,11 +107,17 @@ extend(jv given, long long ttl_ms, struct error *err)
 			    "lightning cannot shorten a lifetime, and this sandbox has longer left; "
 			    "give a larger --ttl, or end it with sbx-delete");
 		if (more < 1000 ||
-		    api(err, "POST", xformat(SANDBOXES "/%s/extend-timeout", id),
-		        json_object("timeout", long_number(more)), .once = true) == 0)
+		    (!watch_until &&
+		        api(&failure, "POST", xformat(SANDBOXES "/%s/extend-timeout", id),
+		            json_object("timeout", long_number(more)), .once = true) == 0))
 			return 0;
-		if (!api_last.unsure || failures == MAX_FAILURES ||
-		    api_back_off(failures + 2, err) < 0)
+		/* One that may still be under way is not sent again. */
+		if (!watch_until && api_last.ongoing)
+			watch_until = now_ms() + patience_ms();
+		*err = failure;
+		if ((watch_until ? now_ms() > watch_until
+		                 : !api_last.unsure || failures == MAX_FAILURES) ||
+		    api_back_off(MIN(failures + 2, 5), err) < 0)
 			break;
 	}
 	return -1;

@@ -125,7 +125,6 @@ const struct provider lizard = {
 	.key_header = "X-API-Key: ",
 	.sandboxes = SANDBOXES,
 	.snapshots = "/api/sandbox-snapshots",
-	.may_ignore_network = true,
 	.order = order,
 	.describe = describe,
 	.list = list,

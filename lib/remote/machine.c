@@ -79,8 +79,8 @@ machine_handle(jv machine)
 	    json_length(json_at(machine, "allow")) ? jv_copy(json_at(machine, "allow")) : jv_null(),
 	    "state", machine_is(machine, "ready") ? jv_null() : jv_copy(json_at(machine, "state")),
 	    "guards",
-	    json_object(
-	        "net", jv_copy(json_at(machine, "net")), "lifetime", json_text(provider->name)));
+	    json_object("net", jv_copy(json_at(machine, "net")), "lifetime",
+	        json_text(expires ? provider->name : NULL)));
 }
 
 static int

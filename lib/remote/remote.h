@@ -35,10 +35,9 @@ struct provider {
 	const char *key_header;
 	/* Collections: a POST creates a sandbox, and either has GET and DELETE on PATH/ID. */
 	const char *sandboxes, *snapshots;
-	bool unique_names;       /* which serve as ids; a create can then be repeated */
-	bool lacks_env;          /* for a sandbox as a whole */
-	bool text_only;          /* write and read; they then get base64 */
-	bool may_ignore_network; /* so its answer has to confirm it */
+	bool unique_names; /* which serve as ids; a create can then be repeated */
+	bool lacks_env;    /* for a sandbox as a whole */
+	bool text_only;    /* write and read; they then get base64 */
 
 	/* Makes the body of a create, or fails as unsupported. */
 	int (*order)(const struct order *order, jv *body, struct error *err);

@@ -93,25 +93,38 @@ await_snapshot(jv *machine, const char *id, struct error *err)
 	return -1;
 }
 
-int
-snapshot_take(jv *machine, jv *id, struct error *err)
+static int
+take(jv *machine, jv *id, struct error *err)
 {
-	int tool = fd_take(&api_tool); /* only the answer says what there is to delete */
 	char tag[TOKEN_SIZE];
 
 	random_token(tag);
 
 	AUTO_FREE char *name = xformat("sbx-%s", tag);
-	int status = provider->snapshot(*machine, name, id, err);
 
-	api_tool = tool;
-	if (status < 0 && api_last.unsure)
-		say("warning: a snapshot of '%s' may be left at %s", json_string(*machine, "id"),
-		    provider->name);
-	if (status < 0)
+	/* If the answer is lost, a snapshot that goes by its name can still be awaited. */
+	if (provider->snapshot(*machine, name, id, err) < 0 &&
+	    !(api_last.unsure && json_has(*id, ""))) {
+		if (api_last.unsure)
+			say("warning: a snapshot of '%s', perhaps named '%s', may be left at %s",
+			    json_string(*machine, "id"), name, provider->name);
 		return machine_blame(*machine, err);
+	}
 	if (await_snapshot(machine, json_string(*id, ""), err) == 0)
 		return 0;
+	snapshot_discard(json_string(*id, ""));
+	return -1;
+}
+
+/* Goes on when the tool gives up, since one that is being made may not be found to be deleted. */
+int
+snapshot_take(jv *machine, jv *id, struct error *err)
+{
+	int tool = fd_take(&api_tool), status = take(machine, id, err);
+
+	api_tool = tool;
+	if (status < 0 || api_sleep(0, err) == 0)
+		return status;
 	snapshot_discard(json_string(*id, ""));
 	return -1;
 }
@@ -129,7 +142,11 @@ build(const struct sbx_spec *given, jv *id, struct error *err)
 
 	say("running the set-up, once: %.200s", given->setup);
 	if (remote_start(NULL, &spec, NULL, &machine, err) < 0)
-		return -1;
+		return !error_is(err, "quota_exceeded")
+		    ? -1
+		    : fail(err, "quota_exceeded",
+		          "%s; a set-up asks for %lld minutes, most of them its --setup-timeout",
+		          err->message, spec.ttl_ms / 60000);
 	snprintf(box.name, sizeof box.name, "%s", json_string(machine, "id"));
 
 	JSON_AUTO jv made = jv_copy(machine);
@@ -189,9 +206,34 @@ find_cached(const char *key, jv *id, struct error *err)
 }
 
 static int
+prune(const char *key, struct error *err)
+{
+	JSON_AUTO jv entry = store_read(key);
+
+	/* Another account would call it missing, and we would forget one that is still billed. */
+	if (json_has(entry, "account") && strcmp(json_string(entry, "account"), api_account()) != 0)
+		return fail(err, "auth_failed",
+		    "the set-up %s was made with another key or address; set those, or delete "
+		    "the snapshot '%s' at %s, and then that file of SBX_CACHE_DIR/snapshot-v1",
+		    key, json_string(entry, "snapshot"), provider->name);
+	if (json_has(entry, "snapshot") && snapshot_delete(json_string(entry, "snapshot"), err) < 0)
+		return -1;
+	store_remove(key);
+	return 0;
+}
+
+int
+snapshot_prune(const char *key, struct error *err)
+{
+	FD_AUTO int lock = lock_key(key, err);
+
+	return lock < 0 ? -1 : prune(key, err);
+}
+
+static int
 build_and_store(const struct sbx_spec *spec, const char *key, jv *id, struct error *err)
 {
-	if (snapshot_prune(key, err) < 0 || build(spec, id, err) < 0)
+	if (prune(key, err) < 0 || build(spec, id, err) < 0)
 		return -1;
 
 	JSON_AUTO jv entry = json_object("backend", json_text(provider->name), "account",
@@ -224,22 +266,4 @@ snapshot_of_setup(const struct sbx_spec *spec, jv *id, jv *key, struct error *er
 		return 0;
 	*err = failure;
 	return -1;
-}
-
-int
-snapshot_prune(const char *key, struct error *err)
-{
-	JSON_AUTO jv entry = store_read(key);
-
-	/* Another account would call it missing, and we would forget a snapshot that is still
-	 * billed. */
-	if (json_has(entry, "account") && strcmp(json_string(entry, "account"), api_account()) != 0)
-		return fail(err, "auth_failed",
-		    "the set-up %s was made with another key or address; set those, or delete "
-		    "the snapshot '%s' at %s, and then that file of SBX_CACHE_DIR/snapshot-v1",
-		    key, json_string(entry, "snapshot"), provider->name);
-	if (json_has(entry, "snapshot") && snapshot_delete(json_string(entry, "snapshot"), err) < 0)
-		return -1;
-	store_remove(key);
-	return 0;
 }

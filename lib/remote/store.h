@@ -1,8 +1,8 @@
 /*
  * A cloud's set-up is a snapshot at that service.  SBX_CACHE_DIR/snapshot-v1 remembers which:
  *
- *     KEY         {backend, account, snapshot, command, image, created_at}; its time is the last
- * use .KEY.lock   held by whoever makes or removes it
+ *     KEY         {backend, account, snapshot, command, image, created_at}; dated by its last use
+ *     .KEY.lock   held by whoever makes or removes it
  */
 #pragma once
 #include "sbx/backend.h"

@@ -20,6 +20,7 @@ transfer_start(struct transfer *transfer, jv machine, const char *verb, const ch
 		.path = path,
 		.absolute = sbx_join(SBX_WORKDIR, path) };
 	transfer->job = job_new(machine, &transfer->command);
+	transfer->job.ours = true;
 	if (!script.len && share_text("remote/files.sh", &script, err) < 0)
 		return -1;
 
@@ -79,15 +80,11 @@ step(struct transfer *transfer, struct error *err)
 		job->bulky |= job->outcome.exit_code != 0; /* it may have left a draft */
 		return job->outcome.exit_code ? blame_script(transfer, err) : 0;
 	}
-
-	long long start = now_ms();
-
 	if (job_step(job, err) < 0)
 		return -1;
 	buf_resize(said, said->len < CHUNK ? said->len : CHUNK);
-	transfer->quiet_ms = job->moved_at >= start ? 0 : transfer->quiet_ms + now_ms() - start;
-	if (transfer->quiet_ms > 10 * patience_ms())
-		return fail(err, "sandbox_unresponsive", "the transfer stalled inside the sandbox");
+	if (text_starts(transfer->verb, "put") && job->streams[0].bytes.len)
+		return fail(err, "protocol_error", "the sandbox sent data that was not asked for");
 	return 1;
 }
 

@@ -7,7 +7,6 @@ struct transfer {
 	struct sbx_command command;
 	const char *verb, *path;
 	char *absolute;
-	long long quiet_ms;   /* spent waiting since a byte last moved */
 	struct error failure; /* of the job itself, for callers that cannot pass one on */
 };
 
@@ -26,6 +25,7 @@ struct archive_sink {
 	struct tree_sink sink;
 	struct transfer *transfer;
 	struct archive *archive;
+	long long left; /* of the file at hand */
 };
 struct archive_sink archive_sink(struct transfer *transfer);
 /* Always call this last. */

@@ -60,7 +60,7 @@ struct sbx_backend {
 	int (*delete)(struct sbx *box, struct error *err);
 	/* A new socket for the commands and file requests of wire/client.h. */
 	int (*connect)(const struct sbx *box, struct error *err);
-	bool sets_deadlines; /* so that we need none for it */
+	bool has_helper; /* which answers in the sandbox's place, and sets its own deadlines */
 };
 
 extern const struct sbx_backend local_backend, remote_backends[3];

@@ -16,6 +16,7 @@ struct walk {
 	struct tree_sink *sink;
 	struct error *err;
 	struct error unreadable;
+	char target[PATH_MAX]; /* of the link at hand */
 };
 
 static int visit(struct walk *walk, int folder, const char *name, int depth);
@@ -29,10 +30,11 @@ note_unreadable(struct walk *walk)
 	return 0;
 }
 
-static int
+/* Its buffer must not join the frame of the recursion. */
+__attribute__((noinline)) static int
 send_contents(struct walk *walk, int file, int64_t size)
 {
-	static char chunk[CHUNK];
+	char chunk[CHUNK];
 	ssize_t got = 0;
 
 	/* A growing file ends at the size that was announced.  Files of /proc announce none. */
@@ -96,7 +98,6 @@ describe(const char *path, const struct statx *info)
 static int
 visit(struct walk *walk, int folder, const char *name, int depth)
 {
-	static char target[PATH_MAX];
 	bool root = walk->path.len == 0, follow = root && depth != TREE_AS_IT_IS;
 	FD_AUTO int fd = -1;
 	struct statx info;
@@ -111,12 +112,12 @@ visit(struct walk *walk, int folder, const char *name, int depth)
 	struct tree_entry entry = describe(buf_string(&walk->path), &info);
 
 	if (entry.type == TREE_LINK) {
-		ssize_t len = readlinkat(folder, name, target, sizeof target - 1);
+		ssize_t len = readlinkat(folder, name, walk->target, sizeof walk->target - 1);
 
 		if (len < 0)
 			return note_unreadable(walk);
-		target[len] = '\0';
-		entry.target = target;
+		walk->target[len] = '\0';
+		entry.target = walk->target;
 	}
 	if (entry.type == TREE_FILE ? walk->sink->data != NULL
 	                            : entry.type == TREE_FOLDER && depth) {

@@ -120,7 +120,7 @@ static int
 relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
 {
 	long long deadline = now_ms() + run->command->timeout_ms + patience_ms();
-	bool endless = box->backend->sets_deadlines;
+	bool endless = box->backend->has_helper;
 
 	for (;;) {
 		if (!run->pending_len && run->source < 0)

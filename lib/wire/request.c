@@ -30,7 +30,7 @@ patient_pair(const struct sbx *box, int type, int pair[2], struct error *err)
 {
 	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail(err, "io_error", "cannot make a socket pair: %m");
-	if (!box->backend->sets_deadlines)
+	if (!box->backend->has_helper)
 		be_patient(pair[0]);
 	return 0;
 }
@@ -38,6 +38,8 @@ patient_pair(const struct sbx *box, int type, int pair[2], struct error *err)
 static int
 no_answer(const struct sbx *box, struct error *err)
 {
+	if (errno == EPIPE && box->backend->has_helper)
+		return fail(err, "io_error", "our helper sbx-remote was killed");
 	if (errno == ECONNREFUSED || errno == EPIPE)
 		return fail(err, "sandbox_not_found",
 		    "the sandbox '%s:%s' ended meanwhile: it expired or was deleted; see --ttl",

@@ -20,10 +20,15 @@ Without TASK, solve each record of stdin and print records.  Each ARG goes to th
       --to DIR              where --get copies to (.)
       --timeout DURATION    kill a run after this long (60s)
       --keep                leave the sandbox running, and say its id
-      --log DIR             save each stage's input and output there
+      --log DIR             save each stage there; a second run takes up where this ends
       --debug               use the small model and a short context
       --json                print the record, not the answer
       --question TASK       the same as TASK
+      --quiet               announce no stages
+      --no-fail             exit 0 also if a task is not solved
+  -j, --jobs N              work on this many tasks at once, on each host (1)
+      --hosts HOST,...      share the tasks among these ssh hosts, with GNU parallel
+      --token-budget N      begin no task once this many tokens are spent
 
 From sbx-create: -b --backend --ttl --memory --disk --procs --env --label --net --allow
                  --mount --setup --setup-net --setup-timeout --setup-disk --from --image --size
@@ -37,30 +42,30 @@ END
 }
 
 attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true
-write_tests=false tested=false peek=false cloning=false setup='' log=''
+write_tests=false tested=false peek=false cloning=false quiet=false setup='' suite='' log='' jobs='' key_given=''
 backend=${SBX_BACKEND:-local}
-tasks=() puts=() gets=() check=() docs=() image=() for_crawl=() for_pick=()
-for_each=() for_create=() for_exec=() for_gen=() for_model=()
+tasks=() puts=() gets=() check=() docs=() machine=() hosts=() dotenv=() for_crawl=() for_pick=()
+for_each=() for_batch=() for_create=() for_exec=() for_gen=() for_model=()
 per_task=() # the options that solve.sh needs: not the task, and above all not the key
+decisive=() # those of them that may change how a task turns out
 
 take_valued_option() {
 	case $option in
 	--attempts) attempts=$value ;;
 	--check) check=(-c "$value") for_gen+=(--check "$value") ;;
-	--tests) for_gen+=("$option" "$value") tested=true ;;
+	--tests) for_gen+=("$option" "$value") tested=true suite=$value ;;
 	--docs) docs+=("$value") ;;
 	--depth | --max-pages) for_crawl+=("$option" "$value") ;;
 	--budget) for_pick+=("$option" "$value") ;;
-	--log) log=$value ;;
 	--put) puts+=("$value") ;;
 	--get) gets+=("$value") ;;
 	--to) to=$value ;;
 	--timeout) for_exec+=("$option" "$value") ;;
-	-b | --backend) backend=$value ;;
+	-b | --backend) backend=$value for_create+=(-b "$value") machine+=(-b "$value") ;;
 	--ttl) for_create+=("$option" "$value") renew=false ;;
 	--setup) for_create+=("$option" "$value") setup=$value ;;
 	--from) for_create+=("$option" "$value") cloning=true ;;
-	--image) for_create+=("$option" "$value") image=("$option" "$value") ;;
+	--image) for_create+=("$option" "$value") machine+=("$option" "$value") ;;
 	--memory | --disk | --procs | --env | --label | --net | --allow | --mount | --size | \
 		--setup-timeout | --setup-disk)
 		for_create+=("$option" "$value")
@@ -73,6 +78,8 @@ take_valued_option() {
 	esac
 	needs_value
 	per_task+=("$option" "$value")
+	[[ $option == @(--retries|--model-timeout|--base-url|--ttl|--label|--setup-timeout|--setup-disk) ]] ||
+		decisive+=("$option" "$value")
 }
 
 take_flag() {
@@ -82,11 +89,13 @@ take_flag() {
 	--no-judge) judge=never ;;
 	--write-tests) write_tests=true ;;
 	--peek) peek=true ;;
+	--quiet) quiet=true ;;
 	--debug) for_model+=(--small) for_pick=(--budget 3000 "${for_pick[@]}") ;;
 	--setup-net) for_create+=("$option") ;;
 	--no-stream) for_model+=("$option") ;;
 	esac
 	per_task+=("$option")
+	[[ $option == @(--keep|--quiet|--no-stream) ]] || decisive+=("$option")
 }
 
 take_option() {
@@ -94,15 +103,21 @@ take_option() {
 	-h | --help) usage && exit ;;
 	--version) echo "$TOOL $VERSION" && exit ;;
 	-n | -i) is_flag && for_each+=("$option") ;;
+	--no-fail) is_flag && for_batch+=("$option") ;;
 	--json) is_flag && json=true ;;
 	--dry-run) is_flag && dry_run=true ;;
-	--keep | --judge | --no-judge | --write-tests | --peek | --debug | --setup-net | --no-stream)
+	--keep | --judge | --no-judge | --write-tests | --peek | --debug | --setup-net | --no-stream | --quiet)
 		is_flag && take_flag
 		;;
 	--question) needs_value && tasks+=("$value") ;;
-	--api-key) needs_value && export SBX_API_KEY=$value ;;
+	--api-key) needs_value && key_given=true && export SBX_API_KEY=$value ;;
+	--log) needs_value && log=$value ;;
+	-j | --jobs) needs_value && jobs=$value ;;
+	--hosts) needs_value && hosts+=("$value") ;;
+	--token-budget) needs_value && for_batch+=("$option" "$value") ;;
+	--dotenv) needs_value && dotenv=("$option" "$value") ;;
 	--jq) needs_value && for_each+=(--jq "$value") json=true RECORD_ERRORS=false ;;
-	-o | --dotenv) needs_value && for_each+=("$option" "$value") ;;
+	-o) needs_value && for_each+=("$option" "$value") ;;
 	*) take_valued_option ;;
 	esac
 }
@@ -119,7 +134,7 @@ parse_options() {
 		shift "$used"
 	done
 	own_words=${#per_task[@]}
-	per_task+=("$@")
+	per_task+=("$@") decisive+=("$@")
 	for argument in "${puts[@]}"; do
 		! $peek || [[ ! -f $argument ]] || for_gen+=(--peek "$argument")
 	done

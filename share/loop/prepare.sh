@@ -1,9 +1,17 @@
 # shellcheck shell=bash disable=SC2154 # the variables are those of options.sh
 # What sbx-loop does once, for all of its tasks.
 
+# once COMMAND...: if it fails, so does the whole batch, with its record.
+once() {
+	local failure
+	failure=$("$@") && return
+	! $RECORD_ERRORS || tail -n 1 <<<"$failure"
+	exit "$FAILED"
+}
+
 # Sets SBX_LOOP_PAGES.  A site is crawled once a day; files are read afresh, since they may be in work.
 crawl_docs() {
-	local cache key source failure folder=''
+	local cache key source lock folder=''
 	cache=$(cache_folder docs-v1)
 	for source in "${docs[@]}"; do
 		[[ $source == *://* ]] || folder=$PWD
@@ -11,12 +19,14 @@ crawl_docs() {
 	key=$(printf '%s\0' "${for_crawl[@]}" "${docs[@]}" "$folder" | sha256sum)
 	export SBX_LOOP_PAGES=$cache/${key:0:32}.jsonl
 	(umask 077 && mkdir -p "$cache") || die io_error "cannot write in '$cache'; set SBX_CACHE_DIR"
-	[[ $folder || ! $(find "$SBX_LOOP_PAGES" -mtime -1 2>/dev/null) ]] || return 0
-	find "$cache" -name '*.jsonl' -mtime +7 -delete
-	say "reading the documentation"
-	failure=$(doc-crawl "${for_crawl[@]}" -o "$SBX_LOOP_PAGES" -- "${docs[@]}") && return
-	! $RECORD_ERRORS || tail -n 1 <<<"$failure"
-	exit "$FAILED"
+	# On one of many --hosts, each task comes here by itself.
+	exec {lock}>"$SBX_LOOP_PAGES.lock" && flock "$lock"
+	if [[ $folder || ! $(find "$SBX_LOOP_PAGES" -mtime -1 2>/dev/null) ]]; then
+		find "$cache" -name '*.jsonl*' -mtime +7 -delete
+		say "reading the documentation"
+		once doc-crawl "${for_crawl[@]}" -o "$SBX_LOOP_PAGES" -- "${docs[@]}"
+	fi
+	exec {lock}>&-
 }
 
 # Where the sandbox's system has no pytest, it joins the set-up, and so is installed only once.
@@ -24,7 +34,7 @@ provide_pytest() {
 	local find='import importlib.util as u, sys; sys.exit(3 if u.find_spec("pytest") is None else 0)'
 	local extra install='python3 -m pip install --quiet pytest'
 	! $cloning || return 0
-	sbx-exec --new -b "$backend" "${image[@]}" -- python3 -c "$find" >/dev/null 2>&1
+	sbx-exec --new "${dotenv[@]}" "${machine[@]}" -- python3 -c "$find" >/dev/null 2>&1
 	(($? == 3)) || return 0
 	if [[ $setup ]]; then
 		extra=(--setup "($setup"$'\n'") && $install")
@@ -32,10 +42,31 @@ provide_pytest() {
 		extra=(--setup "$install" --setup-net)
 	fi
 	per_task=("${per_task[@]:0:own_words}" "${extra[@]}" "${per_task[@]:own_words}")
+	for_create+=("${extra[@]}") setup=${extra[1]}
 }
 
-# The format's version, for whoever reads the folder later.
+# Or each task that waited for it would meet its failure anew.
+make_setup() {
+	once sbx-exec --new "${dotenv[@]}" "${for_create[@]}" --no-fail -- true
+}
+
+# What tells this run's tasks from those of another in the same folder.
+settings() {
+	local file
+	printf '%q ' "${decisive[@]}"
+	((${#hosts[@]} == 0)) || return 0
+	llm-gen --dry-run --jq .model "${dotenv[@]}" "${for_model[@]}" 'any task' 2>/dev/null
+	for file in "$suite" "${puts[@]}"; do
+		[[ ! -f $file ]] || cksum <"$file"
+	done
+}
+
 start_log() {
-	{ mkdir -p "$log" && echo 'sbx-loop log 1' >"$log/format"; } 2>/dev/null ||
+	local format='sbx-loop log 1' digest
+	[[ ! -s $log/format || $(<"$log/format") == "$format" ]] ||
+		die usage "--log '$log' has another format than '$format'; it needs a newer sbx"
+	{ mkdir -p "$log" && echo "$format" >"$log/format"; } 2>/dev/null ||
 		die io_error "cannot write in --log '$log'"
+	digest=$(settings | sha256sum)
+	for_batch+=(--resume "$log" --settings "${digest%% *}")
 }

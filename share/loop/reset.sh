@@ -9,7 +9,7 @@ PATH=/usr/bin:/bin
 own_files() {
 	find . "$HOME" /tmp /var/tmp /dev/shm -xdev -mindepth 1 ! -path "$HOME/.cache" \
 		! -path "$HOME/.cache/*" ! -path "$HOME/.npm" ! -path "$HOME/.npm/*" \
-		! -path '/tmp/.sbx-jobs*' "$@"
+		! -path '/tmp/.sbx-jobs*' ! -path /dev/shm/.sbx-jobs "$@"
 }
 
 # In a cloud, the vendor's own processes must live.  Ours have SBX_JOB.

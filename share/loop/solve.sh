@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# usage: solve.sh LOG OPTION...
 # The loop itself, for the one record on stdin.  It uses only what the tools' manuals promise.
 #
 #     generate -> check imports -> execute -> judge -> finish
@@ -13,8 +14,14 @@ here=${BASH_SOURCE[0]%/*}
 . "$here/../sh/common.sh"
 # shellcheck source=share/loop/options.sh
 . "$here/options.sh"
+# shellcheck source=share/loop/resume.sh
+. "$here/resume.sh"
 
-scratch='' step=0 may_exist=false dirty=false fingerprint='' journal=''
+scratch='' step=0 may_exist=false dirty=false fingerprint=''
+
+tell() {
+	$quiet || say "$@"
+}
 
 clean_up() {
 	stop_jobs
@@ -30,28 +37,12 @@ clean_up() {
 stage() {
 	local input=$record name
 	printf -v name '%s/%03d-%s' "$journal" $((++step)) "$1"
-	[[ ! $journal ]] || save "$input" "$name.in.json"
 	record=$scratch/$((step % 2))
+	if [[ $journal ]]; then
+		cat "$input" >"$name.in.json" || die io_error "cannot write '$name.in.json' for --log"
+		record=$name.out.json
+	fi
 	interruptibly "$@" <"$input" >"$record"
-	local status=$?
-	[[ ! $journal ]] || save "$record" "$name.out.json"
-	return $status
-}
-
-save() {
-	cat "$1" >"$2" || die io_error "cannot write '$2' for --log"
-}
-
-# Each run of a task has a folder of its own, named by a digest of its record.
-open_journal() {
-	local digest run
-	digest=$(sha256sum "$record")
-	for ((run = 1; ; run++)); do
-		journal=$log/${digest:0:16}-$run
-		mkdir "$journal" 2>/dev/null && break
-		[[ -e $journal ]] || die io_error "cannot write in --log '$log'"
-	done
-	say "logging to $journal"
 }
 
 # aside TOOL ARG...: works on the sandbox without touching the record.
@@ -71,8 +62,15 @@ error_is() {
 
 # generate OPTION...
 generate() {
-	((${#docs[@]} == 0)) || stage doc-pick "${for_pick[@]}" "$SBX_LOOP_PAGES"
-	stage llm-gen "${for_gen[@]}" "${for_model[@]}" "$@" && return
+	if [[ $paid_program ]]; then
+		tell "$stage_name: taking up the logged answer"
+		take_up "$paid_program" && paid_program='' && record_is '.error == null' && return
+	else
+		tell "$stage_name: asking the model"
+		paid_verdict=''
+		((${#docs[@]} == 0)) || stage doc-pick "${for_pick[@]}" "$SBX_LOOP_PAGES"
+		ask llm-gen "${for_gen[@]}" "${for_model[@]}" "$@" && return
+	fi
 	error_is no_code reply_cut_off || return "$FAILED"
 	retry_because .error.message
 }
@@ -112,9 +110,9 @@ put_afresh() {
 }
 
 run() {
-	say "attempt $attempt of $attempts: checking the imports"
+	tell "$stage_name: checking the imports"
 	stage sbx-exec "${for_exec[@]}" --imports || return
-	say "attempt $attempt of $attempts: running"
+	tell "$stage_name: running"
 	stage sbx-exec "${for_exec[@]}" "${check[@]}"
 }
 
@@ -125,17 +123,27 @@ require_files() {
 	retry_because '"the program did not write what it must: " + .error.message'
 }
 
+judge() {
+	local verbose=(--verbose)
+	! $quiet || verbose=()
+	if verdict_holds; then
+		take_up "$paid_verdict" || return "$FAILED"
+		record_is '.verdict.decision == "finish"'
+	else
+		ask llm-judge "${verbose[@]}" "$@"
+	fi
+}
+
 try_program() {
-	say "attempt $attempt of $attempts: asking the model"
 	generate && put_afresh || return
 	if run; then
 		require_files || return
 	fi
-	say "attempt $attempt of $attempts: judging"
+	tell "$stage_name: judging"
 	case $judge,${#check[@]} in
-	always,*) stage llm-judge --verbose "${for_model[@]}" ;;
-	auto,0) stage llm-judge --verbose --trust-check "${for_model[@]}" ;;
-	*) stage llm-judge --verbose --no-model ;;
+	always,*) judge "${for_model[@]}" ;;
+	auto,0) judge --trust-check "${for_model[@]}" ;;
+	*) judge --no-model ;;
 	esac
 }
 
@@ -147,24 +155,25 @@ prepare() {
 
 # A suite that passes here is frozen: it stays in the record's files, and is put for each attempt.
 try_suite() {
-	say "suite $attempt of $attempts: asking the model"
 	generate --write-tests && put_afresh || return
-	say "suite $attempt of $attempts: checking that it loads, and fails without a solution"
+	tell "$stage_name: checking that it loads, and fails without a solution"
 	if stage sbx-exec "${for_exec[@]}" --vet; then
 		stage jq -c 'del(.result)' || return "$FAILED"
 	else
-		stage llm-judge --verbose --no-model
+		judge --no-model
 	fi
 }
 
-# repeat FUNCTION: until it gives another status than 1, or the attempts run out.
+# repeat PHASE FUNCTION: until it gives another status than 1, or the attempts run out.
 repeat() {
-	local attempt status
-	for ((attempt = 1; attempt <= attempts; attempt++)); do
+	local phase=$1 attempt=1 stage_name status
+	[[ $paid_phase != "$phase" ]] || attempt=$paid_attempt
+	for (( ; attempt <= attempts; attempt++)); do
+		stage_name="$phase $attempt of $attempts"
 		if $dirty && $renew; then
 			stage sbx-extend --ttl 30m
 		fi
-		"$1"
+		"$2"
 		status=$?
 		((status == 1)) || break
 	done
@@ -174,17 +183,17 @@ repeat() {
 solve() {
 	[[ ! $log ]] || open_journal
 	prepare || return "$FAILED"
-	if $write_tests; then
-		repeat try_suite || return
+	if $write_tests && [[ $paid_phase != attempt ]]; then
+		repeat suite try_suite || return
 	fi
-	repeat try_program || return
+	repeat attempt try_program || return
 	((${#gets[@]} == 0)) || stage sbx-get --to "$to" -- "${gets[@]}"
 }
 
 # A stage that was killed, or met a full disk, may have left no record to print.
 finish() {
 	if (($1 > 1)) && ! jq -en 'input.error' <"$record" >/dev/null 2>&1; then
-		die io_error "a stage left no record in '$scratch'; if that disk is full, set TMPDIR"
+		die io_error "a stage left no record in '${record%/*}'; if that disk is full, set TMPDIR"
 	fi
 	local status=$1
 	if $may_exist && ! $keep; then
@@ -194,7 +203,8 @@ finish() {
 	exit $((status > 1 ? FAILED : status))
 }
 
-parse_options "$@"
+log=$1
+parse_options "${@:2}"
 # The id is chosen here, so that the sandbox can be deleted even if its create is interrupted.
 printf -v box '%s:loop-%08x%08x%08x' "$backend" "$SRANDOM" "$SRANDOM" "$SRANDOM"
 on_exit clean_up

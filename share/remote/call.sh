@@ -9,6 +9,7 @@
 exported=$(export -p)
 PATH=/usr/local/bin:/usr/bin:/bin
 id=$1 verb=$2 job=/tmp/.sbx-jobs/$1 uploads=/tmp/.sbx-${1%-*}
+started=/dev/shm/.sbx-jobs # a second witness, for a command that empties /tmp
 shift 2
 
 # A folder can be made only once, so a start that comes after its `find` does nothing.
@@ -17,15 +18,21 @@ claim() {
 	mkdir "$job" 2>/dev/null
 }
 
+# An answer with no output.
+answer() {
+	echo "sbx-job $1 0 0 aaaaaa 0 aaaaaa 0 ::"
+	exit
+}
+
 start() {
 	for tool in setsid base64 split mkfifo; do
-		command -v $tool >/dev/null || { echo "the image lacks $tool" && exit; }
+		command -v $tool >/dev/null || answer unfit
 	done
 	claim && cd "$job" || exit
-	printf '%s\n' "$exported" >exported
-	echo "$fed $closed" >fed
-	if [ "$1" ]; then echo "$1"; else cat "$uploads.program" && rm -f "$uploads.program"; fi | base64 -d >program || exit
-	if [ "$2" ]; then echo "$2" | base64 -d; fi >input || exit
+	echo "$id" 2>/dev/null >>$started
+	printf '%s\n' "$exported" >exported && echo "$fed $closed" >fed || answer full
+	if [ "$1" ]; then echo "$1"; else cat "$uploads.program" && rm -f "$uploads.program"; fi | base64 -d >program || answer full
+	if [ "$2" ]; then echo "$2" | base64 -d; fi >input || answer full
 	# The second setsid has to fork.  With & the command would ignore SIGINT.
 	setsid setsid /bin/sh program "$id" </dev/null >/dev/null 2>&1
 }
@@ -80,17 +87,24 @@ await() {
 	done
 }
 
-# send STREAM PIECE OFFSET BYTES.  Whoever follows has no more need of the earlier pieces.
+# send STREAM PIECE OFFSET BYTES
 send() {
 	if [ -s "$1.$2" ] && [ "$4" -gt 0 ]; then
 		tail -c "+$(($3 + 1))" "$1.$2" | head -c "$4" | base64
 	fi
 	echo :
-	[ "$follow" = 1 ] && [ -e "$1.$2" ] || return 0
+}
+
+# drop STREAM PIECE: whoever follows has no more need of the earlier pieces.  One stays, to be measured.
+drop() {
+	previous=''
 	for piece in "$1".*; do
-		[ "$piece" != "$1.$2" ] || break
-		rm -f "$piece"
+		# shellcheck disable=SC3012 # every shell has it
+		[ "$piece" \< "$1.$2" ] || break
+		[ ! "$previous" ] || rm -f "$previous"
+		previous=$piece
 	done
+	return 0
 }
 
 case $verb in
@@ -100,8 +114,7 @@ forget)
 	;;
 encode)
 	rm -f "$job"/text.*
-	base64 <"$job/$1" >"$job/text.$$" && mv "$job/text.$$" "$job/text.$1" &&
-		echo "sbx-job encoded 0 0 aaaaaa 0 aaaaaa 0 ::"
+	base64 <"$job/$1" >"$job/text.$$" && mv "$job/text.$$" "$job/text.$1" && answer encoded
 	exit
 	;;
 esac
@@ -110,13 +123,14 @@ $1
 END
 case $verb in
 start) start "$2" "$3" ;;
-find | cancel) ! claim || : >"$job/ended.absent.0" ;;
+find | cancel) grep -qsx "$id" $started || ! claim || : >"$job/ended.absent.0" ;;
 esac
 exec 2>/dev/null
-cd "$job" || { echo "sbx-job erased 0 0 aaaaaa 0 aaaaaa 0 ::" && exit; }
+cd "$job" || answer erased
 true >seen
 [ "$verb" != cancel ] || true >cancel
 [ "$verb" = start ] || echo "$fed $closed" >fed
+[ "$follow" = 0 ] || { drop 1 "$piece1" && drop 2 "$piece2"; }
 await
 measure 1
 printf 'sbx-job %s %s %s %s ' "$ending" "$waiting" "$last" "$size"

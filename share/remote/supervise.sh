@@ -1,7 +1,8 @@
-# shellcheck shell=sh disable=SC2154 # lib/remote/job.c sets these before this text
+# shellcheck shell=sh disable=SC2154 # lib/remote/guest.c sets these before this text
 # Looks after one command in a cloud sandbox, detached from the call that started it.  It is given
 # id, limit (hundredths of a second), piece (bytes), kept (pieces at either end of a stream, or 0 if
-# the client follows it), unwrap, workdir, cwd and habits(), and as "$@" the arguments for env.
+# the client follows it), unwrap, stored_env, workdir, cwd and habits(), and as "$@" the arguments
+# for env.
 #
 # It works in the job's folder, where stream N becomes the pieces N.aaaaaa, N.aaaaab, ... and where
 # its last act is to make ended.STATE.CODE.  Pipes carry the streams, or `>/dev/stderr` would
@@ -14,14 +15,27 @@ clock() {
 	now=$((${now%.*} * 100 + 1${now#*.} - 100))
 }
 
+# Takes an upload, whose name ends in its size, out of reach of a repeated request for it.
+take_piece() {
+	mv -f "$1" piece || return
+	for _ in 1 2 3 4 5 6 7 8 9 10; do
+		[ "$(wc -c <piece)" != "${1##*.}" ] || return 0
+		sleep 0.3
+	done
+	return 1
+}
+
 feed() {
 	cat input || return
 	next=0
 	while [ -d "$job" ]; do
 		read -r fed closed <fed || fed=0 closed=0
 		if [ $next -lt "$fed" ]; then
-			$unwrap <"/tmp/.sbx-${id%-*}.$next" || return
-			rm -f "/tmp/.sbx-${id%-*}.$next"
+			if ! take_piece "/tmp/.sbx-${id%-*}.$next".*; then
+				# The pipe stays open until it is killed, or it would take this for the end.
+				true >lost && true >cancel && exec sleep 60
+			fi
+			$unwrap <piece || return
 			next=$((next + 1))
 		elif [ "$closed" = 1 ]; then
 			return
@@ -97,7 +111,7 @@ become_command() {
 	echo "$leader" >leader
 	enter || exit 126
 	# shellcheck source=/dev/null
-	[ ! -e /tmp/.sbx-jobs/env ] || . /tmp/.sbx-jobs/env
+	[ ! -e "$stored_env" ] || . "$stored_env"
 	set -- "$(command -v setsid)" "$(command -v env)" "SBX_JOB=$id" "$@"
 	# shellcheck source=/dev/null
 	. "$job/exported"
@@ -137,9 +151,10 @@ else
 fi
 [ $source = input ] || kill -9 $feeder
 ending=$state.$code
+[ ! -e lost ] || ending=lost.0
 settle 1 $out 3<&6 6<&- 7<&- || ending=full.0
 settle 2 $err 3<&7 6<&- 7<&- || ending=full.0
-rm -f program exported input
+rm -f program exported input piece
 true >"ended.$ending"
 # The client leaves a small job here, which saves it a request.
 cd .. && find . -mindepth 2 -maxdepth 2 -name seen -mmin +60 | while read -r old; do

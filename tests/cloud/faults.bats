@@ -69,7 +69,8 @@ setup() { enter_cloud; }
 		holds --arg kind $kind '.result | .stdout == $kind + "\n" and .stderr_bytes == 292'
 	done
 	[[ $(sbx-exec -s "$box" --raw -c 'sleep 0.2; xargs <count') == '429 500 500-after drop drop-after drop-slow cut' ]]
-	calls '[.[].body | tostring | scan("[0-9a-f]{24}-[0-9][^a-z]{1,6}start")] | length > 7 and length - (unique | length) == 1'
+	# Only the start that was refused with 429 is sent again under its id.
+	calls '[.[].body | tostring | scan("[0-9a-f]{24}-[0-9]+(?=\\W+start)")] | length > 7 and length - (unique | length) == 1'
 }
 
 @test "files arrive whole through random faults" {
@@ -87,6 +88,49 @@ setup() { enter_cloud; }
 	fault extend drop-after
 	sbx-extend -s "$box" --ttl 1h
 	double sandboxes | jq -e '.[0].seconds_left | . > 3590 and . < 3602'
+	fault extend drop-slow '{"seconds": 1.5}'
+	sbx-extend -s "$box" --ttl 2h
+	sleep 1.5
+	double sandboxes | jq -e '.[0].seconds_left | . > 7180 and . < 7202'
+}
+
+@test "a sandbox is not called deleted because the address is wrong, or our helper was killed" {
+	new_box
+	DAYTONA_API_URL=$origin LIGHTNING_CLOUD_URL=$origin/x LIZARD_API_URL=$origin/x fails provider_error 404 sbx-delete -s "$box"
+	in_background sbx-exec --new sleep 60 >result
+	eventually has_call run
+	kill -9 "$(pgrep -P "$pid")"
+	expect 125 wait "$pid"
+	jq -en 'input | .sandbox.deleted and (.error.message | contains("helper"))' <result
+	eventually live 1
+}
+
+@test "a snapshot is not left behind by Ctrl-C, nor on Daytona by a lost answer" {
+	new_box
+	fault snapshot slow '{"seconds": 0.5}'
+	in_background sbx-create --from "$box"
+	has_arrived() { [[ $(double stats | jq .faults) == 1 ]]; }
+	eventually has_arrived
+	kill -INT "$pid" && expect 130 wait "$pid"
+	[[ $(double snapshots) == '[]' ]]
+	fault snapshot drop-after
+	expect "$(by_provider 0 125 125)" sbx-create --from "$box"
+	[[ $(double snapshots) == '[]' || $stderr == *"may be left"* ]]
+}
+
+@test "a batch keeps its order, and Ctrl-C in the middle of one leaves nothing" {
+	seq 6 | jq -c '{exec: "echo \(.)"}' >batch
+	[[ $(sbx-exec --new -j 3 --jq .result.stdout <batch | xargs) == '1 2 3 4 5 6' ]]
+	fault create slow '{"seconds": 1, "skip": 1}'
+	in_background sbx-exec --new -j 3 -i sleep 60 <batch
+	made() { (($(double stats | jq .created) >= $1)); }
+	eventually made 8
+	kill -INT "$pid" && expect 130 wait "$pid"
+	eventually live 0
+	forget_calls
+	expect 125 env "${PROVIDER^^}_API_KEY=wrong" sbx-exec --new -j 2 <batch
+	all_hold 'map(.error.code) == [range(6) | "auth_failed"]'
+	calls 'length <= 2'
 }
 
 @test "expiry in mid-run is told from a missing file" {
@@ -113,7 +157,7 @@ setup() { enter_cloud; }
 	point_at "$PROVIDER" "https://127.0.0.1:$port"
 	fails provider_unreachable certificate sbx-list
 	refute has_call list
-	SSL_CERT_FILE=cert expect 0 sbx-exec --new true
+	CURL_CA_BUNDLE=cert expect 0 sbx-exec --new true
 }
 
 @test "the key is in no argument, record or guest" {

@@ -50,7 +50,7 @@ asked() { double sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 }
 
 @test "a server that ignores the network fields loses its sandbox" {
-	cloud lizard # the one whose notes warn of this
+	[[ $PROVIDER != lightning ]] || cloud lizard # its double has no such fault
 	fault create ignore-network
 	fails unsupported "did not set the network" sbx-create
 	live 0

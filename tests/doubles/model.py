@@ -3,16 +3,19 @@
 usage: model.py LOG REPLY...
 
 The replies are given in turn, and the last one repeats. A reply is the assistant's text, or
-"HTTP {status, headers, body}", or "@FILE" for a reply kept in a file, or "HANG".
+"HTTP {status, headers, body}", or "@FILE" for a reply kept in a file, or "HANG", or
+"ECHO" to give the task's first line as the program.
 Each request is appended to LOG as {path, headers, body}.
 """
 
 import json
 import sys
+import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+LOCK = threading.Lock()
 USAGE = {"prompt_tokens": 10, "completion_tokens": 5}
 
 
@@ -29,13 +32,16 @@ def completion(text, stream):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        with open(self.server.log, "a") as log:
+        with LOCK, open(self.server.log, "a") as log:
             request = {"path": self.path, "headers": dict(self.headers), "body": body}
             print(json.dumps(request), file=log)
-        replies = self.server.replies
-        reply = replies.pop(0) if len(replies) > 1 else replies[0]
+            replies = self.server.replies
+            reply = replies.pop(0) if len(replies) > 1 else replies[0]
         if reply.startswith("@"):
             reply = Path(reply[1:]).read_text()
+        if reply == "ECHO":
+            task = body["messages"][-1]["content"].split("Task:\n")[1].splitlines()[0]
+            reply = f"```python\n{task}\n```"
         if reply == "HANG":
             time.sleep(60)
         elif reply.startswith("HTTP "):

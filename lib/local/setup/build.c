@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -176,20 +177,13 @@ lock_key(int cache, const char *key, struct error *err)
 	return fd_take(&lock);
 }
 
-int
-setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err)
+static int
+build_once(const struct sbx_spec *spec, struct setup *setup, struct error *err)
 {
 	/* In a batch, every record would meet the same failure again. */
 	static struct error failure;
 	const char *cache_path;
 	int cache = setup_cache(&cache_path, err), found;
-
-	setup_key(spec, setup->key);
-	if (cache < 0 || (found = setup_open(setup, err)) < 0)
-		return -1;
-	if (found)
-		return 0;
-
 	FD_AUTO int lock = lock_key(cache, setup->key, err);
 
 	if (lock < 0 || (found = setup_open(setup, err)) < 0)
@@ -198,4 +192,21 @@ setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err
 		return 0;
 	*err = failure;
 	return -1;
+}
+
+int
+setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err)
+{
+	static pthread_mutex_t building = PTHREAD_MUTEX_INITIALIZER;
+
+	setup_key(spec, setup->key);
+
+	int status = setup_open(setup, err);
+
+	if (status == 0) {
+		pthread_mutex_lock(&building);
+		status = build_once(spec, setup, err);
+		pthread_mutex_unlock(&building);
+	}
+	return status < 0 ? -1 : 0;
 }

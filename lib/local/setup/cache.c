@@ -17,8 +17,8 @@
 int
 setup_cache(const char **path, struct error *err)
 {
-	static int folder = -1;
-	static char *real_path;
+	static _Thread_local int folder = -1;
+	static _Thread_local char *real_path;
 
 	if (folder < 0)
 		folder = open_cache_folder("setup-v1", &real_path, err);

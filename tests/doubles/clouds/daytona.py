@@ -127,6 +127,8 @@ class Daytona(Toolbox, Service):
     def create(self, request):
         body, id, minute = request.json(CREATE), self.new_id(), self.options.minute
         name = body.get("name") or id
+        if request.fault == "ignore-network":
+            del body["networkBlockAll"]
         recipe = {"hosts": allowed_hosts(body), "env": body.get("env"), "origin": self.source(body)}
         with self.fleet.lock:
             if any(box.name == name for box in self.fleet.live()):
@@ -193,6 +195,8 @@ class Daytona(Toolbox, Service):
 
     def get_snapshot(self, _, id):
         snapshot = self.find_snapshot(id)
+        if snapshot.source.state == "snapshotting":
+            raise Refusal(404, f"Snapshot {id} not found")
         made = timestamp(snapshot.created)
         shown = {"id": snapshot.id, "name": snapshot.name, "state": snapshot.state, "general": False}
         shown |= {"sourceSandboxId": snapshot.source.id, "createdAt": made, "updatedAt": made}

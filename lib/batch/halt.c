@@ -1,0 +1,47 @@
+#include "batch/halt.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "text.h"
+#include "tool.h"
+
+static struct error reason;
+static atomic_bool claimed, halted, said;
+
+void
+halt(const char *code, const char *message)
+{
+	if (atomic_exchange(&claimed, true))
+		return;
+	error_set(&reason, code, "not started: %s", message);
+	halted = true;
+}
+
+void
+halt_if_hopeless(const char *code, const char *message)
+{
+	static const char *const hopeless[] = { "missing_key", "auth_failed", "no_credit",
+		"setup_failed", "isolation_unavailable" };
+
+	for (size_t i = 0; i < COUNT(hopeless); i++)
+		if (strcmp(code, hopeless[i]) == 0)
+			halt(code, message);
+}
+
+bool
+halt_has_happened(void)
+{
+	return halted;
+}
+
+bool
+halt_refuses(jv *record)
+{
+	if (!halted)
+		return false;
+	if (!atomic_exchange(&said, true))
+		say("the other records were %s", reason.message);
+	tool_attach_error(record, &reason);
+	return true;
+}

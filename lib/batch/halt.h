@@ -1,0 +1,11 @@
+/* Stopping a batch: the records that have not begun still come out, each with the reason. */
+#pragma once
+#include "json.h"
+
+/* Only the first reason counts. */
+void halt(const char *code, const char *message);
+/* Halts if every other record would meet this error too, as with a bad key. */
+void halt_if_hopeless(const char *code, const char *message);
+bool halt_has_happened(void);
+/* The same, and the record then has its error. */
+bool halt_refuses(jv *record);

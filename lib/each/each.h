@@ -1,0 +1,35 @@
+/* The parts of sbx-each. */
+#pragma once
+#include "json.h"
+
+/* child.c: the command, which ends when we do.  id, if not NULL, becomes its SBX_EACH_ID. */
+pid_t child_start(const char *id, int in, int out, struct error *err);
+/* Gives its status as a shell would. */
+int child_wait(pid_t child);
+/* Runs it on the record, which its answer replaces. */
+int child_run(const char *id, jv *record, struct error *err);
+
+/* resume.c */
+#define ID_SIZE 40
+/* Tells this record under these settings from all others, and from its earlier copies. */
+void resume_name(const char *settings, jv record, char id[ID_SIZE]);
+void resume_forget_names(void);
+/* Until this is called, nothing is stored or found. */
+int resume_open(const char *path, struct error *err);
+/* Gives 1 and replaces the record if it was finished earlier, else 0, or -1. */
+int resume_find(const char *id, jv *record, int *status, struct error *err);
+int resume_store(const char *id, jv record, int status, struct error *err);
+
+/* stream.c: one command for all the records, which answers in any order. */
+struct stream_steps {
+	/* Whether the record is to be sent, and under which id. */
+	bool (*wanted)(jv record, char id[ID_SIZE]);
+	/* Gets each answer as it comes.  False asks the command to begin no more. */
+	bool (*answered)(const char *id, jv *record, int status);
+};
+/* Reads all of stdin, and leaves it to be read again. */
+int stream_start(const struct stream_steps *steps, struct error *err);
+/* Whether the record of this id was sent, and has not been awaited. */
+bool stream_has(const char *id);
+/* Replaces the record with its answer, and gives its status. */
+int stream_await(const char *id, jv *record, struct error *err);

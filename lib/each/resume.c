@@ -1,0 +1,93 @@
+/* The finished records of a batch, each as ID.json: {version, status, record}. */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sha2.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "each/each.h"
+#include "input.h"
+#include "os.h"
+
+#define VERSION 1
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static jv copies; /* by digest */
+static const char *folder_path;
+static int folder = -1;
+
+void
+resume_name(const char *settings, jv record, char id[ID_SIZE])
+{
+	/* Sorted, so that the order of keys does not count. */
+	JSON_AUTO jv text = jv_dump_string(jv_copy(record), JV_PRINT_SORTED);
+	AUTO_FREE char *both = xformat("%s\n%s", settings, json_string(text, ""));
+	char digest[SHA256_DIGEST_STRING_LENGTH];
+
+	SHA256Data((const uint8_t *)both, strlen(both), digest);
+	digest[16] = '\0';
+	pthread_mutex_lock(&lock);
+
+	long long copy = (long long)json_number(copies, digest) + 1;
+
+	json_set(&copies, digest, json_count(copy));
+	pthread_mutex_unlock(&lock);
+	snprintf(id, ID_SIZE, copy > 1 ? "%.16s.%lld" : "%.16s", digest, copy);
+}
+
+void
+resume_forget_names(void)
+{
+	json_release(&copies);
+}
+
+int
+resume_open(const char *path, struct error *err)
+{
+	folder_path = path;
+	if (make_folders(AT_FDCWD, path, 0777) < 0 || access(path, W_OK) < 0 ||
+	    (folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+		return fail_errno(err, "cannot write in '%.800s'", path);
+	return 0;
+}
+
+int
+resume_find(const char *id, jv *record, int *status, struct error *err)
+{
+	AUTO_FREE char *name = xformat("%s.json", id);
+	BUF_AUTO struct buf text = { 0 };
+	JSON_AUTO jv stored = jv_null();
+
+	if (folder < 0)
+		return 0;
+	if (read_file(folder, name, 4LL * RECORD_LIMIT, &text) < 0 && errno != ENOENT)
+		return fail_errno(err, "cannot read '%.800s/%s'", folder_path, name);
+	/* One that a crash cut short counts as missing. */
+	json_parse(text.data, text.len, &stored, NULL);
+	if (json_number(stored, "version") > VERSION)
+		return fail(
+		    err, "invalid_record", "'%.800s/%s' needs a newer sbx", folder_path, name);
+	if (!json_is(json_at(stored, "record"), JSON_OBJECT))
+		return 0;
+	*status = (int)json_number(stored, "status") & 255;
+	json_replace(record, jv_copy(json_at(stored, "record")));
+	return 1;
+}
+
+int
+resume_store(const char *id, jv record, int status, struct error *err)
+{
+	if (folder < 0)
+		return 0;
+
+	AUTO_FREE char *name = xformat("%s.json", id);
+	JSON_AUTO jv stored = json_object("version", json_count(VERSION), "status",
+	    json_count(status), "record", jv_copy(record));
+	FD_AUTO int file = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	if (file < 0 || json_write_line(file, stored) < 0)
+		return fail_errno(err, "cannot write '%.800s/%s'", folder_path, name);
+	return 0;
+}

@@ -1,0 +1,20 @@
+# What tasks.jq and samples.jq share: running a problem's tests as OpenAI's harness does.
+
+def need($keys): . as $item | reduce $keys[] as $key (.;
+  if ($item[$key] | type) == "string" then . else error("\($item.task_id // "a line") has no \($key)") end);
+
+def problem: need(["task_id", "prompt", "test", "entry_point"]);
+
+def tests: "\n\(.test)\ncheck(\(.entry_point))\n";
+
+# An `exec` for the text that this Python expression gives.  It is not __main__, and leaving early
+# is a failure.  The timeout is the harness's; --timeout overrides it.
+def exec($source; $arguments; $stdin): {
+  command: (["python3", "-c", "import os, sys
+leave, os._exit = os._exit, lambda _: leave(1)
+try: exec(compile(\($source), 'program.py', 'exec'), {})
+except SystemExit: sys.exit('the program exited before its tests had ended')
+leave(0)"] + $arguments),
+  stdin: $stdin,
+  timeout: 3
+};

@@ -1,0 +1,137 @@
+# sbx-loop on many tasks: side by side, taken up again, and stopped.
+load helpers/common
+
+setup() { enter_scratch && needs_sandbox; }
+
+# For the model's reply ECHO, each task is its own program.
+tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
+
+@test "-j solves tasks side by side, in order, with one set-up and one crawl" {
+	mkdir site && echo '<p>Sleep well.' >site/index.html
+	serve files.py site "$scratch/fetched"
+	site=http://127.0.0.1:$port/
+	model ECHO
+	mark=$(marker)
+	tasks "__import__('os').system('sleep $mark')" "print(open('made').read())" 'exit(1)' >batch
+	in_background sbx-loop -j 2 --no-judge --attempts 2 --setup 'echo yes >made' --docs "$site" <batch >out 2>said
+	eventually grep -q 'task 3: not solved after 2 attempts' said
+	[[ ! -s out ]]
+	kill "$(pgrep -f "^sleep $mark\$")"
+	expect 1 wait "$pid"
+	jq -es 'map(.verdict.decision) == ["finish", "finish", "retry"] and .[1].result.stdout == "yes\n\n"' out
+	[[ $(grep -c 'running the set-up' said) == 1 && $(grep -c 'reading the doc' said) == 1 && $(prompt 1) == *"Sleep well"* ]]
+	refute grep asking said
+	no_sandboxes
+}
+
+@test "a second run skips what is finished, and tries again what met a tool's error" {
+	model ECHO "$(http 400 '{"error": {"message": "not now"}}')" ECHO
+	tasks 'print(1)' 'print(2)' 'exit(1)' >batch
+	expect 125 sbx-loop --format text --no-judge --attempts 1 --log log <batch
+	first=$(head -1 <<<"$output")
+	tasks 'print(0)' | cat - batch >longer
+	expect 1 sbx-loop --format text --no-judge --attempts 1 --log log -j 2 --retries 1 <longer
+	all_hold 'map(.result.stdout) == ["0\n", "1\n", "2\n", ""]'
+	[[ $(sed -n 2p <<<"$output") == "$first" ]]
+	requests 'length == 5'
+	expect 0 sbx-loop --format text --no-judge --attempts 1 --log log --no-fail <longer
+	requests 'length == 5'
+}
+
+@test "copies of a task are samples of their own, and another model or input starts afresh" {
+	model ECHO
+	echo 1 >data
+	tasks 'print(1)'{,,} >batch
+	solve() { sbx-loop --no-judge --log log --put data -j 3 "$@" <batch >/dev/null; }
+	solve
+	solve
+	requests 'length == 3'
+	OPENAI_MODEL=other solve
+	requests 'length == 6'
+	echo 2 >data
+	solve
+	requests 'length == 9'
+}
+
+@test "kill -9 loses no paid answer, of the generator or of the judge" {
+	model "$(fenced 'print(1)')" '{"explanation": "Print 2.", "decision": "retry"}' HANG \
+		"$(fenced 'print(2)')" HANG "$FINISH"
+	for count in 3 5; do
+		in_background sbx-loop --json --log log task
+		eventually requests "length == $count"
+		kill -9 "$pid"
+		eventually no_sandboxes
+	done
+	expect 0 sbx-loop --json --log log task
+	holds '.attempt == 2 and .usage.calls == 4 and .result.stdout == "2\n"'
+	requests 'length == 6'
+	[[ $(prompt 4) == *"Print 2."* ]]
+	expect 0 sbx-loop --log log task
+	[[ $output == *"print(2)"* && $stderr == *"finished earlier"* ]]
+}
+
+@test "a written suite, a reply with no code and a verdict are all taken up" {
+	/usr/bin/python3 -c 'import pytest' || lacking pytest
+	model "$(fenced $'from f import f\ndef test_f(): assert f() == 1')" 'I cannot.' "$(http 401 '{}')" \
+		"$(fenced $'def f(): return 1\nopen("made", "w")')" "$FINISH"
+	touch out
+	solve() { sbx-loop --json --log log --write-tests --file f.py --judge --get made --to out task; }
+	fails auth_failed 401 solve
+	expect 125 solve
+	rm out
+	expect 0 solve
+	[[ -e out/made ]]
+	holds '.usage.calls == 4'
+	requests 'length == 5'
+}
+
+@test "a token budget lets no further task begin, and a second run goes on" {
+	model ECHO
+	tasks 'print('{1..5}')' >batch
+	expect 125 sbx-loop --no-judge --log log --token-budget 30 <batch
+	all_hold 'map(.error.code) == [null, null] + [range(3) | "budget_spent"] and all(.task)'
+	[[ $(grep -c token-budget <<<"$stderr") == 1 ]]
+	expect 0 sbx-loop --no-judge --log log --token-budget 45 <batch
+	requests 'length == 5'
+}
+
+@test "a bad key or no credit stops the batch" {
+	tasks 'print('{1..40}')' >batch
+	for refusal in 401:auth_failed 402:no_credit; do
+		rm -f "$scratch/requests"
+		model "$(http "${refusal%:*}" '{"error": {"message": "no"}}')"
+		expect 125 sbx-loop -j 3 <batch
+		all_hold --arg code "${refusal#*:}" 'length == 40 and all(.error.code == $code)'
+		requests 'length <= 3'
+	done
+	no_sandboxes
+}
+
+@test "Ctrl-C ends every task, and its sandbox" {
+	model HANG
+	tasks a b c d >batch
+	in_background sbx-loop -j 3 <batch
+	eventually requests 'length == 3'
+	kill -INT "$pid" && expect 130 wait "$pid"
+	no_sandboxes
+	[[ ! $(ls "$TMPDIR") ]]
+}
+
+@test "a log of a later version is refused, and a damaged one is done again" {
+	model ECHO
+	expect 0 sbx-loop --no-judge --log log 'print(1)'
+	truncate -s 20 log/*.json log/*/*-llm-gen.out.json
+	expect 0 sbx-loop --no-judge --log log 'print(1)'
+	requests 'length == 2'
+	sed -i 's/"version":1/"version":2/' log/*.json
+	fails invalid_record "newer sbx" sbx-loop --json --no-judge --log log 'print(1)'
+	echo 'sbx-loop log 2' >log/format
+	fails usage "newer sbx" sbx-loop --log log task
+}
+
+@test "what cannot go with --hosts is refused" {
+	fails usage "no TASK" sbx-loop --hosts a.invalid task
+	fails usage "own keys" sbx-loop --hosts a.invalid --api-key secret
+	fails unsupported "--get" sbx-loop --hosts a.invalid --get file
+	fails usage "needs names" sbx-loop --hosts a.invalid,-oProxyCommand=x
+}

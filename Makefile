@@ -2,8 +2,9 @@
 VERSION = 0.1.0
 BUILD = build
 
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+CFLAGS ?= -g
 HOSTCC ?= $(CC)
+HOSTFLAGS ?= $(if $(filter file,$(origin HOSTCC)),$(CPPFLAGS) $(LDFLAGS))
 XML_HEADERS = /usr/include/libxml2
 # The keeper and the init start faster when static, and the init needs no libraries in its jail.
 STATIC = -static-pie
@@ -12,9 +13,15 @@ OUR_CPPFLAGS = -D_GNU_SOURCE -DSBX_VERSION='"$(VERSION)"' -iquote lib -iquote $(
 	-isystem $(XML_HEADERS) $(CPPFLAGS)
 # Tables here end in { 0 } and name only the fields that they use.
 WARNINGS = -Wall -Wextra -Wno-missing-field-initializers
-OUR_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE \
-	-fstack-protector-strong -ffunction-sections -fdata-sections $(CFLAGS)
+# The user's own level wins, and the sanitizers cannot see into fortified calls.
+FORTIFY = $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS))$(findstring -fsanitize,$(CFLAGS)),,\
+	-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+HARDENING = -fPIE -fstack-protector-strong -fstack-clash-protection -Werror=format-security $(FORTIFY)
+OUR_CFLAGS = -std=gnu11 -O2 $(WARNINGS) $(HARDENING) -ffunction-sections -fdata-sections $(CFLAGS)
 OUR_LDFLAGS = -Wl,-z,relro,-z,now,--as-needed,--gc-sections $(LDFLAGS)
+# glibc crashes at the start of a static PIE that has a run path.  -rpath-link leaves none.
+STATIC_LDFLAGS = $(if $(findstring -static,$(STATIC)),\
+	$(subst -link-link,-link,$(subst -rpath,-rpath-link,$(OUR_LDFLAGS))),$(OUR_LDFLAGS))
 # We use a function or two of each of these, and loading one would cost every exec 0.1 ms.
 SMALL_LIBS = -Wl,-Bstatic -lunistring -lresolv -lmd -Wl,-Bdynamic
 LIBS = $(SMALL_LIBS) -ljq -lcurl -lcmark -lxml2 -lsqlite3 -larchive
@@ -32,6 +39,8 @@ LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 all: $(addprefix $(BUILD)/bin/,$(TOOLS) $(SCRIPTS)) $(HELPERS:%=$(BUILD)/libexec/sbx/%) $(BUILD)/share/sbx \
 	$(PAGES)
+
+include share/packaging/install.mk
 
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -51,7 +60,7 @@ $(BUILD)/libexec/sbx/sbx-proxy $(BUILD)/libexec/sbx/sbx-remote: $(BUILD)/libexec
 
 $(BUILD)/libexec/sbx/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
-	$(CC) $(OUR_CFLAGS) $(STATIC) $(OUR_LDFLAGS) -o $@ $^
+	$(CC) $(OUR_CFLAGS) $(STATIC) $(STATIC_LDFLAGS) -o $@ $^
 	@chmod 755 $@
 
 $(SCRIPTS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: cmd/%.sh Makefile
@@ -73,17 +82,18 @@ $(BUILD)/gen/%-filter.inc: $(BUILD)/gen/filter-rules
 
 $(BUILD)/gen/filter-rules: lib/local/filter-rules.c
 	@mkdir -p $(@D)
-	$(HOSTCC) -D_GNU_SOURCE -o $@ $< -lseccomp
+	$(HOSTCC) $(HOSTFLAGS) -D_GNU_SOURCE -o $@ $< -lseccomp
 
 # `make deps test` must install before it compiles, also under -j.
 $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) $(BUILD)/gen/filter-rules: \
 	| $(filter deps deps-dev,$(MAKECMDGOALS))
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
-	libxml2-dev libsqlite3-dev libarchive-dev \
+	libxml2-dev libsqlite3-dev libarchive-dev dpkg-dev \
 	jq curl ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
-	git openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless
+	git openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless \
+	lintian zsh bash-completion
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 define install_missing
@@ -105,7 +115,7 @@ deps-dev: deps
 
 KEEPER = $(abspath $(BUILD))/libexec/sbx/sbx-keeper
 apparmor:
-	sed 's|"/usr.*"|"$(KEEPER)"|' share/apparmor/sbx | $(SUDO) tee /etc/apparmor.d/sbx >/dev/null
+	sed 's|keeper "/usr.*"|keeper-own "$(KEEPER)"|' share/apparmor/sbx | $(SUDO) tee /etc/apparmor.d/sbx >/dev/null
 	$(SUDO) apparmor_parser --replace /etc/apparmor.d/sbx
 
 demo: export TASK ?= print the first ten Fibonacci numbers

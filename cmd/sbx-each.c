@@ -64,7 +64,7 @@ account_for(const char *id, jv record, int status, long long tokens)
 		say("%s", err.message);
 		halt(err.code, err.message);
 	}
-	if (token_budget && (spent += tokens) >= token_budget)
+	if (token_budget && atomic_fetch_add(&spent, tokens) + tokens >= token_budget)
 		halt("budget_spent", why);
 }
 

@@ -66,7 +66,7 @@ bench: all
 
 LINTERS = $(BUILD)/linters
 C_FILES = $(shell find cmd lib tests -name '*.[ch]')
-SHELL_FILES = .ci/run $(shell find cmd share tests -name '*.sh' -o -name '*.bash')
+SHELL_FILES = .ci/run $(wildcard share/packaging/debian/p*) $(shell find cmd share tests -name '*.sh' -o -name '*.bash')
 PYTHON_SOURCE = $(shell find cmd lib share -name '*.py')
 lint: $(FILTERS)
 	$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all

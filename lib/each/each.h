@@ -24,7 +24,7 @@ int resume_store(const char *id, jv record, int status, struct error *err);
 struct stream_steps {
 	/* Whether the record is to be sent, and under which id. */
 	bool (*wanted)(jv record, char id[ID_SIZE]);
-	/* Gets each answer as it comes.  False asks the command to begin no more. */
+	/* Gets each answer as it comes.  False ends the command's input early. */
 	bool (*answered)(const char *id, jv *record, int status);
 };
 /* Reads all of stdin, and leaves it to be read again. */

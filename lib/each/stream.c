@@ -16,11 +16,11 @@
 
 static const struct stream_steps *steps;
 static jv sent;           /* by id: true, or once it has come, {status, record} */
-static int outgoing = -1; /* until the command has it */
+static int outgoing = -1; /* the command's stdin, whose position we share */
 static struct input answers = { .fd = -1 };
 static pid_t child; /* until it has ended */
 static int child_status;
-static bool asked_to_stop;
+static bool started;
 
 static int
 spool_input(void)
@@ -67,16 +67,29 @@ stream_start(const struct stream_steps *given, struct error *err)
 static int
 start_command(struct error *err)
 {
-	FD_AUTO int in = fd_take(&outgoing);
 	int ends[2];
 
+	started = true;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail(err, "io_error", "cannot make a pipe: %m");
 
 	FD_AUTO int out = ends[1];
 
 	answers.fd = ends[0];
-	return (child = child_start(NULL, in, out, err)) < 0 ? -1 : 0;
+	return (child = child_start(NULL, outgoing, out, err)) < 0 ? -1 : 0;
+}
+
+/* After the record that the command is reading now. */
+static void
+end_input_early(void)
+{
+	off_t end = lseek(outgoing, 0, SEEK_CUR);
+	char last = '\n';
+
+	while (end > 0 && pread(outgoing, &last, 1, end - 1) == 1 && last != '\n')
+		end++;
+	if (last == '\n' && ftruncate(outgoing, end) < 0)
+		kill(child, SIGTERM);
 }
 
 static void
@@ -96,8 +109,8 @@ take_answer(jv *answer)
 		halt(json_string(*answer, "error.code"), json_string(*answer, "error.message"));
 		going_on = false;
 	}
-	if (!going_on && !asked_to_stop)
-		asked_to_stop = kill(child, SIGHUP) == 0;
+	if (!going_on)
+		end_input_early();
 }
 
 /* False once the command has ended. */
@@ -134,7 +147,7 @@ stream_has(const char *id)
 int
 stream_await(const char *id, jv *record, struct error *err)
 {
-	if (outgoing >= 0 && start_command(err) < 0)
+	if (!started && start_command(err) < 0)
 		return -1;
 	while (!json_is(json_key(sent, id), JSON_OBJECT) && hear_command())
 		;

@@ -18,7 +18,9 @@ command_for_hosts() {
 	export SBX_LOOP_OPTIONS
 	# A host that vanishes without a word is given up within a minute.
 	export PARALLEL_SSH=${PARALLEL_SSH:-ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=15}
-	command=(parallel --plain --pipe -N 1 --block 16k --jobs "${jobs:-1}" --retries $((${#list[@]} + 1)))
+	command=(parallel --plain --pipe -N 1 --jobs "${jobs:-1}" --retries $((${#list[@]} + 1)))
+	# It reads little ahead, so that a batch can be stopped.  The timeout keeps the block from growing.
+	command+=(--block 256 --block-timeout 1d)
 	for host in "${list[@]}"; do
 		command+=(--sshlogin "$host")
 	done

@@ -11,7 +11,7 @@ exec /usr/sbin/sshd -D -e -f /dev/null -h "$scratch/key" -o "AuthorizedKeysFile 
 
 has_own_network() { [[ $(readlink "/proc/$1/ns/net") != "$(readlink /proc/self/ns/net)" ]]; }
 
-driver() { nsenter -t "$hub" -n "$@"; }
+driver() { timeout 120 nsenter -t "$hub" -n "$@"; }
 
 # start_host NUMBER
 start_host() {
@@ -23,7 +23,7 @@ start_host() {
 	driver ip address add "10.0.$1.1/24" dev "to$1" && driver ip link set "to$1" up
 	nsenter -t "$pid" -n sh -c "ip address add 10.0.$1.2/24 dev eth0 && ip link set eth0 up"
 	# shellcheck disable=SC2086 # a command with its options
-	eventually driver $PARALLEL_SSH "10.0.$1.2" true
+	eventually driver $PARALLEL_SSH "10.0.$1.2" true 2>/dev/null
 }
 
 setup() {
@@ -79,8 +79,9 @@ asked() { cat "$scratch"/requests? 2>/dev/null | wc -l; }
 }
 
 @test "a budget, or a mistake that the hosts find, stops the batch" {
+	jq -c '.padding = "x" * 300' batch >padded && mv padded batch
 	expect 125 solve --token-budget 15 --log log <batch
-	all_hold 'length == 12 and (map(.error.code | values) | length > 3 and unique == ["budget_spent"])'
+	all_hold 'length == 12 and (map(.error.code | values) | length > 2 and unique == ["budget_spent"])'
 	expect 0 solve --log log <batch
 	[[ $(asked) == 12 ]]
 	expect 125 solve --language klingon <batch

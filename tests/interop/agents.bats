@@ -71,17 +71,17 @@ tool_call() {
 }
 
 @test "local: LangChain's suite passes, and ours" {
-	passes_on local 54
+	passes_on local 53
 }
 
 @test "daytona: LangChain's suite passes, and ours" {
-	passes_on daytona 33
+	passes_on daytona 30
 }
 
 @test "lightning: LangChain's suite passes, and ours" {
-	passes_on lightning 33
+	passes_on lightning 30
 }
 
 @test "lizard: LangChain's suite passes, and ours" {
-	passes_on lizard 33
+	passes_on lizard 30
 }

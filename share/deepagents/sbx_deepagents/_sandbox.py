@@ -38,7 +38,7 @@ class SbxSandbox(BaseSandbox):
     @contextmanager
     def create(cls, *, timeout: float = DEFAULT_TIMEOUT, **options: Unpack[CreateOptions]) -> Iterator[Self]:
         """Starts a sandbox, with the options of sbx-create(1), and ends it however the block is left."""
-        record = checked(run("sbx-create", {}, *flags(options)))
+        record = checked(run("sbx-create", {}, *flags(options), undo="sbx-delete"))
         try:
             yield cls(record["sandbox"]["id"], timeout=timeout)
         finally:

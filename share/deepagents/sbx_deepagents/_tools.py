@@ -46,8 +46,11 @@ def is_text(text: str) -> bool:
     return "\0" not in text and text.encode(errors="replace").decode() == text
 
 
-def run(tool: str, record: Record, *arguments: str) -> Record:
-    """Gives the record that the tool printed, which may hold an error."""
+def run(tool: str, record: Record, *arguments: str, undo: str | None = None) -> Record:
+    """Gives the record that the tool printed, which may hold an error.
+
+    After an interrupt the caller never sees that record, so the tool `undo` gets it.
+    """
     pipe = subprocess.PIPE
     try:
         process = subprocess.Popen([tool, *arguments], stdin=pipe, stdout=pipe, stderr=pipe)
@@ -61,7 +64,9 @@ def run(tool: str, record: Record, *arguments: str) -> Record:
         except BaseException:
             # Not kill(): on SIGTERM a tool exits only once it has ended what it started.
             process.terminate()
-            process.communicate()
+            output, _ = process.communicate()
+            if undo:
+                subprocess.run([undo], input=output, capture_output=True, check=False)
             raise
     try:
         answer: Record = json.loads(output)

@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import shlex
-import shutil
 import signal
 import threading
 
@@ -77,11 +75,8 @@ async def test_a_call_s_timeout_wins_over_the_instance_s(box):
 
 
 @pytest.mark.local
-def test_the_timeout_is_a_minute_by_default(box, tmp_path, monkeypatch):
-    spy = tmp_path / "sbx-exec"
-    spy.write_text(f'#!/bin/sh\ntee "$0.json" | {shlex.quote(shutil.which("sbx-exec"))} "$@"\n')
-    spy.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+def test_the_timeout_is_a_minute_by_default(box, wrap):
+    spy = wrap("sbx-exec", 'tee "$0.json" | real "$@"')
     box.execute("true")
     assert json.loads(spy.with_suffix(".json").read_text())["exec"]["timeout"] == 60
 
@@ -110,8 +105,6 @@ def test_an_interrupt_kills_the_command(box, folder):
         await_start(box, folder)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    # A job in the background starts with SIGINT ignored.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
         box.execute(lingering(folder), timeout=600)

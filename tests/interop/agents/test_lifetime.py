@@ -74,11 +74,31 @@ async def test_a_sandbox_that_has_expired_raises():
         await all_raise(sandbox, "sandbox_not_found")
 
 
-@pytest.mark.parametrize("delay", [0, 0.005, 0.02, 0.5])
-async def test_cancelling_at_any_moment_leaves_no_sandbox(delay):
-    with pytest.raises(TimeoutError):
-        async with asyncio.timeout(delay), SbxSandbox.acreate():
+async def test_cancelling_ends_a_created_sandbox():
+    with pytest.raises(asyncio.CancelledError):
+        async with SbxSandbox.acreate():
+            asyncio.current_task().cancel()
             await asyncio.Future()
+
+
+@pytest.mark.local
+async def test_cancelling_stops_a_set_up():
+    with pytest.raises(TimeoutError):
+        async with asyncio.timeout(0.5), SbxSandbox.acreate(setup="sleep 600"):
+            pytest.fail("it was created")
+
+
+@pytest.mark.local
+def test_an_interrupt_just_after_the_create_leaves_no_sandbox(wrap):
+    async def create():
+        async with SbxSandbox.acreate():
+            pytest.fail("it was not cancelled")
+
+    wrap("sbx-create", 'real "$@"; sleep 0.2; kill -INT $PPID; exec sleep 600')
+    with pytest.raises(KeyboardInterrupt), SbxSandbox.create():
+        pytest.fail("it was not interrupted")
+    with pytest.raises(KeyboardInterrupt):
+        asyncio.run(create())
 
 
 @pytest.mark.local
@@ -132,15 +152,14 @@ async def test_an_id_is_never_a_flag():
 
 
 @pytest.mark.local
-async def test_a_tool_that_is_missing_or_broken_raises(tmp_path, monkeypatch):
+async def test_a_tool_that_is_missing_or_broken_raises(wrap, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("PATH", str(tmp_path))
         errors = await all_raise(SbxSandbox("box"), "usage")
-        assert "'sbx-exec' is not on PATH" in str(errors[0])
-        (tmp_path / "sbx-exec").write_text("#!/bin/sh\necho no libjq >&2; exit 127\n")
-        (tmp_path / "sbx-exec").chmod(0o755)
-        with pytest.raises(SbxError, match="status 127 and no record\nno libjq"):
-            SbxSandbox("box").execute("true")
+    assert "'sbx-exec' is not on PATH" in str(errors[0])
+    wrap("sbx-exec", "echo no libjq >&2; exit 127")
+    with pytest.raises(SbxError, match="status 127 and no record\nno libjq"):
+        SbxSandbox("box").execute("true")
 
 
 @pytest.mark.cloud

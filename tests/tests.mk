@@ -32,12 +32,14 @@ test-live: all
 	$(if $(strip $(LIVE)),,$(error set DAYTONA_API_KEY, LIGHTNING_SANDBOX_API_KEY or LIZARD_API_KEY))
 	@export SBX_TEST_LIVE=1; $(call on_each,$(LIVE),tests/contract); exit $${status:-0}
 
-INTEROP = $(BUILD)/interop
-$(INTEROP)/made: tests/interop/requirements.txt
+# The vendors' SDKs and LangChain want different versions of their libraries.
+SDKS = $(BUILD)/venv/requirements
+AGENTS = $(BUILD)/venv/agents-requirements
+$(BUILD)/venv/%/made: tests/interop/%.txt
 	/usr/bin/python3 -m venv --clear $(@D) && $(@D)/bin/pip -q install -r $< && touch $@
 
-test-interop: all $(INTEROP)/made
-	SBX_TEST_VENV="$(abspath $(INTEROP))" $(BATS) tests/interop
+test-interop: all $(SDKS)/made $(AGENTS)/made
+	SBX_TEST_VENV="$(abspath $(SDKS))" SBX_TEST_AGENTS_VENV="$(abspath $(AGENTS))" $(BATS) tests/interop
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
@@ -68,7 +70,7 @@ LINTERS = $(BUILD)/linters
 C_FILES = $(shell find cmd lib tests -name '*.[ch]')
 SHELL_FILES = .ci/run $(wildcard share/packaging/debian/p*) $(shell find cmd share tests -name '*.sh' -o -name '*.bash')
 PYTHON_SOURCE = $(shell find cmd lib share -name '*.py')
-lint: $(FILTERS)
+lint: $(FILTERS) $(AGENTS)/made
 	$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
@@ -77,4 +79,4 @@ lint: $(FILTERS)
 	shellcheck --shell=bats --exclude=SC2016,SC2030,SC2031,SC2154 tests/*.bats tests/*/*.bats
 	mandoc -T lint -W warning man/*
 	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/doubles/llama-server
-	$(if $(PYTHON_SOURCE),$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_SOURCE))
+	$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy --python-executable $(AGENTS)/bin/python $(PYTHON_SOURCE)

@@ -23,6 +23,7 @@ struct job {
 	int outputs[2];
 	rlim_t tag;
 	int status;
+	bool writes;  /* a put, which removes its draft when its stream breaks */
 	bool killing; /* its processes are being hunted down; the reply waits for that */
 	long long deadline, oom_kills;
 };
@@ -94,6 +95,7 @@ start_job(struct wire_message *request, struct error *err)
 
 	struct job job = { .outputs = { -1, -1 },
 		.tag = tag_next(),
+		.writes = request->header.kind == WIRE_PUT,
 		.deadline = now_ms() + (command ? request->header.value : YEAR_MS),
 		.oom_kills = count_oom_kills() };
 
@@ -236,7 +238,10 @@ advance(struct job *job, const struct pollfd events[2])
 {
 	if (job->reply >= 0 && events[0].revents) {
 		fd_close(&job->reply);
-		start_killing(job);
+		if (job->writes)
+			job->deadline = now_ms() + KILL_PATIENCE_MS;
+		else
+			start_killing(job);
 	} else if (job->reply < 0) {
 		for (int i = 0; i < 2; i++)
 			if (events[i].revents)

@@ -28,7 +28,7 @@ advice(int number)
 		       "hides its calls";
 	if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n"))
 		return "AppArmor restricts user namespaces here; install the profile "
-		       "share/apparmor/sbx with 'make apparmor'";
+		       "share/apparmor/sbx with 'make apparmor', or our Debian package; see sbx-security(7)";
 	if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", "0\n"))
 		return "user namespaces are forbidden; as root, allow them with "
 		       "'sysctl kernel.unprivileged_userns_clone=1'";

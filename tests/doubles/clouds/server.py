@@ -14,7 +14,7 @@ from . import control
 from .faults import Faults, suffer
 from .messages import Refusal, Request
 
-LONGEST_LOGGED = 2000
+LONGEST_LOGGED = 8000
 
 
 def clipped(value):

@@ -19,11 +19,14 @@ work(jv *record, struct error *err)
 }
 
 static void
-undo(jv *record)
+settle(jv *record, bool printed)
 {
 	struct error ignored;
 
-	sbx_delete(&box, record, &ignored);
+	if (!printed)
+		sbx_delete(&box, record, &ignored);
+	else if (!probe)
+		box.backend->let_go(&box);
 }
 
 int
@@ -32,11 +35,10 @@ main(int argc, char **argv)
 	static const struct tool tool = { "sbx-create",
 		.summary = "Start a sandbox and add its handle to the record.  -s gives it a name.",
 		.options = { sbx_create_options, options, sbx_target_options },
-		.empty_input = EMPTY_IS_ONE_RECORD, .work = work, .undo = undo };
+		.empty_input = EMPTY_IS_ONE_RECORD, .work = work, .settle = settle };
 
 	sbx_start(&tool, argc, argv);
 	sbx_check_create_flags();
-	sbx_spec.ends_with_us = probe;
 	if (probe)
 		tool_skip_input("--probe");
 	return tool_run();

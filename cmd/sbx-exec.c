@@ -120,6 +120,5 @@ main(int argc, char **argv)
 	flags.argv = tool_operands;
 	flags.raw = tool_raw;
 	sbx_spec.env = flags.env; /* for the set-up of --new */
-	sbx_spec.ends_with_us = true;
 	return tool_run();
 }

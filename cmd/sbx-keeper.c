@@ -118,20 +118,30 @@ serve_request(void)
 	return got <= 0 || kind != WIRE_DELETE;
 }
 
+/* The creator's socket ends the sandbox when it closes, unless a byte has come first. */
+static bool
+is_let_go(struct pollfd *leash)
+{
+	char byte;
+
+	leash->fd = -1;
+	return recv(KEEPER_CREATOR, &byte, 1, MSG_DONTWAIT) == 1;
+}
+
 static void
 serve(void)
 {
-	/* Any event but the first ends the sandbox.  A leash is the creator's socket, kept open. */
-	struct pollfd events[] = { { KEEPER_SOCKET, POLLIN, 0 }, { lifetime, POLLIN, 0 },
-		{ signals, POLLIN, 0 }, { jail.pidfd, POLLIN, 0 },
-		{ fields_get(&fields, "leash") ? KEEPER_CREATOR : -1, 0, 0 } };
+	/* Any event after the first two ends the sandbox. */
+	struct pollfd events[] = { { KEEPER_SOCKET, POLLIN, 0 }, { KEEPER_CREATOR, POLLIN, 0 },
+		{ lifetime, POLLIN, 0 }, { signals, POLLIN, 0 }, { jail.pidfd, POLLIN, 0 } };
 	int patience = fields_get(&fields, "build") ? 100 : -1;
 
 	for (;;) {
 		int ready = poll(events, COUNT(events), patience),
-		    asked = events[0].revents == POLLIN;
+		    asked = events[0].revents == POLLIN,
+		    let_go = events[1].revents && is_let_go(&events[1]);
 
-		if (ready != asked || layer_is_overgrown(&fields))
+		if (ready != asked + let_go || layer_is_overgrown(&fields))
 			break;
 		if (asked && !serve_request())
 			return;
@@ -144,7 +154,6 @@ serve(void)
 int
 main(void)
 {
-	struct pollfd creator = { KEEPER_CREATOR, 0, 0 };
 	struct error failure;
 
 	if (fields_from_memfd(KEEPER_FIELDS, &fields) < 0 || !fields_get(&fields, "name"))
@@ -152,11 +161,6 @@ main(void)
 	if (start(&failure) < 0) {
 		end();
 		wire_reply_error(KEEPER_CREATOR, &failure);
-		return STATUS_FAILED;
-	}
-	/* No one would ever learn the id if the creator died meanwhile. */
-	if (poll(&creator, 1, 0) != 0) {
-		end();
 		return STATUS_FAILED;
 	}
 	close(KEEPER_FIELDS);

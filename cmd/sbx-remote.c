@@ -24,8 +24,7 @@ create(const char *name, const struct buf *fields, jv *handle, struct error *err
 
 	if (remote_create(name, &spec, &machine, err) < 0)
 		return -1;
-	if (spec.ends_with_us || api_given_up())
-		json_set(&leashed, json_string(machine, "id"), jv_copy(machine));
+	json_set(&leashed, json_string(machine, "id"), jv_copy(machine));
 	*handle = machine_handle(machine);
 	return 0;
 }
@@ -81,18 +80,34 @@ end_sandbox(const char *name, struct error *err)
 }
 
 static int
+carry_out(const struct wire_header *request, const char *name, const struct buf *fields, jv *answer,
+    struct error *err)
+{
+	switch (request->kind) {
+	case WIRE_CREATE:
+		return create(name, fields, answer, err);
+	case WIRE_LET_GO:
+		json_delete(&leashed, name);
+		return 0;
+	case WIRE_SANDBOXES:
+		return list(answer, err);
+	case WIRE_EXTEND:
+		return extend(name, request->value, answer, err);
+	case WIRE_DELETE:
+		return end_sandbox(name, err);
+	default:
+		return snapshot_prune(name, err);
+	}
+}
+
+static int
 control(const struct wire_message *request, const char *name, const struct buf *fields,
     struct error *err)
 {
-	uint32_t kind = request->header.kind;
 	JSON_AUTO jv answer = jv_null();
 	BUF_AUTO struct buf text = { 0 };
 
-	if ((kind == WIRE_CREATE             ? create(name, fields, &answer, err)
-	            : kind == WIRE_SANDBOXES ? list(&answer, err)
-	            : kind == WIRE_EXTEND    ? extend(name, request->header.value, &answer, err)
-	            : kind == WIRE_DELETE    ? end_sandbox(name, err)
-	                                     : snapshot_prune(name, err)) < 0)
+	if (carry_out(&request->header, name, fields, &answer, err) < 0)
 		return -1;
 	json_dump(&text, answer);
 	if (write_all(request->fds[FD_STREAM], text.data, text.len) < 0)

@@ -86,10 +86,11 @@ static void
 finish_record(jv *record, int status)
 {
 	struct error err;
+	bool printed = print_record(*record, &err) == 0;
 
-	if (print_record(*record, &err) < 0) {
-		if (tool->undo && !json_has(*record, "error"))
-			tool->undo(record);
+	if (tool->settle && !json_has(*record, "error"))
+		tool->settle(record, printed);
+	if (!printed) {
 		attach_error(record, &err);
 		/* With -o, stdout may still take what the file could not. */
 		if (output_path)

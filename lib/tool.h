@@ -18,8 +18,8 @@ struct tool {
 	enum { EMPTY_FAILS, EMPTY_IS_ONE_RECORD, EMPTY_IS_DONE } empty_input;
 	/* Changes the record and gives its exit status, or -1. */
 	int (*work)(jv *record, struct error *err);
-	/* Takes the work back when its record could not be printed. */
-	void (*undo)(jv *record);
+	/* Follows work that succeeded, to take it back if its record could not be printed. */
+	void (*settle)(jv *record, bool printed);
 };
 
 extern struct words tool_operands;

@@ -59,3 +59,24 @@ setup() { enter_scratch && needs_sandbox; }
 	fails unsupported "use --memory" sbx-create --size large
 	fails usage "none or open" sbx-create --net some
 }
+
+@test "a create that is killed before its record is printed leaves nothing" {
+	needs_sandbox
+	mkfifo stalled && exec 4<>stalled
+	jq -n '{padding: ("x" * 1000000)}' >record
+	in_background sbx-create <record >stalled
+	eventually refute no_sandboxes
+	kill -9 "$pid"
+	eventually no_sandboxes
+}
+
+@test "an interrupted put leaves no draft behind" {
+	new_box
+	truncate -s 1900M big
+	in_background sbx-put -s box big
+	has_draft() { [[ $(guest 'ls -A') == .sbx-* ]]; }
+	eventually has_draft
+	kill "$pid"
+	is_empty() { [[ ! $(guest 'ls -A') ]]; }
+	eventually is_empty
+}

@@ -1,5 +1,6 @@
 /* The local backend's table, and the operations that the keeper answers by itself. */
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "local/local.h"
@@ -59,9 +60,18 @@ local_delete(struct sbx *box, struct error *err)
 	return status;
 }
 
+static void
+local_let_go(struct sbx *box)
+{
+	send(box->leash, "", 1, MSG_NOSIGNAL);
+	close(box->leash);
+	box->leash = 0;
+}
+
 const struct sbx_backend local_backend = {
 	.name = "local",
 	.create = local_create,
+	.let_go = local_let_go,
 	.list = local_list,
 	.extend = local_extend,
 	.delete = local_delete,

@@ -188,7 +188,6 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 	fields_add(fields, "name", name);
 	fields_add(fields, "note", note_text.data);
 	fields_add_number(fields, "ttl", spec->ttl_ms);
-	fields_add(fields, "leash", spec->ends_with_us ? "" : NULL);
 	fields_add(fields, "cgroup", env_value("SBX_CGROUP"));
 	fields_add(fields, "init", init);
 	fields_add(fields, "image", spec->image);

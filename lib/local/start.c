@@ -52,6 +52,6 @@ local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *se
 	state_sweep();
 	if (await_handle(keeper, box, handle, err) < 0)
 		return -1;
-	box->leash = spec->ends_with_us ? fd_take(&keeper) : 0;
+	box->leash = fd_take(&keeper);
 	return 0;
 }

@@ -72,6 +72,14 @@ remote_create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct e
 	return 0;
 }
 
+static void
+remote_let_go(struct sbx *box)
+{
+	struct error ignored;
+
+	ask(box, WIRE_LET_GO, 0, (struct buf){ 0 }, NULL, &ignored);
+}
+
 static int
 remote_list(const struct sbx *any, jv *handles, struct error *err)
 {
@@ -98,8 +106,8 @@ store_prune(const struct sbx *setup, struct error *err)
 
 #define BACKEND(name)                                                                              \
 	{                                                                                          \
-		name, remote_create, remote_list, remote_extend, remote_delete, remote_connect,    \
-		    true                                                                           \
+		name, remote_create, remote_let_go, remote_list, remote_extend, remote_delete,     \
+		    remote_connect, true                                                           \
 	}
 
 const struct sbx_backend remote_backends[] = { BACKEND("daytona"), BACKEND("lightning"),

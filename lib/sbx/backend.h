@@ -21,7 +21,6 @@ struct sbx_spec {
 	long long setup_timeout_ms, setup_disk;
 	bool setup_open_net; /* even under --allow */
 	bool named;          /* by the user, and not at random */
-	bool ends_with_us;   /* even if we are killed */
 };
 
 struct sbx_command {
@@ -53,8 +52,10 @@ extern const char *const sbx_habits[];
  */
 struct sbx_backend {
 	const char *name;
-	/* May change the box's name.  A create that fails leaves nothing behind. */
+	/* May change the box's name.  The sandbox ends with us, even if we are killed... */
 	int (*create)(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err);
+	/* ...until this, once someone else knows its id. */
+	void (*let_go)(struct sbx *box);
 	int (*list)(const struct sbx *any, jv *handles, struct error *err);
 	int (*extend)(const struct sbx *box, long long ttl_ms, jv *handle, struct error *err);
 	int (*delete)(struct sbx *box, struct error *err);

@@ -36,6 +36,7 @@ enum wire_kind {
 	WIRE_CREATE,
 	WIRE_SANDBOXES,
 	WIRE_PRUNE,
+	WIRE_LET_GO,
 };
 
 enum wire_ending { ENDED_ITSELF, ENDED_BY_TIMEOUT, ENDED_OUT_OF_MEMORY };

@@ -1,7 +1,7 @@
 /*
  * The parts of sbx-keeper.  They read these of the creator's fields:
  *
- *     name note ttl leash cgroup       the keeper itself
+ *     name note ttl cgroup             the keeper itself
  *     net proxy allow proxy_env        the network: "net" is set if it is the host's
  *     init disk image mount source     the file system: "source" is each mount's path on the host
  *     layer build                      a set-up: "build" is set while it is made, to its size limit
@@ -62,6 +62,7 @@ int rootfs_enter(const struct buf *fields, struct host_files *host, struct error
 int skeleton_build(const struct buf *fields);
 /* Shows the host's /usr and the few other things that programs need of it. */
 int skeleton_add_system(void);
+/* Also makes what came from the host read-only. */
 int skeleton_add_kernel_files(void);
 
 /* confine.c: gives up every right that the guest must not have, and adds to *guards. */

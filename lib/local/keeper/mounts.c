@@ -122,16 +122,25 @@ mirror_host_path(const char *path)
 	char target[PATH_MAX] = "";
 	struct stat info;
 
+	if (lstat(path, &info) < 0)
+		return errno == ENOENT || errno == EACCES ? 0 : -1;
 	/* A link into /usr, such as /bin, works as it is and saves a mount. */
-	if (readlink(path, target, sizeof target - 1) > 0 &&
+	if (S_ISLNK(info.st_mode) && readlink(path, target, sizeof target - 1) > 0 &&
 	    (strncmp(target, "usr/", 4) == 0 || strncmp(target, "../usr/", 7) == 0))
 		return symlink(target, inside);
-	if (stat(path, &info) < 0)
+	if (S_ISLNK(info.st_mode) && stat(path, &info) < 0)
 		return errno == ENOENT || errno == EACCES ? 0 : -1;
+	return make_mount_point(inside, S_ISDIR(info.st_mode)) < 0
+	    ? -1
+	    : mount(path, inside, NULL, MS_BIND | MS_REC, NULL);
+}
 
-	FD_AUTO int mounts = open_mounts(path, true);
+int
+seal_mirrors(void)
+{
+	struct mount_attr writable = { .attr_clr = MOUNT_ATTR_RDONLY };
 
-	if (mounts < 0 || make_mount_point(inside, S_ISDIR(info.st_mode)) < 0)
+	if (restrict_mounts(AT_FDCWD, "root", AT_RECURSIVE, true) < 0)
 		return -1;
-	return attach(mounts, inside);
+	return (int)syscall(SYS_mount_setattr, AT_FDCWD, "root", 0, &writable, sizeof writable);
 }

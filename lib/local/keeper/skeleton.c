@@ -140,6 +140,8 @@ skeleton_add_kernel_files(void)
 {
 	const unsigned long plain = MS_NOSUID | MS_NOEXEC;
 
+	if (mirror_host_path(CPU_FOLDER) < 0 || seal_mirrors() < 0)
+		return -1;
 	for (size_t i = 0; i < COUNT(devices); i++) {
 		AUTO_FREE char *path = xformat("root%s", devices[i]);
 
@@ -153,5 +155,5 @@ skeleton_add_kernel_files(void)
 	/* It would list the keys of the user whose uid the guest has. */
 	if (mount("/dev/null", "root/proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
 		return -1;
-	return mirror_host_path(CPU_FOLDER);
+	return 0;
 }

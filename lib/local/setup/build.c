@@ -61,8 +61,7 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 		.mounts = mounts,
 		.image = given->image,
 		.net = open_net ? "open" : NULL,
-		.allow = open_net ? (struct words){ 0 } : given->allow,
-		.ends_with_us = true };
+		.allow = open_net ? (struct words){ 0 } : given->allow };
 
 	if (local_start(&box, &spec, layer, given->setup_disk, NULL, err) < 0)
 		return -1;

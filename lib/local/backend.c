@@ -52,7 +52,11 @@ int
 local_delete(struct sbx *box, struct error *err)
 {
 	/* No one else can have started a process in a sandbox that only we know of. */
-	int status = ask_keeper(box, WIRE_DELETE, box->leash && box->idle, NULL, err);
+	bool empty = box->leash && box->idle;
+	/* Then the leash can end it, and there is nothing to wait for. */
+	int status = empty && box->anonymous && unlinkat(state_folder(err), box->name, 0) == 0
+	    ? 0
+	    : ask_keeper(box, WIRE_DELETE, empty, NULL, err);
 
 	if (box->leash)
 		close(box->leash);

@@ -188,6 +188,7 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 	fields_add(fields, "name", name);
 	fields_add(fields, "note", note_text.data);
 	fields_add_number(fields, "ttl", spec->ttl_ms);
+	fields_add(fields, "crowded", tool_jobs > 1 ? "" : NULL);
 	fields_add(fields, "cgroup", env_value("SBX_CGROUP"));
 	fields_add(fields, "init", init);
 	fields_add(fields, "image", spec->image);

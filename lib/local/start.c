@@ -1,4 +1,5 @@
 /* Starts a keeper, and waits for its sandbox. */
+#include <stdatomic.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -36,6 +37,7 @@ int
 local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *setup,
     long long build_limit, jv *handle, struct error *err)
 {
+	static atomic_uint starts;
 	BUF_AUTO struct buf fields = { 0 };
 
 	if (local_fields(box->name, spec, setup, build_limit, &fields, err) < 0)
@@ -45,13 +47,14 @@ local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *se
 
 	if (keeper < 0)
 		return -1;
-	/* There is time for chores while the keeper builds.  Our only children are earlier keepers.
-	 */
+	/* There is time for chores while the keeper builds.  Earlier keepers are our children. */
 	while (waitpid(-1, NULL, WNOHANG) > 0)
 		;
-	state_sweep();
+	if (starts++ % 32 == 0)
+		state_sweep();
 	if (await_handle(keeper, box, handle, err) < 0)
 		return -1;
 	box->leash = fd_take(&keeper);
+	box->anonymous = !spec->named && !setup;
 	return 0;
 }

@@ -9,8 +9,9 @@
 struct sbx {
 	const struct sbx_backend *backend;
 	char name[SBX_NAME_LIMIT + 1];
-	int leash; /* if not 0, a socket whose closing ends the sandbox */
-	bool idle; /* no process was left after our last command */
+	int leash;      /* if not 0, a socket whose closing ends the sandbox */
+	bool anonymous; /* its name is random, and it holds no set-up against pruning */
+	bool idle;      /* no process was left after our last command */
 };
 
 /* What sbx-create's flags ask for.  Zero and NULL leave the choice to the backend. */

@@ -26,7 +26,7 @@ find_backend(const char *name, size_t len, struct sbx *box, struct error *err)
 
 	for (size_t i = 0; i < COUNT(backends); i++) {
 		box->backend = backends[i];
-		box->leash = box->idle = 0;
+		box->leash = box->idle = box->anonymous = 0;
 		if (strlen(backends[i]->name) == len && memcmp(backends[i]->name, name, len) == 0)
 			return 0;
 		buf_format(&known, "%s%s", i ? ", " : "", backends[i]->name);

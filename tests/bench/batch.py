@@ -50,7 +50,7 @@ def bench_batch():
     each, ours = f"xargs -a list -P {JOBS} -n 1", f"sbx-exec --new -j {JOBS}"
     commands = {
         "bare": f"{each} python3",
-        "ours": f"{ours} <files.jsonl",
+        "files": f"{ours} <files.jsonl",
         "samples.jq": f"{ours} <joined.jsonl",
         "bubblewrap": f"{each} {BWRAP} --ro-bind $PWD/programs $PWD/programs python3",
         "human-eval": "sbx-exec -s harness --timeout 10m python3 harness.py",
@@ -59,9 +59,9 @@ def bench_batch():
     }
     times = medians(*commands.values(), runs=1, warmup=0, options=["--shell=sh"])
     ms = {name: total / len(programs) for name, total in zip(commands, times, strict=True)}
-    ratio("a batch / bare Python, for each record", ms["ours"], ms["bare"], 1.35)
-    ratio("a batch / one bubblewrap each", ms["ours"], ms["bubblewrap"], 1.0)
-    ratio("a batch / human-eval", ms["ours"], ms["human-eval"], 1.0)
+    ratio("a batch of files / bare Python, each record", ms["files"], ms["bare"], 1.35)
+    ratio("a batch from samples.jq / bubblewrap", ms["samples.jq"], ms["bubblewrap"], 1.0)
+    ratio("a batch from samples.jq / human-eval", ms["samples.jq"], ms["human-eval"], 1.0)
     for name in "samples.jq", "bubblewrap", "human-eval":
         print(f"  {name} / bare Python: {ms[name] / ms['bare']:.2f}x")
     print(f"  with python3 -S on both sides: {ms['ours -S'] / ms['bare -S']:.2f}x of {ms['bare -S']:.2f} ms")

@@ -3,6 +3,7 @@
  *
  *     name note ttl cgroup             the keeper itself
  *     net proxy allow proxy_env        the network: "net" is set if it is the host's
+ *     crowded                          set if the creator makes others at the same time
  *     init disk image mount source     the file system: "source" is each mount's path on the host
  *     layer build                      a set-up: "build" is set while it is made, to its size limit
  *     workspace home                   set if that folder of the set-up will be copied in

@@ -41,6 +41,11 @@ network_prepare(const struct buf *fields, struct error *err)
 
 	if (fields_get(fields, "net"))
 		return 0;
+	/* In a batch no CPU is free, and the thread would wait for one. */
+	if (fields_get(fields, "crowded")) {
+		make_network(NULL);
+		return 0;
+	}
 	pthread_attr_init(&attributes);
 	/* The scheduler would queue it behind us, since the keeper keeps another CPU busy just now.
 	 */
@@ -61,7 +66,8 @@ network_enter(const struct buf *fields, int *listener, struct error *err)
 
 	if (fields_get(fields, "net"))
 		return 0;
-	if ((errno = pthread_join(maker, NULL)) || (errno = making_errno))
+	if ((!fields_get(fields, "crowded") && (errno = pthread_join(maker, NULL))) ||
+	    (errno = making_errno))
 		return cannot_isolate(err, "make a network namespace");
 
 	FD_AUTO int namespace = ioctl(inside, SIOCGSKNS);

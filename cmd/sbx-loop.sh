@@ -41,6 +41,15 @@ check_options() {
 	fi
 }
 
+show_requests() {
+	local show=(llm-gen --dry-run "${for_each[@]}" "${dotenv[@]}" "${for_gen[@]}" "${for_model[@]}" "${first[@]}")
+	((${#docs[@]})) || exec "${show[@]}" -- "${tasks[@]}"
+	crawl_docs
+	((${#tasks[@]} == 0)) || exec < <(printf %s "${tasks[0]}" | jq -cRs '{task: .}')
+	doc-pick "${for_pick[@]}" "$SBX_LOOP_PAGES" | "${show[@]}" -i
+	exit
+}
+
 # Sets command.
 command_for_here() {
 	((${#docs[@]} == 0)) || crawl_docs
@@ -60,9 +69,7 @@ parse_options "$@"
 first=() # what the first request is for
 ! $write_tests || first=(--write-tests)
 check_options
-if $dry_run; then
-	exec llm-gen --dry-run "${for_each[@]}" "${dotenv[@]}" "${for_gen[@]}" "${for_model[@]}" "${first[@]}" -- "${tasks[@]}"
-fi
+! $dry_run || show_requests
 [[ ! $log ]] || start_log
 if ((${#hosts[@]})); then
 	command_for_hosts

@@ -44,6 +44,6 @@ samples() { jq -cn --arg id "$1" '$ARGS.positional[] | {task_id: $id, completion
 	}
 	SBX_FORMAT=text expect 2 evaluate
 	SBX_FORMAT=text expect 0 evaluate
-	[[ $output == *"org/b.summary.json: 2 of 4 solved, pass@1 = 50%"* && $output == *"mine.summary.json: 3 of 4 solved, pass@1 = 75%"* ]]
+	[[ $output == *"org/b.summary.json: 2 of 4 solved, pass@1 = 50.0%"* && $output == *"mine.summary.json: 3 of 4 solved, pass@1 = 75.0%"* ]]
 	requests 'length == 9 and (map(.body.model) | unique == ["a", "org/b"]) and (tostring | contains("secret") | not)'
 }

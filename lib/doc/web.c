@@ -19,7 +19,8 @@ struct crawl {
 	const struct doc_limits *limits;
 	jv *pages;
 	struct buf scope; /* the URL that pages start with, without its final slash */
-	jv queue, seen;   /* of {url, depth, redirects}; and the URLs, as keys */
+	jv queue;         /* of {url, depth, redirects} */
+	jv seen, got;     /* URLs, as keys */
 	jv robots;
 };
 
@@ -143,20 +144,11 @@ follow_links(struct crawl *crawl, const char *page, jv links, double depth)
 	}
 }
 
-static bool
-is_known(const struct crawl *crawl, const char *url)
-{
-	AUTO_FREE char *key = xformat("got %s", url);
-
-	return json_has(json_key(crawl->seen, key), "");
-}
-
 static void
 take(struct crawl *crawl, const struct fetch *fetch, jv item)
 {
 	const char *type = fetch->type.len ? fetch->type.data : "text/html",
 	           *by_name = doc_type_of(fetch->url);
-	AUTO_FREE char *key = xformat("got %s", fetch->url);
 	JSON_AUTO jv page = jv_null(), links = jv_null();
 	double depth = json_number(item, "depth");
 	struct error err;
@@ -168,13 +160,13 @@ take(struct crawl *crawl, const struct fetch *fetch, jv item)
 		follow_redirect(crawl, fetch, item);
 	else if (fetch->status != 200)
 		say("skipped %s: %s", fetch->url, buf_string(&fetch->failure));
-	else if (!type || is_known(crawl, fetch->url))
+	else if (!type || json_has(json_key(crawl->got, fetch->url), ""))
 		return;
 	else if (doc_page(fetch->url, type, &fetch->body, &page, &links, &err) < 0)
 		say("skipped %s: %s", fetch->url, err.message);
 	else
 		json_push(crawl->pages, json_take(&page));
-	json_set(&crawl->seen, key, fetch->status == 200 ? jv_true() : jv_null());
+	json_set(&crawl->got, fetch->url, fetch->status == 200 ? jv_true() : jv_null());
 	if (depth < (double)crawl->limits->depth)
 		follow_links(crawl, fetch->url, links, depth + 1);
 }
@@ -214,7 +206,7 @@ void
 doc_crawl_web(const char *url, const struct doc_limits *limits, jv *pages)
 {
 	struct crawl crawl = { limits, pages, .queue = jv_array(), .seen = jv_object(),
-		.robots = jv_null() };
+		.got = jv_object(), .robots = jv_null() };
 	AUTO_FREE char *start = http_resolve(url, "");
 
 	if (!start) {
@@ -227,5 +219,6 @@ doc_crawl_web(const char *url, const struct doc_limits *limits, jv *pages)
 	buf_release(&crawl.scope);
 	json_release(&crawl.queue);
 	json_release(&crawl.seen);
+	json_release(&crawl.got);
 	json_release(&crawl.robots);
 }

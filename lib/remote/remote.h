@@ -3,8 +3,8 @@
  * it as it would to a local sandbox (wire/wire.h).  The helper has a session of its own: however
  * the tool ends, it stays to kill the command or to delete the sandbox that no one will now use.
  *
- *     create.c snapshot.c     exec.c files.c     what the tools ask for
- *     machine.c               job.c              a sandbox's life; a command, with share/remote/
+ *     create.c setup.c        exec.c files.c     what the tools ask for
+ *     machine.c snapshot.c    job.c              a sandbox's life; a command, with share/remote/
  *     daytona.c lightning.c lizard.c             one struct provider each
  *     api.c failure.c                            requests, retries and the server's words
  *
@@ -132,9 +132,14 @@ int remote_start(const char *name, const struct sbx_spec *spec, const char *snap
 void remote_discard(jv machine);
 
 /* snapshot.c */
+#define SAVING_MS (20 * patience_ms())
+/* Gives {id, state, reason}, where the state is one of a machine's. */
+int snapshot_look(const char *id, jv *snapshot, struct error *err);
 int snapshot_take(jv *machine, jv *id, struct error *err);
 int snapshot_delete(const char *id, struct error *err);
 void snapshot_discard(const char *id);
+
+/* setup.c */
 /* The snapshot of the spec's --setup, made first if need be, and its key in the cache. */
 int snapshot_of_setup(const struct sbx_spec *spec, jv *id, jv *key, struct error *err);
 int snapshot_prune(const char *key, struct error *err);

@@ -23,7 +23,7 @@ SHELL = bash
 
 report: $(SUMMARIES)
 	@jq -r '"\(input_filename): \(.solved) of \(.samples) solved" + ([to_entries[] | select(.key | startswith("pass@"))'\
-	' | ", \(.key) = \(.value * 1000 | round / 10)%"] | add)' $^
+	' | ", \(.key) = \(.value * 1000 | round | "\(. / 10 | floor).\(. % 10)")%"] | add)' $^
 
 problems.list: $(PROBLEMS)
 	gzip -cdf <$< >$@.new && mv $@.new $@

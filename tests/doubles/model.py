@@ -4,7 +4,7 @@ usage: model.py LOG REPLY...
 
 The replies are given in turn, and the last one repeats. A reply is the assistant's text, or
 "HTTP {status, headers, body}", or "@FILE" for a reply kept in a file, or "HANG", or
-"ECHO" to give the task's first line as the program.
+"ECHO" to give the task's first line as the program, or "ANY" to please whoever asks.
 Each request is appended to LOG as {path, headers, body}.
 """
 
@@ -17,6 +17,12 @@ from pathlib import Path
 
 LOCK = threading.Lock()
 USAGE = {"prompt_tokens": 10, "completion_tokens": 5}
+ANY = {
+    "You decide whether": '{"explanation": "It is right.", "decision": "finish"}',
+    "You write pytest": "```python\nfrom factorial import *\ndef test_3(): assert factorial(3) == 6\n```",
+    "main.c": "```c\nint main(void) { return 0; }\n```",
+    "": "```python\nfrom math import factorial\nf = is_prime = bool\nopen('plot.png', 'w')\nprint(1)\n```",
+}
 
 
 def completion(text, stream):
@@ -42,6 +48,8 @@ class Handler(BaseHTTPRequestHandler):
         if reply == "ECHO":
             task = body["messages"][-1]["content"].split("Task:\n")[1].splitlines()[0]
             reply = f"```python\n{task}\n```"
+        if reply == "ANY":
+            reply = next(text for cue, text in ANY.items() if cue in json.dumps(body["messages"]))
         if reply == "HANG":
             time.sleep(60)
         elif reply.startswith("HTTP "):

@@ -185,15 +185,16 @@ connect() {
 	echo "python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1].replace(\"@\", chr(0)))' $1"
 }
 
-# make_wheel: writes a wheel of the module `canary` into the current folder.
+# make_wheel [NAME]: writes a wheel of that module, or of `canary`, into the current folder.
 make_wheel() {
-	mkdir canary-1.dist-info
-	echo 'WORD = "installed"' >canary.py
-	printf 'Metadata-Version: 2.1\nName: canary\nVersion: 1\n' >canary-1.dist-info/METADATA
-	printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >canary-1.dist-info/WHEEL
-	touch canary-1.dist-info/RECORD
-	python3 -m zipfile -c canary-1-py3-none-any.whl canary.py canary-1.dist-info
-	rm -r canary.py canary-1.dist-info
+	local name=${1:-canary}
+	mkdir "$name-1.dist-info"
+	echo 'WORD = "installed"' >"$name.py"
+	printf 'Metadata-Version: 2.1\nName: %s\nVersion: 1\n' "$name" >"$name-1.dist-info/METADATA"
+	printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >"$name-1.dist-info/WHEEL"
+	touch "$name-1.dist-info/RECORD"
+	python3 -m zipfile -c "$name-1-py3-none-any.whl" "$name.py" "$name-1.dist-info"
+	rm -r "$name.py" "$name-1.dist-info"
 }
 
 # The smallest root file system with a shell, from the host's own files.

@@ -88,9 +88,22 @@ asked() { cat "$scratch"/requests? 2>/dev/null | wc -l; }
 	all_hold 'length == 12 and all(.error.message | contains("klingon"))'
 }
 
+# example START: that of sbx-batch(7), for our hosts.
+example() {
+	sed -n "/^$1/,/^\.Ed/p" "$TESTS/../man/sbx-batch.7" | sed '$d; s/\\e/\\/; s/a.example,b.example/10.0.1.2,10.0.2.2/'
+}
+
+@test "the manual's command for solving reads each host's own .env" {
+	echo '{"task": "print(1)", "exec": "true"}' >tasks.jsonl
+	echo OPENAI_MODEL=from-the-file >"$HOME/env"
+	driver sh -c "$(example 'sbx-loop --hosts' | sed "s|\.env|$HOME/env|")"
+	jq -en 'input.verdict.decision == "finish"' <results.jsonl
+	[[ $(cat "$scratch"/requests? | jq -r .body.model) == from-the-file ]]
+}
+
 @test "the manual's command for scoring survives a host's death too" {
 	seq 40 | jq -c '{exec: "sleep 0.2; echo \(.)"}' >records.jsonl
-	line=$(sed -n '/^sbx-each --stream/,/^\.Ed/p' "$TESTS/../man/sbx-batch.7" | sed '$d; s/\\e/\\/; s/a.example,b.example/10.0.1.2,10.0.2.2/; s/-N 200/-N 5/')
+	line=$(example 'sbx-each --stream' | sed 's/-N 200/-N 5/')
 	(eventually compgen -G "$scratch/state2/local/*/*" && kill -9 "${hosts[2]}") >/dev/null 3>&- &
 	driver sh -c "$line"
 	jq -es 'map(.result.stdout) == [range(40) + 1 | "\(.)\n"]' results.jsonl

@@ -11,6 +11,7 @@
 static const char *name, *task, *resume, *settings;
 static long long token_budget;
 static bool verbose, stream, no_fail;
+static atomic_llong repeated;
 static jv tokens_before; /* of the records that --stream has out, by id */
 
 static const struct cli_option options[] = {
@@ -122,6 +123,8 @@ work(jv *record, struct error *err)
 		status = stream ? stream_await(id, record, err) : run_alone(id, record, err);
 	else if (task)
 		say("this task was finished earlier; to do it again, remove '%s/%s'*", resume, id);
+	else
+		repeated++;
 	return status > 0 && no_fail ? 0 : status;
 }
 
@@ -161,5 +164,11 @@ main(int argc, char **argv)
 	if (prepare(&err) < 0)
 		tool_fail(&err);
 	tool_jobs = tool_jobs ? tool_jobs : 1; /* for the progress line */
-	return tool_run();
+
+	int status = tool_run();
+
+	if (repeated)
+		say("%lld of these were finished earlier, and come from '%s'", (long long)repeated,
+		    resume);
+	return status;
 }

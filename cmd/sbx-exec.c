@@ -105,6 +105,8 @@ check_flags(void)
 			tool_refuse(
 			    "-i and --stdin - both want stdin; give the command a --stdin FILE");
 	}
+	if (tool_jobs && !tool_reads_input())
+		tool_refuse("-j is for the records of stdin, which this would not read; add -i");
 }
 
 int

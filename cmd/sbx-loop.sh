@@ -56,11 +56,13 @@ command_for_here() {
 	if $tested || $write_tests; then
 		provide_pytest
 	fi
-	if ((${jobs:-1} > 1)); then
-		[[ ! $setup ]] || make_setup
-		per_task=(--quiet "${per_task[@]}")
-	fi
+	((${jobs:-1} == 1)) || per_task=(--quiet "${per_task[@]}")
 	for_batch+=("${dotenv[@]}" --jobs "${jobs:-1}")
+	if ((${jobs:-1} > 1)) && [[ $setup ]] && ! make_setup; then
+		# shellcheck disable=SC2016 # jq's variable
+		command=(jq -c --argjson failure "$failure" '.error = $failure.error')
+		return
+	fi
 	$quiet || for_batch+=(--verbose)
 	command=(bash "$share/loop/solve.sh" "$log" "${per_task[@]}")
 }

@@ -80,7 +80,7 @@ take_signal(int number)
 	if (pending || !deferrers)
 		interrupt_obey(pending ? pending : number);
 	pending = number;
-	signal(SIGALRM, take_signal);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = take_signal }, NULL);
 	alarm(GRACE_SECONDS);
 	eventfd_write(wake, 1);
 }

@@ -16,8 +16,8 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 		lines 'sleep 0.5; touch a; ls' 'ls; exit 3'
 		echo '{"exec": 5} [] {"error": {"code": "earlier"}} {"exec": {"command": "sleep 9", "timeout": 0.1}}'
 		echo '{"mine": 1, "files": [{"path": "b", "text": "hi"}], "exec": "cat b"} {oops'
-	} >batch
-	expect 125 sbx-exec --new -j 4 <batch
+	} >input
+	expect 125 sbx-exec --new -j 4 <input
 	all_hold 'map(.error.code // .result.exit_code) == [0, 3, "invalid_record", "invalid_record", "earlier", 124, 0, "invalid_json"]'
 	all_hold 'map(.result.stdout | values) == ["a\n", "", "", "hi"] and .[6].mine == 1'
 	all_hold 'map(.sandbox.id | values) | unique | length == 4'
@@ -26,8 +26,8 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 
 @test "-j N has N records under way, no more, in one process" {
 	mark=$(marker)
-	lines "sleep $mark"{,,,,} >batch
-	in_background sbx-exec --new -j 3 <batch >out
+	lines "sleep $mark"{,,,,} >input
+	in_background sbx-exec --new -j 3 <input >out
 	three() { [[ $(pgrep -fc "^sleep $mark\$") == 3 ]]; }
 	eventually three
 	sleep 0.2
@@ -39,13 +39,13 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 
 @test "kill -9, or a reader that leaves, ends the whole batch" {
 	mark=$(marker)
-	lines "sleep $mark"{,,} >batch
-	in_background sbx-exec --new -j 2 <batch
+	lines "sleep $mark"{,,} >input
+	in_background sbx-exec --new -j 2 <input
 	eventually is_sleeping "$mark"
 	kill -9 "$pid"
 	eventually refute is_sleeping "$mark"
-	lines 'sleep 0.2' | cat - batch >more
-	timeout 20 sbx-exec --new -j 2 <more | true
+	lines 'sleep 0.2' | cat - input >longer
+	timeout 20 sbx-exec --new -j 2 <longer | true
 	[[ ${PIPESTATUS[0]} == 141 ]]
 	eventually no_sandboxes
 }
@@ -60,10 +60,10 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 @test "others go on behind a slow record or a stalled reader, until their room is full" {
 	mark=$(marker)
 	new_box
-	lines "sleep $mark" >batch
-	seq 200 | jq -c '{exec: "echo >>count; head -c 500000 /dev/zero | tr \"\\0\" x"}' | tee -a batch >rest
+	lines "sleep $mark" >input
+	seq 200 | jq -c '{exec: "echo >>count; head -c 500000 /dev/zero | tr \"\\0\" x"}' | tee -a input >rest
 	begun() { (($(guest 'touch count; wc -l <count') >= 8)); }
-	in_background sbx-exec -s box -i -j 2 <batch >/dev/null
+	in_background sbx-exec -s box -i -j 2 <input >/dev/null
 	eventually begun
 	sleep 0.5
 	(($(guest 'wc -l <count; rm count') < 14))
@@ -86,11 +86,11 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 
 @test "a set-up is made once, --put reaches every sandbox, and a failed set-up stops the batch" {
 	mkdir data && head -c 300000 /dev/urandom >data/big && ln -s big data/link
-	lines 'cat made; cksum <data/link'{,,,,,} >batch
-	expect 0 sbx-exec --new -j 6 --put data --setup 'echo $$ >made' <batch
+	lines 'cat made; cksum <data/link'{,,,,,} >input
+	expect 0 sbx-exec --new -j 6 --put data --setup 'echo $$ >made' <input
 	all_hold --arg sum "$(cksum <data/big)" 'map(.result.stdout) | length == 6 and (unique | length == 1 and (.[0] | contains($sum)))'
 	[[ $stderr == "sbx-exec: running the set-up, once: echo \$\$ >made" ]]
-	expect 125 sbx-exec --new -j 2 --setup 'echo tried; false' <batch
+	expect 125 sbx-exec --new -j 2 --setup 'echo tried; false' <input
 	all_hold 'map(.error.code) == [range(6) | "setup_failed"]'
 	[[ $(grep -cx tried <<<"$stderr") == 1 ]]
 }
@@ -99,25 +99,26 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 	fails usage "cannot pass 1024" sbx-exec --new -j 5000
 	fails usage "above zero" sbx-exec --new -j 0
 	fails usage "--label" sbx-exec --new -j 2 -s box
+	fails usage "add -i" sbx-exec --new -j 2 true
 	fails empty_input "no record" sbx-exec --new -j 2
 	expect 125 sbx-exec --new -j 2 --raw
 	[[ $stderr == *mixed* ]]
 }
 
 @test "a terminal shows progress, and nothing else does" {
-	lines 'sleep 0.3' 'sleep 0.3; false' 'sleep 0.3'{,,} >batch
-	expect 1 on_terminal 'cat batch | sbx-exec --new -j 1 >out'
+	lines 'sleep 0.3' 'sleep 0.3; false' 'sleep 0.3'{,,} >input
+	expect 1 on_terminal 'cat input | sbx-exec --new -j 1 >out'
 	[[ $output =~ /5\ done,\ [0-9]\ solved,\ 1\ failed,\ [0-9.]+/(s|min),\ 0:[0-9]{2}\ left && $output == *"5/5 done, 4 solved"* ]]
-	expect 1 sbx-exec --new -j 1 <batch
+	expect 1 sbx-exec --new -j 1 <input
 	[[ ! $stderr ]]
 }
 
 @test "sbx-each --stream gives one record for each, whatever its command does" {
-	seq 4 | jq -c '{n: .}' >batch
-	expect 125 sbx-each --stream --resume kept --settings a -- jq -cs 'reverse[] | select(.n != 2) | .seen = true | ., .' <batch
+	seq 4 | jq -c '{n: .}' >input
+	expect 125 sbx-each --stream --resume kept --settings a -- jq -cs 'reverse[] | select(.n != 2) | .seen = true | ., .' <input
 	all_hold 'map([.n, .seen // .error.code]) == [[1, true], [2, "command_failed"], [3, true], [4, true]] and all(.sbx_each_id == null)'
-	expect 0 sbx-each --stream --resume kept --settings a -- tee sent <batch
+	expect 0 sbx-each --stream --resume kept --settings a -- tee sent <input
 	[[ $(jq .n sent) == 2 ]]
-	expect 125 sbx-each --stream -- echo 'Welcome to the host!' <batch
+	expect 125 sbx-each --stream -- echo 'Welcome to the host!' <input
 	all_hold 'length == 4 and all(.error.message | contains("something else than records"))'
 }

@@ -38,12 +38,26 @@ samples() { jq -cn --arg id "$1" '$ARGS.positional[] | {task_id: $id, completion
 @test "the Makefile scores models and samples under make -j, and goes on after a failure" {
 	{ samples P/1 '    return 1' '    pass' && samples P/2 '    return 2'{,}; } >mine.jsonl
 	gzip -k problems.jsonl
-	model "$(http 400 '{}')" "$(fenced 'def f(): return 1')"
+	model "$(http 400 '{}')" "$(fenced $'from __future__ import annotations\ndef f(): return 1')"
 	evaluate() {
 		MAKEFLAGS='' make -s -k -j -f "$EVAL/Makefile" PROBLEMS=problems.jsonl.gz SAMPLES=mine.jsonl MODELS='a org/b' N=2
 	}
 	SBX_FORMAT=text expect 2 evaluate
+	[[ $output == *'"model_error": 1'* ]]
 	SBX_FORMAT=text expect 0 evaluate
 	[[ $output == *"org/b.summary.json: 2 of 4 solved, pass@1 = 50.0%"* && $output == *"mine.summary.json: 3 of 4 solved, pass@1 = 75.0%"* ]]
 	requests 'length == 9 and (map(.body.model) | unique == ["a", "org/b"]) and (tostring | contains("secret") | not)'
+}
+
+@test "the Makefile notices other problems, and reads samples as people save them" {
+	jq -c '.test = "def check(candidate): assert False"' problems.jsonl >hard.jsonl
+	printf '\xef\xbb\xbf%s\r\n' '{"task_id": "P/1", "completion": "    return 1", "error": "", "usage": 3}'{,} >mine.jsonl
+	evaluate() { MAKEFLAGS='' make -s -f "$EVAL/Makefile" "$@"; }
+	[[ $(evaluate SAMPLES=mine.jsonl PROBLEMS=problems.jsonl) == *"2 of 2 solved"* ]]
+	made=$(stat -c %y mine.results.jsonl)
+	evaluate SAMPLES=mine.jsonl PROBLEMS=problems.jsonl
+	[[ $(stat -c %y mine.results.jsonl) == "$made" ]]
+	[[ $(evaluate SAMPLES=mine.jsonl PROBLEMS=hard.jsonl) == *"0 of 2 solved"* ]]
+	expect 2 evaluate SAMPLES=mine.json
+	[[ $stderr == *"must be a .jsonl"* ]]
 }

@@ -57,7 +57,7 @@ llm-local() {
 }
 
 run_example() {
-	local text=${1//https:\/\/docs.python.org/$site}
+	local text=${1//https:\/\/docs.python.org/$site} wanted=0
 	text=${text//\/srv\/datasets/$PWD/datasets}
 	[[ $text != *"-s box"* || $text == *"sbx-create -s box"* ]] || a_box >/dev/null
 	case $text in
@@ -77,8 +77,9 @@ run_example() {
 		;;
 	*)
 		[[ $text != *"-b daytona"* ]] || two_clouds
+		[[ $text != *"exit 3"* ]] || wanted=3
 		export -f llm-local
-		SERVER=$TESTS/doubles/llama-server expect 0 bash -e -o pipefail -c "$text"
+		SERVER=$TESTS/doubles/llama-server expect "$wanted" bash -e -o pipefail -c "$text"
 		;;
 	esac
 	[[ $output != *'"error":{'* ]]

@@ -12,8 +12,8 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	site=http://127.0.0.1:$port/
 	model ECHO
 	mark=$(marker)
-	tasks "__import__('os').system('sleep $mark')" "print(open('made').read())" 'exit(1)' >batch
-	in_background sbx-loop -j 2 --no-judge --attempts 2 --setup 'echo yes >made' --docs "$site" <batch >out 2>said
+	tasks "__import__('os').system('sleep $mark')" "print(open('made').read())" 'exit(1)' >input
+	in_background sbx-loop -j 2 --no-judge --attempts 2 --setup 'echo yes >made' --docs "$site" <input >out 2>said
 	eventually grep -q 'task 3: not solved after 2 attempts' said
 	[[ ! -s out ]]
 	kill "$(pgrep -f "^sleep $mark\$")"
@@ -26,10 +26,10 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 
 @test "a second run skips what is finished, and tries again what met a tool's error" {
 	model ECHO "$(http 400 '{"error": {"message": "not now"}}')" ECHO
-	tasks 'print(1)' 'print(2)' 'exit(1)' >batch
-	expect 125 sbx-loop --format text --no-judge --attempts 1 --log log <batch
+	tasks 'print(1)' 'print(2)' 'exit(1)' >input
+	expect 125 sbx-loop --format text --no-judge --attempts 1 --log log <input
 	first=$(head -1 <<<"$output")
-	tasks 'print(0)' | cat - batch >longer
+	tasks 'print(0)' | cat - input >longer
 	expect 1 sbx-loop --format text --no-judge --attempts 1 --log log -j 2 --retries 1 <longer
 	all_hold 'map(.result.stdout) == ["0\n", "1\n", "2\n", ""]'
 	[[ $(sed -n 2p <<<"$output") == "$first" ]]
@@ -41,11 +41,13 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 @test "copies of a task are samples of their own, and another model or input starts afresh" {
 	model ECHO
 	echo 1 >data
-	tasks 'print(1)'{,,} >batch
-	solve() { sbx-loop --no-judge --log log --put data -j 3 "$@" <batch >/dev/null; }
-	solve
-	solve
+	tasks 'print(1)'{,,} >input
+	solve() { sbx-loop --no-judge --log log --put data -j 3 "$@" <input >/dev/null; }
+	solve --timeout 9 --attempts 2
+	solve --attempts 2 --timeout 9
 	requests 'length == 3'
+	solve() { sbx-loop --no-judge --log log --put data -j 3 --timeout 9 --attempts 2 <input >/dev/null; }
+	SBX_BACKEND=nosuch expect 125 solve
 	OPENAI_MODEL=other solve
 	requests 'length == 6'
 	echo 2 >data
@@ -87,20 +89,20 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 
 @test "a token budget lets no further task begin, and a second run goes on" {
 	model ECHO
-	tasks 'print('{1..5}')' >batch
-	expect 125 sbx-loop --no-judge --log log --token-budget 30 <batch
+	tasks 'print('{1..5}')' >input
+	expect 125 sbx-loop --no-judge --log log --token-budget 30 <input
 	all_hold 'map(.error.code) == [null, null] + [range(3) | "budget_spent"] and all(.task)'
 	[[ $(grep -c token-budget <<<"$stderr") == 1 ]]
-	expect 0 sbx-loop --no-judge --log log --token-budget 45 <batch
+	expect 0 sbx-loop --no-judge --log log --token-budget 45 <input
 	requests 'length == 5'
 }
 
 @test "a bad key or no credit stops the batch" {
-	tasks 'print('{1..40}')' >batch
+	tasks 'print('{1..40}')' >input
 	for refusal in 401:auth_failed 402:no_credit; do
 		rm -f "$scratch/requests"
 		model "$(http "${refusal%:*}" '{"error": {"message": "no"}}')"
-		expect 125 sbx-loop -j 3 <batch
+		expect 125 sbx-loop -j 3 <input
 		all_hold --arg code "${refusal#*:}" 'length == 40 and all(.error.code == $code)'
 		requests 'length <= 3'
 	done
@@ -109,8 +111,8 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 
 @test "Ctrl-C ends every task, and its sandbox" {
 	model HANG
-	tasks a b c d >batch
-	in_background sbx-loop -j 3 <batch
+	tasks a b c d >input
+	in_background sbx-loop -j 3 <input
 	eventually requests 'length == 3'
 	kill -INT "$pid" && expect 130 wait "$pid"
 	no_sandboxes
@@ -134,4 +136,39 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	fails usage "own keys" sbx-loop --hosts a.invalid --api-key secret
 	fails unsupported "--get" sbx-loop --hosts a.invalid --get file
 	fails usage "needs names" sbx-loop --hosts a.invalid,-oProxyCommand=x
+}
+
+@test "a set-up that fails is tried once and fails every task; one that is interrupted ends" {
+	model ECHO
+	tasks a b c >input
+	expect 125 sbx-loop -j 2 --setup 'echo tried; false' <input
+	all_hold 'map([.task, .error.code]) == [("a", "b", "c") | [., "setup_failed"]]'
+	[[ $(grep -cx tried <<<"$stderr") == 1 ]]
+	mark=$(marker)
+	in_background sbx-loop -j 2 --setup "sleep $mark" <input
+	eventually is_sleeping "$mark"
+	kill -9 "$pid"
+	eventually refute is_sleeping "$mark"
+}
+
+@test "a task whose stage is killed, or whose text is refused, fails alone and keeps its keys" {
+	model HANG "$(http 403 '{"error": {"message": "Your input was flagged by moderation"}}')" ECHO
+	tasks a b 'print(1)' >input
+	in_background sbx-loop --no-judge <input >out
+	eventually requests 'length == 1'
+	kill -9 "$(pgrep -x llm-gen -P "$(pgrep -P "$pid")")"
+	expect 125 wait "$pid"
+	jq -es 'map([.task, .error.code]) == [["a", "io_error"], ["b", "model_error"], ["print(1)", null]]' out
+}
+
+@test "a log of version 1 is read: the names in it never change" {
+	model ECHO
+	mkdir -p log/85d038bcc51590a4.2-1 && echo 'sbx-loop log 1' >log/format
+	echo '{"version": 1, "status": 1, "record": {"from": "the log"}}' >log/85d038bcc51590a4.json
+	echo 'attempt 2 85d038bcc51590a4.2-1/002-llm-gen.out.json' >log/85d038bcc51590a4.2.paid
+	echo '{"task": "print(1)", "files": [{"path": "a", "text": "paid"}], "solution": {"code": "", "command": ["cat", "a"]}}' \
+		>log/85d038bcc51590a4.2-1/002-llm-gen.out.json
+	expect 1 sbx-loop --attempts 2 --no-judge --log log -- a <<<'{"task": "print(1)", "id": 7} {"id": 7, "task": "print(1)"}'
+	all_hold '.[0].from == "the log" and .[1].result.stdout == "paid"'
+	requests 'length == 0'
 }

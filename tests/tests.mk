@@ -76,7 +76,7 @@ lint: $(FILTERS) $(AGENTS)/made
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet {} -- $(OUR_CPPFLAGS) -std=gnu11 $(WARNINGS)
 	shellcheck $(SHELL_FILES)
-	shellcheck --shell=bats --exclude=SC2016,SC2030,SC2031,SC2154 tests/*.bats tests/*/*.bats
+	shellcheck --shell=bats --exclude=SC2013,SC2016,SC2030,SC2031,SC2154 tests/*.bats tests/*/*.bats
 	mandoc -T lint -W warning man/*
 	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/doubles/llama-server
 	$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy --python-executable $(AGENTS)/bin/python $(PYTHON_SOURCE)

@@ -83,7 +83,11 @@ read_answer(int fd, int status, jv *record, struct error *err)
 		return fail(err, "command_failed",
 		    "'%s' ended with status %d and did not print one record", tool_operands.at[0],
 		    status);
-	json_replace(record, json_take(&answer));
+	/* A script that gives up need not repeat the record. */
+	if (json_has(answer, "error") && json_length(answer) == 1)
+		json_merge(record, answer);
+	else
+		json_replace(record, json_take(&answer));
 	return status;
 }
 

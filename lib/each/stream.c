@@ -20,6 +20,7 @@ static int outgoing = -1; /* the command's stdin, whose position we share */
 static struct input answers = { .fd = -1 };
 static pid_t child; /* until it has ended */
 static int child_status;
+static long long awaited;
 static bool started;
 
 static int
@@ -48,6 +49,7 @@ choose_records(void)
 			continue;
 		json_set(&record, ID_KEY, json_text(id));
 		json_set(&sent, id, jv_true());
+		awaited++;
 		if (json_write_line(outgoing, record) < 0)
 			return -1;
 	}
@@ -155,8 +157,9 @@ stream_await(const char *id, jv *record, struct error *err)
 	JSON_AUTO jv answer = jv_copy(json_key(sent, id));
 
 	json_delete(&sent, id);
+	awaited--;
 	/* After the last answer, let the command end by itself. */
-	while (!json_length(sent) && hear_command())
+	while (!awaited && hear_command())
 		;
 	if (json_has(answer, "record")) {
 		json_replace(record, jv_copy(json_at(answer, "record")));

@@ -29,6 +29,9 @@ failure_classify(const struct endpoint *endpoint, long status, jv error, struct 
 	if (meant == 402 || MENTIONS(kind, "insufficient_quota")) {
 		code = "no_credit";
 		advice = "; add credit, or use another endpoint";
+	} else if (meant == 403 &&
+	    MENTIONS(err->message, "moderation", "flagged", "content policy")) {
+		advice = "; this text was refused, not the key";
 	} else if (meant == 401 || meant == 403) {
 		code = *endpoint->key ? "auth_failed" : "missing_key";
 		advice = *endpoint->key ? "; check OPENAI_API_KEY" : "; set OPENAI_API_KEY";

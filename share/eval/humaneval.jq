@@ -7,12 +7,14 @@ def problem: need(["task_id", "prompt", "test", "entry_point"]);
 
 def tests: "\n\(.test)\ncheck(\(.entry_point))\n";
 
-# An `exec` for the text that this Python expression gives.  It is not __main__, and leaving early
-# is a failure.  The timeout is the harness's; --timeout overrides it.
-def exec($source; $arguments; $stdin): {
+# An `exec` for the texts that this Python expression lists.  They are not __main__, and leaving
+# early is a failure.  The timeout is the harness's; --timeout overrides it.
+def exec($texts; $arguments; $stdin): {
   command: (["python3", "-c", "import os, sys
 leave, os._exit = os._exit, lambda _: leave(1)
-try: exec(compile(\($source), 'program.py', 'exec'), {})
+scope = {}
+try:
+    for text in \($texts): exec(compile(text, 'program.py', 'exec'), scope)
 except SystemExit: sys.exit('the program exited before its tests had ended')
 leave(0)"] + $arguments),
   stdin: $stdin,

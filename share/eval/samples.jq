@@ -5,9 +5,9 @@ include "humaneval" {search: "./"};
 
 (reduce ($problems[] | problem) as $problem ({}; .[$problem.task_id] = $problem)) as $by_id
 | inputs
+| (objects |= del(.passed, .result, .error, .usage, .verdict, .attempt, .files))
 | . as $sample
 | try (need(["task_id", "completion"])
     | ($by_id[.task_id] // error("there is no problem \(.task_id)")) as $problem
-    | del(.result, .passed)
-    | .exec = exec("sys.stdin.read()"; []; $problem.prompt + .completion + ($problem | tests)))
+    | .exec = exec("[sys.stdin.read()]"; []; $problem.prompt + .completion + ($problem | tests)))
   catch (($sample | objects // {}) + {error: {tool: "samples.jq", code: "invalid_record", message: ., retryable: false}})

@@ -7,4 +7,4 @@ problem
 | range($ARGS.named.n // 1) as $sample
 | { task_id, $sample, language: "python", file: "solution.py",
     task: "Write this Python function, whole. It will be imported and tested.\n\n\(.prompt)",
-    exec: exec("sys.argv[1] + '\\n' + open('solution.py').read() + sys.stdin.read()"; [.prompt]; tests) }
+    exec: exec("sys.argv[1], open('solution.py').read(), sys.stdin.read()"; [.prompt]; tests) }

@@ -42,12 +42,12 @@ END
 }
 
 attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true
-write_tests=false tested=false peek=false cloning=false quiet=false setup='' suite='' log='' jobs='' key_given=''
+write_tests=false tested=false peek=false cloning=false quiet=false setup='' suite='' base_url='' log='' jobs='' key_given=''
 backend=${SBX_BACKEND:-local}
 tasks=() puts=() gets=() check=() docs=() machine=() hosts=() dotenv=() for_crawl=() for_pick=()
 for_each=() for_batch=() for_create=() for_exec=() for_gen=() for_model=()
 per_task=() # the options that solve.sh needs: not the task, and above all not the key
-decisive=() # those of them that may change how a task turns out
+decisive=() # those of them that may change how a task turns out, each as a line
 
 take_valued_option() {
 	case $option in
@@ -78,8 +78,11 @@ take_valued_option() {
 	esac
 	needs_value
 	per_task+=("$option" "$value")
-	[[ $option == @(--retries|--model-timeout|--base-url|--ttl|--label|--setup-timeout|--setup-disk) ]] ||
-		decisive+=("$option" "$value")
+	case $option in
+	--base-url) base_url=$value ;;
+	-b | --backend | --retries | --model-timeout | --ttl | --label | --setup-timeout | --setup-disk) ;;
+	*) decisive+=("${option/#-m/--model} ${value@Q}") ;;
+	esac
 }
 
 take_flag() {
@@ -134,7 +137,7 @@ parse_options() {
 		shift "$used"
 	done
 	own_words=${#per_task[@]}
-	per_task+=("$@") decisive+=("$@")
+	per_task+=("$@") decisive+=("-- ${*@Q}")
 	for argument in "${puts[@]}"; do
 		! $peek || [[ ! -f $argument ]] || for_gen+=(--peek "$argument")
 	done

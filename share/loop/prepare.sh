@@ -1,12 +1,11 @@
 # shellcheck shell=bash disable=SC2154 # the variables are those of options.sh
 # What sbx-loop does once, for all of its tasks.
 
-# once COMMAND...: if it fails, so does the whole batch, with its record.
+# once COMMAND...: it ends when we do.  Sets failure, to its last record.
 once() {
-	local failure
-	failure=$("$@") && return
-	! $RECORD_ERRORS || tail -n 1 <<<"$failure"
-	exit "$FAILED"
+	failure=$(exec setpriv --pdeathsig TERM "$@" </dev/null) && return
+	failure=${failure##*$'\n'}
+	return 1
 }
 
 # Sets SBX_LOOP_PAGES.  A site is crawled once a day; files are read afresh, since they may be in work.
@@ -24,7 +23,10 @@ crawl_docs() {
 	if [[ $folder || ! $(find "$SBX_LOOP_PAGES" -mtime -1 2>/dev/null) ]]; then
 		find "$cache" -name '*.jsonl*' -mtime +7 -delete
 		say "reading the documentation"
-		once doc-crawl "${for_crawl[@]}" -o "$SBX_LOOP_PAGES" -- "${docs[@]}"
+		once doc-crawl "${for_crawl[@]}" -o "$SBX_LOOP_PAGES" -- "${docs[@]}" || {
+			! $RECORD_ERRORS || printf '%s\n' "$failure"
+			exit "$FAILED"
+		}
 	fi
 	exec {lock}>&-
 }
@@ -45,17 +47,19 @@ provide_pytest() {
 	for_create+=("${extra[@]}") setup=${extra[1]}
 }
 
-# Or each task that waited for it would meet its failure anew.
+# Or each task that waited for it would run it anew after a failure.
 make_setup() {
 	once sbx-exec --new "${dotenv[@]}" "${for_create[@]}" --no-fail -- true
 }
 
 # What tells this run's tasks from those of another in the same folder.
 settings() {
-	local file
-	printf '%q ' "${decisive[@]}"
+	local file model
+	printf '%s\n' "$backend" "${decisive[@]}" | LC_ALL=C sort -s -k 1,1
 	((${#hosts[@]} == 0)) || return 0
-	llm-gen --dry-run --jq .model "${dotenv[@]}" "${for_model[@]}" 'any task' 2>/dev/null
+	model=$(llm-gen --dry-run --jq .model "${dotenv[@]}" "${for_model[@]}" 'any task' 2>/dev/null)
+	[[ $model != null ]] || model=${base_url:-${OPENAI_BASE_URL-}}
+	printf '%s\n' "$model"
 	for file in "$suite" "${puts[@]}"; do
 		[[ ! -f $file ]] || cksum <"$file"
 	done

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2094 # a variable is named after its file
 # One short call into a cloud sandbox, about the job that supervise.sh looks after there.
 # lib/remote/job.c is the other end.  Any call but `start` can be repeated.
 #
@@ -30,7 +30,7 @@ start() {
 	done
 	claim && cd "$job" || exit
 	echo "$id" 2>/dev/null >>$started
-	printf '%s\n' "$exported" >exported && echo "$fed $closed" >fed || answer full
+	{ printf '%s\n' "$exported" >exported && echo "$fed $closed" >fed; } || answer full
 	if [ "$1" ]; then echo "$1"; else cat "$uploads.program" && rm -f "$uploads.program"; fi | base64 -d >program || answer full
 	if [ "$2" ]; then echo "$2" | base64 -d; fi >input || answer full
 	# The second setsid has to fork.  With & the command would ignore SIGINT.

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154 # lib/remote/guest.c sets these before this text
+# shellcheck shell=sh disable=SC2154,SC2094 # variables come from lib/remote/guest.c, or are named after a file
 # Looks after one command in a cloud sandbox, detached from the call that started it.  It is given
 # id, limit (hundredths of a second), piece (bytes), kept (pieces at either end of a stream, or 0 if
 # the client follows it), unwrap, stored_env, workdir, cwd and habits(), and as "$@" the arguments
@@ -115,7 +115,7 @@ become_command() {
 	set -- "$(command -v setsid)" "$(command -v env)" "SBX_JOB=$id" "$@"
 	# shellcheck source=/dev/null
 	. "$job/exported"
-	export PWD="$(pwd)"
+	PWD=$(pwd) && export PWD
 	habits
 	exec "$@"
 }
@@ -149,7 +149,7 @@ if [ -e killed ]; then
 else
 	kill -9 $watcher
 fi
-[ $source = input ] || kill -9 $feeder
+[ $source = input ] || kill -9 "$feeder"
 ending=$state.$code
 [ ! -e lost ] || ending=lost.0
 settle 1 $out 3<&6 6<&- 7<&- || ending=full.0

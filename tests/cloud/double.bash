@@ -1,4 +1,5 @@
 # These suites run on the double of SBX_TEST_BACKEND.
+# shellcheck disable=SC2034,SC2154 # the variables are shared with common.bash and the suites
 load ../helpers/common
 load ../helpers/clouds
 

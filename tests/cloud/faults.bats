@@ -119,16 +119,16 @@ setup() { enter_cloud; }
 }
 
 @test "a batch keeps its order, and Ctrl-C in the middle of one leaves nothing" {
-	seq 6 | jq -c '{exec: "echo \(.)"}' >batch
-	[[ $(sbx-exec --new -j 3 --jq .result.stdout <batch | xargs) == '1 2 3 4 5 6' ]]
+	seq 6 | jq -c '{exec: "echo \(.)"}' >input
+	[[ $(sbx-exec --new -j 3 --jq .result.stdout <input | xargs) == '1 2 3 4 5 6' ]]
 	fault create slow '{"seconds": 1, "skip": 1}'
-	in_background sbx-exec --new -j 3 -i sleep 60 <batch
+	in_background sbx-exec --new -j 3 -i sleep 60 <input
 	made() { (($(double stats | jq .created) >= $1)); }
 	eventually made 8
 	kill -INT "$pid" && expect 130 wait "$pid"
 	eventually live 0
 	forget_calls
-	expect 125 env "${PROVIDER^^}_API_KEY=wrong" sbx-exec --new -j 2 <batch
+	expect 125 env "${PROVIDER^^}_API_KEY=wrong" sbx-exec --new -j 2 <input
 	all_hold 'map(.error.code) == [range(6) | "auth_failed"]'
 	calls 'length <= 2'
 }

@@ -38,7 +38,7 @@ setup() {
 	start_host 1
 	start_host 2
 	export OPENAI_API_KEY=key-of-the-driver
-	seq 12 | jq -c '{task: "__import__(\"time\").sleep(0.3); print(\(.))"}' >batch
+	seq 12 | jq -c '{task: "__import__(\"time\").sleep(0.3); print(\(.))"}' >input
 }
 
 teardown() {
@@ -52,8 +52,8 @@ asked() { cat "$scratch"/requests? 2>/dev/null | wc -l; }
 
 @test "both hosts work, each with its own key, and options stay text" {
 	odd='{} {= die =} $(false) '"'"' "é'
-	echo '{"task": "exit(1)"} {"task": "print(*__import__(\"sys\").argv[1:])"}' >>batch
-	expect 1 solve -- "$odd" <batch
+	echo '{"task": "exit(1)"} {"task": "print(*__import__(\"sys\").argv[1:])"}' >>input
+	expect 1 solve -- "$odd" <input
 	all_hold --arg odd "$odd" 'map(.result.stdout) == [range(12) + 1 | "\(.)\n"] + ["", $odd + "\n"]'
 	for host in 1 2; do
 		[[ $(jq -r .headers.Authorization "$scratch/requests$host" | sort -u) == "Bearer key-of-host-$host" ]]
@@ -63,28 +63,28 @@ asked() { cat "$scratch"/requests? 2>/dev/null | wc -l; }
 
 @test "when a host dies midway, every task still gives exactly one record" {
 	(eventually test -s "$scratch/requests2" && kill -9 "${hosts[2]}") 3>&- &
-	expect 0 solve <batch
+	expect 0 solve <input
 	all_hold 'map(.result.stdout) == [range(12) + 1 | "\(.)\n"]'
 	(($(asked) > 12))
 }
 
 @test "the same holds when it vanishes without a word, and when no host is left" {
 	(eventually test -s "$scratch/requests2" && nsenter -t "${hosts[2]}" -n ip address flush eth0) 3>&- &
-	expect 0 solve --log log <batch
+	expect 0 solve --log log <input
 	all_hold 'map(.result.stdout) == [range(12) + 1 | "\(.)\n"]'
 	driver ip link delete to1 && driver ip link delete to2
-	echo '{"task": "new"}' >>batch
-	expect 125 solve --log log <batch
+	echo '{"task": "new"}' >>input
+	expect 125 solve --log log <input
 	all_hold 'map(.error.code) == [range(12) | null] + ["command_failed"]'
 }
 
 @test "a budget, or a mistake that the hosts find, stops the batch" {
-	jq -c '.padding = "x" * 300' batch >padded && mv padded batch
-	expect 125 solve --token-budget 15 --log log <batch
+	jq -c '.padding = "x" * 300' input >padded && mv padded input
+	expect 125 solve --token-budget 15 --log log <input
 	all_hold 'length == 12 and (map(.error.code | values) | length > 2 and unique == ["budget_spent"])'
-	expect 0 solve --log log <batch
+	expect 0 solve --log log <input
 	[[ $(asked) == 12 ]]
-	expect 125 solve --language klingon <batch
+	expect 125 solve --language klingon <input
 	all_hold 'length == 12 and all(.error.message | contains("klingon"))'
 }
 

@@ -139,7 +139,11 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	# The keeper's descriptor 6 is the state folder.
 	line='mv ~/a ~/old; ln -s /proc/self/fd/6/../../../work/canary ~/a'
 	sbx-list && chmod 755 "$SBX_STATE_DIR" "$SBX_STATE_DIR/local"
-	fails invalid_path "cannot place" unshare -m sh -c 'mount -t tmpfs none /home && mkdir -p /home/user/a/b &&
-		sbx-create --mount /home/user/a/b --setup "$1"' sh "$line"
+	# The new /home would hide a build that lies there.
+	cp -r "$BUILD"/{bin,libexec} .
+	expect 125 unshare -m sh -c 'mount -t tmpfs none /home && mkdir -p /home/user/a/b &&
+		bin/sbx-create --mount /home/user/a/b --setup "$1"' sh "$line"
+	# Where the set-up is copied, its link meets the mount point instead.
+	[[ $stderr == *"cannot place"* || $stderr == *"user/a': Is a directory"* ]]
 	[[ ! $(ls -A canary) ]]
 }

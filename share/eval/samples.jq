@@ -5,6 +5,7 @@ include "humaneval" {search: "./"};
 
 (reduce ($problems[] | problem) as $problem ({}; .[$problem.task_id] = $problem)) as $by_id
 | inputs
+| if type == "array" then .[] else . end
 | (objects |= del(.passed, .result, .error, .usage, .verdict, .attempt, .files))
 | . as $sample
 | try (need(["task_id", "completion"])

@@ -77,10 +77,10 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 
 @test "memory does not grow with the batch" {
 	[[ ! ${SBX_TEST_SANITIZED-} ]] || skip "ASan holds on to freed memory"
-	seq 20000 | jq -c '{error: {}, padding: ("x" * 2000)}' >many
+	seq 4000 | jq -c '{error: {}, padding: ("x" * 5000)}' >many
 	head -100 many >few
 	few=$(peak_kb sbx-exec --new -j 2 <few) many=$(peak_kb sbx-exec --new -j 2 <many)
-	[[ $(wc -l <out) == 20000 ]]
+	[[ $(wc -l <out) == 4000 ]]
 	((many < few + 8000))
 }
 

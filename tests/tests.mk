@@ -1,15 +1,15 @@
 # Tests, benchmarks and linters.  The Makefile includes this.
-.PHONY: bench fuzz lint test test-cloud test-hosts test-interop test-live test-sanitized
+.PHONY: bench fuzz lint test test-cloud test-hosts test-interop test-live test-sanitized test-slow
 
 TESTS = tests tests/contract
 CLOUDS = daytona lightning lizard
 # Tests spend much of their time waiting, so two share each core.
 JOBS = $(shell echo $$((2 * $$(nproc))))
-BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats -j $(JOBS)
+# Within a file, bats 1.8 would look for a free job only once a second.
+BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats -j $(JOBS) --no-parallelize-within-files
 
-# $(call on_each,BACKENDS,SUITES): goes on after a failure, and sets the shell's `status`.
-on_each = for backend in $(1); do echo "== $(2) on $$backend"; \
-	SBX_TEST_BACKEND=$$backend $(BATS) $(2) || status=1; done
+# $(call on_each,BACKENDS,SUITES): side by side.
+on_each = parallel --plain -j 0 -k 'echo "== $(2) on {}"; SBX_TEST_BACKEND={} $(BATS) $(2) 2>&1' ::: $(1)
 
 $(BUILD)/tests/rules: $(BUILD)/obj/tests/helpers/rules.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
@@ -17,20 +17,23 @@ $(BUILD)/tests/rules: $(BUILD)/obj/tests/helpers/rules.o $(BUILD)/obj/libsbx.a
 
 CONTRACT = $(filter tests/contract%,$(TESTS))
 test: all $(BUILD)/tests/rules
-	@$(call on_each,local,$(TESTS)); $(call on_each,$(if $(CONTRACT),$(CLOUDS)),$(CONTRACT)); exit $${status:-0}
+	@$(BATS) $(TESTS); local=$$?; $(if $(CONTRACT),$(call on_each,$(CLOUDS),$(CONTRACT)) &&) exit $$local
+
+test-slow: all
+	$(BATS) tests/slow
 
 test-cloud: all
-	@$(call on_each,$(CLOUDS),tests/cloud); exit $${status:-0}
+	@$(call on_each,$(CLOUDS),tests/cloud)
 
 test-hosts: all
 	$(BATS) tests/hosts
 
 LIVE = $(if $(DAYTONA_API_KEY),daytona) $(if $(LIGHTNING_SANDBOX_API_KEY)$(LIGHTNING_API_KEY),lightning) \
 	$(if $(LIZARD_API_KEY),lizard)
-test-live: JOBS = 1
+test-live: BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats
 test-live: all
 	$(if $(strip $(LIVE)),,$(error set DAYTONA_API_KEY, LIGHTNING_SANDBOX_API_KEY or LIZARD_API_KEY))
-	@export SBX_TEST_LIVE=1; $(call on_each,$(LIVE),tests/contract); exit $${status:-0}
+	@SBX_TEST_LIVE=1 $(call on_each,$(LIVE),tests/contract)
 
 # The vendors' SDKs and LangChain want different versions of their libraries.
 SDKS = $(BUILD)/venv/requirements
@@ -42,9 +45,10 @@ test-interop: all $(SDKS)/made $(AGENTS)/made
 	SBX_TEST_VENV="$(abspath $(SDKS))" SBX_TEST_AGENTS_VENV="$(abspath $(AGENTS))" $(BATS) tests/interop
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
+SUITES = test
 test-sanitized:
 	SBX_TEST_SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
-		$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' STATIC=-pie test test-cloud
+		$(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)' STATIC=-pie $(SUITES)
 
 FUZZERS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS = 60

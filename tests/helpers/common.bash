@@ -120,7 +120,7 @@ is_sleeping() {
 # serve SCRIPT ARG...: starts one of tests/doubles on loopback, and sets port.
 serve() {
 	local file=$scratch/port.$RANDOM
-	in_background python3 -I -B "$TESTS/doubles/$1" "${@:2}" >"$file"
+	in_background python3 -I -S -X "pycache_prefix=$BATS_RUN_TMPDIR/compiled" "$TESTS/doubles/$1" "${@:2}" >"$file"
 	eventually test -s "$file"
 	port=$(<"$file")
 }

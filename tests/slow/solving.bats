@@ -1,5 +1,5 @@
 # sbx-loop on many tasks: side by side, taken up again, and stopped.
-load helpers/common
+load ../helpers/common
 
 setup() { enter_scratch && needs_sandbox; }
 

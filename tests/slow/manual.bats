@@ -1,5 +1,5 @@
 # The manual agrees with the tools.  examples.bats runs its examples.
-load helpers/common
+load ../helpers/common
 
 # The page's text, with each option spelled as it is typed.
 page() { sed -E 's/\\-/-/g; s/Fl /-/g' "$TESTS/../man/$1"; }

@@ -1,5 +1,5 @@
 # Ordinary programs behave as on an ordinary machine.
-load helpers/common
+load ../helpers/common
 
 setup() { enter_scratch && new_box; }
 
@@ -52,4 +52,13 @@ needs() { guest "$1" >/dev/null 2>&1 || lacking "what '$1' needs"; }
 		trap "echo int" INT; kill -INT $$
 		script -qc tty /dev/null; ls -l /proc/self/exe /var/run/ "$(mktemp)" >/dev/null; awk "BEGIN { print 1 }"' <<<in
 	[[ $(tr -d '\r' <<<"$output" | xargs) == 'in y 0022 user 80 int /dev/pts/0 1' && $stderr == err ]]
+}
+
+@test "a gibibyte goes in and out in bounded memory" {
+	[[ ! ${SBX_TEST_SANITIZED-} ]] || skip "a sanitizer needs far more address space"
+	new_box
+	truncate -s 1G big && echo end >>big
+	prlimit --as=$((32 << 20)) sbx-put -s box big
+	prlimit --as=$((32 << 20)) sbx-get -s box --to out big
+	cmp big out/big
 }

@@ -1,5 +1,5 @@
 # share/eval: from problems and samples to pass@k.
-load helpers/common
+load ../helpers/common
 
 EVAL=$TESTS/../share/eval
 

@@ -1,6 +1,6 @@
 # Runs every example of the README and the manual, so that none can rot.
-load helpers/common
-load helpers/clouds
+load ../helpers/common
+load ../helpers/clouds
 
 ROOT=$TESTS/..
 

@@ -56,7 +56,6 @@ needs() { guest "$1" >/dev/null 2>&1 || lacking "what '$1' needs"; }
 
 @test "a gibibyte goes in and out in bounded memory" {
 	[[ ! ${SBX_TEST_SANITIZED-} ]] || skip "a sanitizer needs far more address space"
-	new_box
 	truncate -s 1G big && echo end >>big
 	prlimit --as=$((32 << 20)) sbx-put -s box big
 	prlimit --as=$((32 << 20)) sbx-get -s box --to out big

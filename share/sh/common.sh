@@ -56,11 +56,22 @@ stop_jobs() {
 }
 
 # on_exit FUNCTION: runs it once, on every way out that a script can see.
+# Ctrl-C brings two signals.  So no trap exits before the function has run, and a second returns.
+# shellcheck disable=SC2064 # the names are meant to be expanded now
 on_exit() {
-	# shellcheck disable=SC2064 # the name is meant to be expanded now
-	trap "trap '' HUP INT TERM PIPE; $1" EXIT
-	trap 'exit 129' HUP
-	trap 'exit 130' INT
-	trap 'exit 141' PIPE
-	trap 'exit 143' TERM
+	local pair
+	trap "leave $1" EXIT
+	for pair in HUP:129 INT:130 PIPE:141 TERM:143; do
+		trap "leave $1 ${pair#*:}" "${pair%:*}"
+	done
+}
+
+leaving=0
+# leave FUNCTION [STATUS]
+leave() {
+	((BASHPID == $$)) || exit "${2:-1}" # a job that has only just been forked
+	((leaving++ == 0)) || return 0
+	trap '' HUP INT TERM PIPE
+	"$1"
+	(($# == 1)) || exit "$2"
 }

@@ -70,6 +70,7 @@ look() {
 		[ "$marker" = '*' ] || ending="${marker%.*} ${marker#*.}"
 	done
 	$alive || [ "$ending" != 'running 0' ] || ending='signaled 137'
+	[ -d "$job" ] || answer erased
 }
 
 await() {

@@ -27,3 +27,19 @@ by_provider() {
 has_call() {
 	grep -qs "\"op\": *\"$1\"" "$scratch/calls"
 }
+
+# signal_in_flight SIGNAL OP COMMAND...: signals it while the double holds its request for OP.  Sets pid.
+signal_in_flight() {
+	local faults
+	faults=$(double stats | jq .faults)
+	fault "$2" held
+	in_background "${@:3}"
+	eventually has_counted faults $((faults + 1))
+	kill "-$1" "$pid"
+	double release '{}'
+}
+
+# has_counted created|faults NUMBER
+has_counted() {
+	(($(double stats | jq ".$1") >= $2))
+}

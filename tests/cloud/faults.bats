@@ -107,11 +107,8 @@ setup() { enter_cloud; }
 
 @test "a snapshot is not left behind by Ctrl-C, nor on Daytona by a lost answer" {
 	new_box
-	fault snapshot slow '{"seconds": 0.5}'
-	in_background sbx-create --from "$box"
-	has_arrived() { [[ $(double stats | jq .faults) == 1 ]]; }
-	eventually has_arrived
-	kill -INT "$pid" && expect 130 wait "$pid"
+	signal_in_flight INT snapshot sbx-create --from "$box"
+	expect 130 wait "$pid"
 	[[ $(double snapshots) == '[]' ]]
 	fault snapshot drop-after
 	expect "$(by_provider 0 125 125)" sbx-create --from "$box"
@@ -121,11 +118,13 @@ setup() { enter_cloud; }
 @test "a batch keeps its order, and Ctrl-C in the middle of one leaves nothing" {
 	seq 6 | jq -c '{exec: "echo \(.)"}' >input
 	[[ $(sbx-exec --new -j 3 --jq .result.stdout <input | xargs) == '1 2 3 4 5 6' ]]
-	fault create slow '{"seconds": 1, "skip": 1}'
+	fault create held '{"skip": 2}'
 	in_background sbx-exec --new -j 3 -i sleep 60 <input
-	made() { (($(double stats | jq .created) >= $1)); }
-	eventually made 8
-	kill -INT "$pid" && expect 130 wait "$pid"
+	eventually has_counted created 8
+	eventually has_counted faults 1
+	kill -INT "$pid"
+	double release '{}'
+	expect 130 wait "$pid"
 	eventually live 0
 	forget_calls
 	expect 125 env "${PROVIDER^^}_API_KEY=wrong" sbx-exec --new -j 2 <input
@@ -173,14 +172,9 @@ setup() { enter_cloud; }
 
 @test "Ctrl-C or kill -9 while a create is in flight leaves nothing" {
 	for signal in INT KILL; do
-		fault create slow '{"seconds": 0.6}'
-		in_background sbx-create
-		has_arrived() { [[ $(double stats | jq .faults) == "$1" ]]; }
-		eventually has_arrived $((++count))
-		kill -$signal "$pid"
-		refute wait "$pid"
-		was_made() { [[ $(double stats | jq .created) == "$count" ]]; }
-		eventually was_made
+		signal_in_flight $signal create sbx-create
+		expect $((128 + $(kill -l $signal))) wait "$pid"
+		eventually has_counted created $((++count))
 		eventually live 0
 	done
 }

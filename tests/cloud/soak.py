@@ -18,17 +18,24 @@ def chaos(rate):
     urllib.request.urlopen(f"{sys.argv[1]}/_double/chaos", json.dumps({"seed": 1, "rate": rate}).encode())
 
 
+def finish(tool, seed):
+    try:
+        return tool.communicate(timeout=120)[0]
+    except subprocess.TimeoutExpired:
+        tool.kill()  # or leaving its `with` would wait for ever
+        raise AssertionError(f"run {seed} hangs") from None
+
+
 def run(seed):
     dice = random.Random(seed)
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(dice.choice(COMMANDS), start_new_session=True, **pipes) as tool:
         try:
-            output = tool.communicate(timeout=dice.uniform(0, 0.8) if seed % 2 else 120)[0]
+            output = tool.communicate(timeout=dice.uniform(0, 0.8))[0] if seed % 2 else finish(tool, seed)
         except subprocess.TimeoutExpired:
-            assert seed % 2, f"run {seed} hangs"
             number = dice.choice(SIGNALS)
             (os.killpg if number == signal.SIGINT else os.kill)(tool.pid, number)
-            tool.communicate(timeout=120)
+            finish(tool, seed)
             return "interrupted"
     record = json.loads(output)
     assert record.get("error", {}).get("retryable") or record["result"]["stdout"] == "1\n", record

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))  # -I leaves it out
@@ -37,15 +38,16 @@ def parse_options():
 
 def main():
     options = parse_options()
-    stop = threading.Event()
+    signals = []  # a handler that set an Event could interrupt the holder of its lock, and wait for ever
     for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda number, _: signals.append(number))
     fleet = Fleet()
     try:
         server = Server(PROVIDERS[options.provider](fleet, options), options)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         print(server.server_address[1], flush=True)
-        while not stop.wait(0.02):
+        while not signals:
+            time.sleep(0.02)
             fleet.reap()
     finally:
         fleet.close()

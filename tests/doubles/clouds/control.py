@@ -6,6 +6,7 @@ GET  stats       {created, faults}: how many of each there have been
 POST sandboxes   {count}: makes sandboxes that are someone else's, and gives their ids
 POST expire      ends every sandbox now
 POST fault       {op, kind, times, skip, seconds, location}: plans a fault; faults.py has the kinds
+POST release     lets the requests go on that met the fault "held"
 POST chaos       {seed, rate}: gives each later request that chance of a passing fault
 """
 
@@ -44,6 +45,8 @@ def obey(request, service, faults):
                 fleet.end(box)
         case "POST", "fault":
             faults.plan(checked(request.body, FAULT, ["kind"], "body"))
+        case "POST", "release":
+            faults.release()
         case "POST", "chaos":
             chaos = checked(request.body, {"seed": int, "rate": NUMBER}, [], "body")
             faults.start_chaos(chaos.get("seed", 0), chaos.get("rate", 0.1))

@@ -9,7 +9,8 @@ from .messages import Refusal, Reply
 CHAOS = ("429", "500", "500-after", "drop", "drop-after", "slow")
 # The provider's handler acts these out, so they wait for an op that has such a handler.
 ACTED = {"cut": {"run"}, "ignore-network": {"create"}, "fail-start": {"create", "snapshot"}}
-KINDS = {*CHAOS, *ACTED, "drop-slow", "credit", "quota", "redirect"}
+KINDS = {*CHAOS, *ACTED, "drop-slow", "held", "credit", "quota", "redirect"}
+LONGEST_HOLD = 60
 
 
 class Faults:
@@ -21,7 +22,12 @@ class Faults:
 
     def plan(self, fault):
         with self.lock:
-            self.planned.append({"op": "*", "times": 1, "skip": 0, "seconds": 0, **fault})
+            defaults = {"op": "*", "times": 1, "skip": 0, "seconds": 0, "released": threading.Event()}
+            self.planned.append(defaults | fault)
+
+    def release(self):
+        for fault in self.planned:
+            fault["released"].set()
 
     def start_chaos(self, seed, rate):
         self.random, self.rate = random.Random(seed), rate
@@ -56,6 +62,8 @@ def suffer(fault, service, request, carry_out, hang_up):
         hang_up()
     if kind in ("slow", "drop-slow"):
         time.sleep(seconds)
+    if kind == "held":
+        fault["released"].wait(LONGEST_HOLD)
     if kind in ("500-after", "drop-after", "drop-slow"):
         carry_out()
     match kind:

@@ -55,7 +55,6 @@ static void
 account_for(const char *id, jv record, int status, long long tokens)
 {
 	static atomic_llong spent;
-	AUTO_FREE char *why = xformat("the --token-budget of %lld is spent", token_budget);
 	struct error err;
 
 	if (json_has(record, "error"))
@@ -65,8 +64,11 @@ account_for(const char *id, jv record, int status, long long tokens)
 		say("%s", err.message);
 		halt(err.code, err.message);
 	}
-	if (token_budget && atomic_fetch_add(&spent, tokens) + tokens >= token_budget)
-		halt("budget_spent", why);
+	if (token_budget && atomic_fetch_add(&spent, tokens) + tokens >= token_budget) {
+		error_set(
+		    &err, "budget_spent", "the --token-budget of %lld is spent", token_budget);
+		halt(err.code, err.message);
+	}
 }
 
 static int

@@ -271,13 +271,19 @@ json_dump(struct buf *out, jv value)
 	buf_add(out, jv_string_value(text), json_length(text));
 }
 
+void
+json_dump_line(struct buf *out, jv value)
+{
+	json_dump(out, value);
+	buf_add_string(out, "\n");
+}
+
 int
 json_write_line(int fd, jv value)
 {
 	BUF_AUTO struct buf line = { 0 };
 
-	json_dump(&line, value);
-	buf_add_string(&line, "\n");
+	json_dump_line(&line, value);
 	return write_all(fd, line.data, line.len);
 }
 

@@ -80,6 +80,7 @@ jv json_load(int folder, const char *path);
 /* The size of this UTF-8 text as a JSON string, at most. */
 size_t json_escaped_size(const char *text, size_t len);
 void json_dump(struct buf *out, jv value);
+void json_dump_line(struct buf *out, jv value);
 /* Gives -1 with errno set. */
 int json_write_line(int fd, jv value);
 

@@ -46,12 +46,10 @@ print_record(jv record, struct error *err)
 
 	if (tool_raw || (tool_setting.filter && json_has(record, "error")))
 		return 0;
-	if (!tool_setting.filter) {
-		json_dump(&lines, record);
-		buf_add_string(&lines, "\n");
-	} else if (filter_apply(record, &lines, err) < 0) {
+	if (!tool_setting.filter)
+		json_dump_line(&lines, record);
+	else if (filter_apply(record, &lines, err) < 0)
 		return -1;
-	}
 	if (output_text(lines.data, lines.len, err) == 0)
 		return 0;
 	tally.output_broken = true;

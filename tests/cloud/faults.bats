@@ -49,6 +49,13 @@ setup() { enter_cloud; }
 	sbx-exec true <<<"$output"
 }
 
+@test "a create whose answer is lost is not sent again while the list lags" {
+	cloud "$PROVIDER" --list-lag 2
+	fault create 500-after
+	expect 0 sbx-create
+	[[ $(double stats | jq .created) == 1 ]]
+}
+
 @test "a create that may still be under way is not sent again, unless its name makes that safe" {
 	fault create drop
 	SBX_PATIENCE=0.5 expect "$(by_provider 0 125 125)" sbx-create
@@ -81,6 +88,11 @@ setup() { enter_cloud; }
 	sbx-put -s "$box" big
 	sbx-get -s "$box" --raw big | cmp - big
 	[[ $(double stats | jq .faults) -gt 2 ]]
+}
+
+@test "a file that is longer than it said is not cut silently" {
+	new_box
+	fails io_error "changed its size" sbx-put -s "$box" /proc/sys/kernel/random
 }
 
 @test "an extension whose answer is lost counts once" {

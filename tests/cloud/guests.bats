@@ -25,17 +25,30 @@ guest() { sbx-exec -s "$box" --raw -c "$1"; }
 	guest 'test ! -e big'
 }
 
-# forge LINE: soon, that line is what the next transfer prints.
+# forge LINE: from now on a transfer prints what that line does, as a guest can make it.
 forge() {
-	guest "for n in \$(seq 3000); do for out in /tmp/.sbx-jobs/*/out; do
-		[ \"\${out%/*}\" = /tmp/.sbx-jobs/\$SBX_JOB ] || [ -e \"\${out%/*}\"/over ] || { { $1; } >\"\$out\"; exit; }
-	done; sleep 0.005; done >/dev/null 2>&1 &"
+	mkdir -p tools/share
+	cp -RL "$BUILD"/{bin,libexec} tools
+	cp -RL "$BUILD/share/sbx" tools/share
+	echo "$1" >tools/share/sbx/remote/files.sh
+	PATH=$PWD/tools/bin:$PATH
 }
 
 @test "a guest cannot make a put take in data" {
-	head -c 9000000 /dev/zero >big
 	forge 'head -c 20M /dev/zero'
-	fails protocol_error "not asked for" sbx-put -s "$box" big
+	echo hi >file
+	fails protocol_error "not asked for" sbx-put -s "$box" file
+}
+
+@test "a guest cannot hold a get up by dripping bytes" {
+	forge 'printf "f 644 9 0 \0\0"; for n in $(seq 600); do printf x; sleep 0.1; done'
+	SBX_PATIENCE=0.7 fails sandbox_unresponsive stalled sbx-get -s "$box" file
+}
+
+@test "a guest cannot fill our memory with a tar header" {
+	sbx-put -s "$box" "$BATS_TEST_DIRNAME/endless-header.py"
+	forge 'printf "d 755 0 0 \0\0"; python3 /workspace/endless-header.py'
+	fails protocol_error "endless tar header" sbx-get -s "$box" --to out folder
 }
 
 @test "variables that a guest stores do not reach transfers" {

@@ -87,3 +87,15 @@ asked() { double sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 	holds '.result | .stdout_bytes == 62914560 and (.stderr | split("\t")[0] | tonumber) < 20'
 	[[ $(sbx-exec -s "$box" --raw du -sm /tmp) == 1* ]]
 }
+
+@test "pruning waits for whoever is rebuilding that set-up" {
+	sbx-exec --new --setup true true
+	exec {lock}<"$(echo "$SBX_CACHE_DIR"/snapshot-v1/.*.lock)"
+	flock "$lock"
+	in_background sbx-cache --prune 2>said
+	eventually grep -q waiting said
+	[[ $(double snapshots | jq length) == 1 ]]
+	flock -u "$lock"
+	wait "$pid"
+	[[ $(double snapshots) == '[]' ]]
+}

@@ -116,7 +116,7 @@ class Lizard(Service):
 
     def list(self, request):
         request.parameters({})
-        return [self.show(box) for box in self.fleet.live()]
+        return [self.show(box) for box in self.listed(self.fleet.live())]
 
     def extend(self, request, id):
         body, box = request.json({"timeoutMs": range(1000, 2**31)}, "timeoutMs"), self.find(id)

@@ -6,6 +6,7 @@ and over_quota.
 """
 
 import re
+import time
 import uuid
 from functools import partial
 from urllib.parse import unquote
@@ -91,9 +92,12 @@ class Service:
         self.fleet.snapshots[snapshot.id] = snapshot
         return snapshot
 
+    def listed(self, boxes):
+        return [box for box in boxes if box.created <= time.time() - self.options.list_lag]
+
     def page(self, boxes, after, limit):
         """Gives a page, and the token for the next. A token is a time, so deletions shift nothing."""
-        rest = sorted((box for box in boxes if birth(box) > int(after or 0)), key=birth)
+        rest = sorted((box for box in self.listed(boxes) if birth(box) > int(after or 0)), key=birth)
         size = min(int(limit or 0) or self.options.page, self.options.page)
         return rest[:size], str(birth(rest[size - 1])) if len(rest) > size else None
 

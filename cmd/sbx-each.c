@@ -10,7 +10,7 @@
 
 static const char *name, *task, *resume, *settings;
 static long long token_budget;
-static bool verbose, stream, no_fail;
+static bool verbose, stream, no_fail, halts;
 static atomic_llong repeated;
 static jv tokens_before; /* of the records that --stream has out, by id */
 
@@ -25,6 +25,7 @@ static const struct cli_option options[] = {
 	    .string = &settings },
 	{ "token-budget", 0, "N", "begin no record once this many tokens are spent",
 	    .count = &token_budget },
+	{ "halt", 0, NULL, "begin no record after an error that all would meet", .flag = &halts },
 	{ "stream", 0, NULL, "run COMMAND once; it answers all records, in any order",
 	    .flag = &stream },
 	{ 0 },
@@ -57,10 +58,13 @@ account_for(const char *id, jv record, int status, long long tokens)
 	static atomic_llong spent;
 	struct error err;
 
-	if (json_has(record, "error"))
-		halt_if_hopeless(
-		    json_string(record, "error.code"), json_string(record, "error.message"));
-	else if (status != STATUS_FAILED && resume_store(id, record, status, &err) < 0) {
+	if (json_has(record, "error")) {
+		error_set(&err, json_string(record, "error.code"), "%s",
+		    json_string(record, "error.message"));
+		err.retryable = json_equal(json_at(record, "error.retryable"), jv_true());
+		if (halts)
+			halt_if_hopeless(&err);
+	} else if (status != STATUS_FAILED && resume_store(id, record, status, &err) < 0) {
 		say("%s", err.message);
 		halt(err.code, err.message);
 	}
@@ -79,11 +83,12 @@ run_alone(const char *id, jv *record, struct error *err)
 	if (halt_refuses(record))
 		return STATUS_FAILED;
 
-	int status = child_run(id, record, err);
+	bool killed;
+	int status = child_run(id, name ? name : tool_operands.at[0], record, &killed, err);
 
 	if (status < 0)
 		return -1;
-	account_for(id, *record, status, tokens_of(*record) - before);
+	account_for(id, *record, killed ? STATUS_FAILED : status, tokens_of(*record) - before);
 	if (verbose)
 		sum_up(*record, now_ms() - start);
 	return status;

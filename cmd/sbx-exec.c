@@ -43,7 +43,7 @@ run_in_new_sandbox(jv *record, struct error *err)
 	if (halt_refuses(record))
 		return STATUS_FAILED;
 	if (sbx_create(record, &box, err) < 0) {
-		halt_if_hopeless(err->code, err->message);
+		halt_if_hopeless(err);
 		return -1;
 	}
 	if (host_paths.count || json_has(*record, "files"))

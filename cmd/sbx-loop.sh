@@ -83,4 +83,4 @@ if ((${#tasks[@]})); then
 	for_each+=(--task "${tasks[0]}")
 	$json || for_each+=(--jq "$(<"$share/loop/answer.jq")")
 fi
-exec sbx-each --name $TOOL "${for_each[@]}" "${for_batch[@]}" -- "${command[@]}"
+exec sbx-each --name $TOOL --halt "${for_each[@]}" "${for_batch[@]}" -- "${command[@]}"

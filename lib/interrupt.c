@@ -8,14 +8,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "os.h"
 #include "output.h"
 
 #define GRACE_SECONDS 10
+#define ECHO_MS 500
 #define MAX_THREADS 1100
 #define REST_SIGNAL SIGRTMIN
 
 static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
-static atomic_int pending, deferrers, helper_count;
+static atomic_int pending, obeying, deferrers, helper_count;
 static pid_t helpers[MAX_THREADS];
 static int wake = -1;
 
@@ -23,6 +25,7 @@ static int wake = -1;
 static struct thread {
 	void (*run)(void);
 	atomic_int id, child;
+	pid_t stopped_child;
 } threads[MAX_THREADS];
 static atomic_int thread_count = 1;
 static _Thread_local struct thread *self = threads;
@@ -44,40 +47,71 @@ rest(int number)
 		pause();
 }
 
+static void
+stop_child(struct thread *thread)
+{
+	pid_t child = thread->child;
+
+	if (child > 0 && child != thread->stopped_child)
+		kill(thread->stopped_child = child, SIGTERM);
+}
+
+static void
+stop_others(void)
+{
+	signal(REST_SIGNAL, rest);
+	for (int i = 0; i < thread_count; i++) {
+		if (threads[i].id)
+			tgkill(getpid(), threads[i].id, REST_SIGNAL);
+		stop_child(&threads[i]);
+	}
+	if (helper_count)
+		close_range(3, ~0U, 0);
+	for (size_t i = 0; i < MAX_THREADS; i++) {
+		if (helpers[i])
+			waitpid(helpers[i], NULL, 0);
+		stop_child(&threads[i]); /* it may have been forking */
+		if (threads[i].stopped_child)
+			waitpid(threads[i].stopped_child, NULL, 0);
+	}
+}
+
 void
 interrupt_obey(int number)
 {
 	sigset_t none;
 
 	output_abandon();
-	signal(REST_SIGNAL, rest);
-	for (int i = 0; i < thread_count; i++) {
-		if (threads[i].id)
-			tgkill(getpid(), threads[i].id, REST_SIGNAL);
-		if (threads[i].child > 0)
-			kill(threads[i].child, SIGTERM);
-	}
-	/* A further signal now ends us at once; the others go on alone. */
-	interrupt_stop();
 	alarm(0);
+
+	/* A further signal ends us at once; the others go on alone. */
+	bool first = !obeying++;
+
 	sigemptyset(&none);
 	pthread_sigmask(SIG_SETMASK, &none, NULL);
-	if (helper_count)
-		close_range(3, ~0U, 0);
-	for (size_t i = 0; i < MAX_THREADS; i++) {
-		if (helpers[i])
-			waitpid(helpers[i], NULL, 0);
-		if (threads[i].child > 0)
-			waitpid(threads[i].child, NULL, 0);
-	}
+	if (first)
+		stop_others();
+	interrupt_stop();
 	raise(number);
 	_exit(128 + number);
+}
+
+/* One cause can bring two signals: timeout(1) sends one to its child and one to the group. */
+static bool
+is_echo(void)
+{
+	static atomic_llong first;
+	long long now = now_ms(), earlier = 0;
+
+	return !atomic_compare_exchange_strong(&first, &earlier, now) && now - earlier < ECHO_MS;
 }
 
 static void
 take_signal(int number)
 {
-	if (pending || !deferrers)
+	if (is_echo())
+		return;
+	if (pending || obeying || !deferrers)
 		interrupt_obey(pending ? pending : number);
 	pending = number;
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = take_signal }, NULL);

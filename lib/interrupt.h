@@ -15,7 +15,7 @@ void interrupt_pass_to(pid_t child);
 void interrupt_wait_for(pid_t helper);
 /*
  * Until interrupt_allow(), a signal only makes the returned descriptor readable.  The tool then has
- * ten seconds, or until another signal, to print what it has and call interrupt_obey().
+ * ten seconds, or until a later signal, to print what it has and call interrupt_obey().
  */
 int interrupt_defer(void);
 void interrupt_allow(void);

@@ -42,14 +42,15 @@ static char *
 user_path(const char *ours, const char *xdg, const char *under_home, const char *name)
 {
 	const char *home = env_value("HOME");
+	struct passwd entry, *user;
+	char strings[16384];
 
 	if (env_value(ours))
 		return xformat("%s/%s", env_value(ours), name);
 	if (env_value(xdg) && *env_value(xdg) == '/')
 		return xformat("%s/sbx/%s", env_value(xdg), name);
 	if (!home) {
-		const struct passwd *user = getpwuid(geteuid());
-
+		getpwuid_r(geteuid(), &entry, strings, sizeof strings, &user);
 		home = user ? user->pw_dir : "/nonexistent";
 	}
 	return xformat("%s/%s/sbx/%s", home, under_home, name);

@@ -122,3 +122,34 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 	expect 125 sbx-each --stream -- echo 'Welcome to the host!' <input
 	all_hold 'length == 4 and all(.error.message | contains("something else than records"))'
 }
+
+@test "sbx-each stops at a hopeless error only with --halt, and never at one that may pass" {
+	fail_with() { sbx-each "${@:2}" -- jq -c "if .n == 1 then .error = {code: \"isolation_unavailable\", retryable: $1} else . end"; }
+	expect 125 fail_with false --halt <<<'{"n": 1} {"n": 2}'
+	all_hold '.[1].error.message | startswith("not started")'
+	expect 125 fail_with false <<<'{"n": 1} {"n": 2}'
+	all_hold '.[1] == {n: 2}'
+	expect 125 fail_with true --halt <<<'{"n": 1} {"n": 2}'
+	all_hold '.[1] == {n: 2}'
+}
+
+@test "a record whose command was killed is not kept as finished" {
+	expect 143 sbx-each --resume kept --settings a sh -c 'cat; kill $$' <<<'{}'
+	expect 0 sbx-each --resume kept --settings a jq -c '.again = true' <<<'{}'
+	holds .again
+}
+
+@test "two signals at once are one, so the command is still waited for" {
+	in_background sbx-each bash -c 'trap "sleep 0.3; touch tidied; exit" TERM; touch ready; for n in {1..400}; do sleep 0.05; done' <<<'{}'
+	eventually test -e ready
+	kill -INT "$pid" && kill -TERM "$pid"
+	refute wait "$pid"
+	[[ -e tidied ]]
+}
+
+@test "an early signal reaches every command, also one that is just being started" {
+	seq 32 | jq -c '{}' >input
+	for ms in {04..19}; do
+		expect 124 timeout --foreground -k 10 "0.0$ms" sbx-each -j 32 sleep 20 <input
+	done
+}

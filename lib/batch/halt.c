@@ -1,7 +1,6 @@
 #include "batch/halt.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 #include "text.h"
 #include "tool.h"
@@ -19,14 +18,14 @@ halt(const char *code, const char *message)
 }
 
 void
-halt_if_hopeless(const char *code, const char *message)
+halt_if_hopeless(const struct error *err)
 {
 	static const char *const hopeless[] = { "missing_key", "auth_failed", "no_credit",
 		"setup_failed", "isolation_unavailable" };
 
-	for (size_t i = 0; i < COUNT(hopeless); i++)
-		if (strcmp(code, hopeless[i]) == 0)
-			halt(code, message);
+	for (size_t i = 0; i < COUNT(hopeless) && !err->retryable; i++)
+		if (error_is(err, hopeless[i]))
+			halt(err->code, err->message);
 }
 
 bool

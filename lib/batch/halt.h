@@ -5,7 +5,7 @@
 /* Only the first reason counts. */
 void halt(const char *code, const char *message);
 /* Halts if every other record would meet this error too, as with a bad key. */
-void halt_if_hopeless(const char *code, const char *message);
+void halt_if_hopeless(const struct error *err);
 bool halt_has_happened(void);
 /* The same, and the record then has its error. */
 bool halt_refuses(jv *record);

@@ -145,7 +145,8 @@ int
 pool_run(int given_jobs, const struct pool_steps *given_steps, struct error *err)
 {
 	jobs = given_jobs, steps = given_steps, room = (size_t)jobs * ROOM_PER_JOB;
-	raise_file_limit();
+	if (jobs > 1)
+		raise_file_limit();
 	progress_start();
 	if (interrupt_start_thread(read_input) < 0)
 		return fail(err, "io_error", "cannot start a thread: %m");

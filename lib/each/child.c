@@ -63,17 +63,18 @@ child_start(const char *id, int in, int out, struct error *err)
 }
 
 int
-child_wait(pid_t child)
+child_wait(pid_t child, bool *killed)
 {
 	int status = 0;
 
 	waitpid(child, &status, 0);
 	interrupt_pass_to(0);
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	*killed = WIFSIGNALED(status);
+	return *killed ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 static int
-read_answer(int fd, int status, jv *record, struct error *err)
+read_answer(const char *name, int fd, int status, jv *record, struct error *err)
 {
 	INPUT_AUTO struct input input = { .fd = fd };
 	JSON_AUTO jv answer = jv_null(), extra = jv_null();
@@ -81,8 +82,7 @@ read_answer(int fd, int status, jv *record, struct error *err)
 	if (lseek(fd, 0, SEEK_SET) < 0 || input_next(&input, &answer, err) <= 0 ||
 	    !json_is(answer, JSON_OBJECT) || input_next(&input, &extra, err) != 0)
 		return fail(err, "command_failed",
-		    "'%s' ended with status %d and did not print one record", tool_operands.at[0],
-		    status);
+		    "'%s' ended with status %d and did not print one record", name, status);
 	/* A script that gives up need not repeat the record. */
 	if (json_has(answer, "error") && json_length(answer) == 1)
 		json_merge(record, answer);
@@ -92,7 +92,7 @@ read_answer(int fd, int status, jv *record, struct error *err)
 }
 
 int
-child_run(const char *id, jv *record, struct error *err)
+child_run(const char *id, const char *name, jv *record, bool *killed, struct error *err)
 {
 	FD_AUTO int in = memfd_create("record", MFD_CLOEXEC),
 	            out = memfd_create("answer", MFD_CLOEXEC);
@@ -102,5 +102,5 @@ child_run(const char *id, jv *record, struct error *err)
 
 	pid_t child = child_start(id, in, out, err);
 
-	return child < 0 ? -1 : read_answer(out, child_wait(child), record, err);
+	return child < 0 ? -1 : read_answer(name, out, child_wait(child, killed), record, err);
 }

@@ -4,10 +4,10 @@
 
 /* child.c: the command, which ends when we do.  id, if not NULL, becomes its SBX_EACH_ID. */
 pid_t child_start(const char *id, int in, int out, struct error *err);
-/* Gives its status as a shell would. */
-int child_wait(pid_t child);
-/* Runs it on the record, which its answer replaces. */
-int child_run(const char *id, jv *record, struct error *err);
+/* Gives its status as a shell would, which does not tell whether a signal killed it. */
+int child_wait(pid_t child, bool *killed);
+/* Runs it on the record, which its answer replaces.  An error calls it by that name. */
+int child_run(const char *id, const char *name, jv *record, bool *killed, struct error *err);
 
 /* resume.c */
 #define ID_SIZE 40

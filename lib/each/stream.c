@@ -18,10 +18,9 @@ static const struct stream_steps *steps;
 static jv sent;           /* by id: true, or once it has come, {status, record} */
 static int outgoing = -1; /* the command's stdin, whose position we share */
 static struct input answers = { .fd = -1 };
-static pid_t child; /* until it has ended */
+static pid_t child = -1; /* 0 once it has ended */
 static int child_status;
 static long long awaited;
-static bool started;
 
 static int
 spool_input(void)
@@ -71,12 +70,12 @@ start_command(struct error *err)
 {
 	int ends[2];
 
-	started = true;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return fail(err, "io_error", "cannot make a pipe: %m");
 
 	FD_AUTO int out = ends[1];
 
+	fd_close(&answers.fd);
 	answers.fd = ends[0];
 	return (child = child_start(NULL, outgoing, out, err)) < 0 ? -1 : 0;
 }
@@ -133,8 +132,10 @@ hear_command(void)
 		kill(child, SIGTERM);
 	}
 	if (got <= 0 && child > 0) {
+		bool killed;
+
 		fd_close(&answers.fd);
-		child_status = child_wait(child);
+		child_status = child_wait(child, &killed);
 		child = 0;
 	}
 	return got > 0;
@@ -149,7 +150,7 @@ stream_has(const char *id)
 int
 stream_await(const char *id, jv *record, struct error *err)
 {
-	if (!started && start_command(err) < 0)
+	if (child < 0 && start_command(err) < 0)
 		return -1;
 	while (!json_is(json_key(sent, id), JSON_OBJECT) && hear_command())
 		;

@@ -170,9 +170,11 @@ remote_get(jv machine, const char *path, int depth, struct tree_sink *sink, stru
 int
 remote_remove(jv machine, const char *path, bool recursive, struct error *err)
 {
-	TRANSFER_AUTO struct transfer transfer;
+	AUTO_FREE char *target = tree_path_to_remove(path, recursive, err);
+	TRANSFER_AUTO struct transfer transfer = { 0 };
 
-	if (transfer_start(&transfer, machine, "remove", path, recursive ? "1" : "0", err) < 0)
+	if (!target ||
+	    transfer_start(&transfer, machine, "remove", target, recursive ? "1" : "0", err) < 0)
 		return -1;
 	return transfer_finish(&transfer, err);
 }

@@ -1,6 +1,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -70,4 +71,16 @@ int
 tree_remove(int folder, const char *name)
 {
 	return remove_at(-1, folder, name, 0);
+}
+
+char *
+tree_path_to_remove(const char *path, bool recursive, struct error *err)
+{
+	AUTO_FREE char *bare = xformat("%s", path);
+	const char *name = basename(bare); /* also cuts final slashes, which would follow a link */
+
+	if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, "/") != 0)
+		return xformat("%s", recursive ? bare : path);
+	error_set(err, "invalid_path", "refusing to remove '%.800s'", path);
+	return NULL;
 }

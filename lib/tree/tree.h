@@ -44,6 +44,8 @@ struct tree_source {
 int tree_walk(const char *path, int depth, struct tree_sink *sink, struct error *err);
 /* Removes name and all beneath it, whatever their modes and depth.  Follows no link. */
 int tree_remove(int folder, const char *name);
+/* A user's path as it is to be removed, in new memory; NULL if it is refused. */
+char *tree_path_to_remove(const char *path, bool recursive, struct error *err);
 
 struct tree_encoder {
 	struct tree_sink sink;

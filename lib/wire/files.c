@@ -1,5 +1,4 @@
 /* File requests: a worker inside the sandbox does the work, at the other end of a stream. */
-#include <libgen.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -107,13 +106,7 @@ int
 box_remove(const struct sbx *box, const char *path, bool recursive, struct error *err)
 {
 	struct transfer transfer = { .box = box };
-	AUTO_FREE char *bare = xformat("%s", path);
-	const char *name = basename(bare); /* also cuts final slashes, which would follow a link */
-
-	if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || strcmp(name, "/") == 0)
-		return fail(err, "invalid_path", "refusing to remove '%.800s'", path);
-
-	int status = begin(&transfer, WIRE_REMOVE, recursive, bare, err);
+	int status = begin(&transfer, WIRE_REMOVE, recursive, path, err);
 
 	return end(&transfer, status < 0 ? -1 : tree_decode(transfer.stream, NULL, err), err);
 }

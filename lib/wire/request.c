@@ -101,11 +101,8 @@ request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wir
 	BUF_AUTO struct buf unwanted = { 0 };
 	int got = wire_receive(socket, &message, text ? text : &unwanted);
 
-	if (got > 0 && message.header.kind == WIRE_ERROR) {
-		wire_error(buf_string(text ? text : &unwanted), err);
-		err->retryable = message.header.detail;
-		return -1;
-	}
+	if (got > 0 && message.header.kind == WIRE_ERROR)
+		return wire_error(&message.header, buf_string(text ? text : &unwanted), err);
 	*reply = message.header;
 	if (got > 0 && message.header.kind == kind)
 		return 0;

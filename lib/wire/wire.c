@@ -120,12 +120,14 @@ wire_reply_error(int socket, const struct error *err)
 }
 
 int
-wire_error(const char *text, struct error *err)
+wire_error(const struct wire_header *header, const char *text, struct error *err)
 {
 	size_t len = strspn(text, "abcdefghijklmnopqrstuvwxyz_");
 	AUTO_FREE char *code = xformat("%.*s", (int)len, text);
 
-	return fail(err, len ? code : "protocol_error", "%s", text + len + (text[len] == ' '));
+	error_set(err, len ? code : "protocol_error", "%s", text + len + (text[len] == ' '));
+	err->retryable = header->detail;
+	return -1;
 }
 
 void

@@ -78,8 +78,8 @@ void wire_release(struct wire_message *message);
 /* Replies never wait. */
 void wire_reply(int socket, enum wire_kind kind, int64_t value, int64_t detail, const char *text);
 void wire_reply_error(int socket, const struct error *err);
-/* Turns the text of a WIRE_ERROR back into an error, and gives -1. */
-int wire_error(const char *text, struct error *err);
+/* Turns a WIRE_ERROR back into an error, and gives -1. */
+int wire_error(const struct wire_header *header, const char *text, struct error *err);
 
 /* Fields are "key=value" strings, each with its NUL.  A key may repeat. */
 void fields_add(struct buf *fields, const char *key, const char *value);

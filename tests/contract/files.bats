@@ -141,5 +141,6 @@ for _ in range(3000): os.mkdir(\"x\"); os.chdir(\"x\")"; chmod 0 x'
 	expect 0 sbx-rm -r <<<'{"sandbox": "box", "paths": ["d"]}'
 	holds '.removed == [{path: "d"}]'
 	fails invalid_path refusing sbx-rm -s box -r keep/..
+	fails invalid_path "Not a directory" sbx-rm -s box keep/file/
 	[[ $(guest 'find . -mindepth 1') == $'./keep\n./keep/file' ]]
 }

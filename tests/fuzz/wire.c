@@ -19,7 +19,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (wire_receive(pair[1], &message, size % 8 ? &text : NULL) > 0) {
 		REQUIRE(message.header.version == WIRE_VERSION &&
 		    text.len == size - sizeof message.header);
-		wire_error(buf_string(&text), &err);
+		wire_error(&message.header, buf_string(&text), &err);
 		REQUIRE(*err.code && !strpbrk(err.code, " \"\n"));
 	}
 	close(pair[0]);

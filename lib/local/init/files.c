@@ -50,7 +50,11 @@ get(const char *path, int depth, bool with_data, struct error *err)
 static int
 remove_path(const char *path, bool recursive, struct error *err)
 {
-	if ((recursive ? tree_remove(AT_FDCWD, path) : unlink(path)) == 0)
+	AUTO_FREE char *target = tree_path_to_remove(path, recursive, err);
+
+	if (!target)
+		return -1;
+	if ((recursive ? tree_remove(AT_FDCWD, target) : unlink(target)) == 0)
 		return 0;
 	if (errno == EISDIR)
 		return fail(err, "is_directory", "'%.800s' is a folder; -r removes it", path);

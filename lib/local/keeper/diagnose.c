@@ -15,13 +15,19 @@ setting_is(const char *path, const char *value)
 	return read_file(AT_FDCWD, path, 64, &text) == 0 && strcmp(buf_string(&text), value) == 0;
 }
 
+static bool
+is_shortage(int number)
+{
+	return number == ENOMEM || number == EAGAIN || number == EMFILE || number == ENFILE;
+}
+
 static const char *
 advice(int number)
 {
 	if (number == ENOSPC)
 		return "user namespaces are switched off or used up; as root, raise the limit with "
 		       "'sysctl user.max_user_namespaces=15000'";
-	if (number == ENOMEM || number == EAGAIN || number == EMFILE || number == ENFILE)
+	if (is_shortage(number))
 		return "the machine is short of memory, processes or open files; delete some sandboxes";
 	if (number == ENOSYS)
 		return "the local sandbox needs Linux 5.14 or later, and no outer seccomp filter that "
@@ -42,6 +48,8 @@ cannot_isolate(struct error *err, const char *step)
 {
 	int number = errno;
 
-	return fail(err, "isolation_unavailable", "cannot %s (%s), so nothing was run: %s", step,
+	error_set(err, "isolation_unavailable", "cannot %s (%s), so nothing was run: %s", step,
 	    strerror(number), advice(number));
+	err->retryable = is_shortage(number);
+	return -1;
 }

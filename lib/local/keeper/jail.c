@@ -150,7 +150,9 @@ hear_jail(const struct jail *jail, struct wire_message *message, struct error *e
 		got = wire_receive(jail->channel, message, &text);
 	if (got <= 0)
 		return fail(err, "io_error", "the sandbox's init ended or stalled as it started");
-	return message->header.kind == WIRE_STATE ? 0 : wire_error(buf_string(&text), err);
+	return message->header.kind == WIRE_STATE
+	    ? 0
+	    : wire_error(&message->header, buf_string(&text), err);
 }
 
 int

@@ -34,6 +34,8 @@ check_options() {
 	((${#for_create[@]} == 0)) || accepts sbx-create "${for_create[@]}" --version
 	((${#for_exec[@]} == 0)) || accepts sbx-exec "${for_exec[@]}" --version
 	[[ ! $jobs || $jobs =~ ^[1-9][0-9]{0,3}$ ]] || die usage "-j needs a whole number above zero, not '$jobs'"
+	[[ ! $jobs || ${#tasks[@]} == 0 || " ${for_each[*]} " == *" -i "* ]] ||
+		die usage "-j is for the records of stdin, which a TASK replaces; give a file with <FILE"
 	if ((${#hosts[@]})); then
 		check_hosts
 	elif ((${#for_gen[@]} + ${#for_model[@]})); then
@@ -57,6 +59,7 @@ command_for_here() {
 		provide_pytest
 	fi
 	((${jobs:-1} == 1)) || per_task=(--quiet "${per_task[@]}")
+	[[ ! $jobs ]] || per_task=(--jobs "$jobs" "${per_task[@]}")
 	for_batch+=("${dotenv[@]}" --jobs "${jobs:-1}")
 	if ((${jobs:-1} > 1)) && [[ $setup ]] && ! make_setup; then
 		# shellcheck disable=SC2016 # jq's variable

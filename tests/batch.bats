@@ -33,7 +33,7 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 	sleep 0.2
 	[[ $(sbx-list | wc -l) == 3 && $(ps -o comm= --ppid "$pid" | sort -u) == sbx-keeper ]]
 	kill -INT "$pid" && expect 130 wait "$pid"
-	jq -es 'map(.result.status) == ["signaled", "signaled", "signaled"]' out
+	jq -es 'map([.result.status, .error.code]) == [range(3) | ["signaled", "interrupted"]]' out
 	eventually no_sandboxes
 }
 

@@ -28,26 +28,30 @@ report: $(SUMMARIES)
 	@jq -r '"\(input_filename): \(.solved) of \(.samples) solved" + ([to_entries[] | select(.key | startswith("pass@"))'\
 	' | ", \(.key) = \(.value * 1000 | round | "\(. / 10 | floor).\(. % 10)")%"] | add)' $^
 
-# make does not notice a changed variable, but it does notice this file.
-settings: export SETTINGS = $(PROBLEMS) $(N) $(ATTEMPTS) $(OPTIONS) $(OPENAI_MODEL) $(SBX_BACKEND)
-settings: always
-	@cksum <<<"$$SETTINGS" | cmp -s - $@ || cksum <<<"$$SETTINGS" >$@
-
 # Files that were joined with cat may have a byte order mark in the middle.
-READ = gzip -cdf <$< | sed 's/^\xef\xbb\xbf//'
+read = gzip -cdf <$(1) | sed 's/^\xef\xbb\xbf//'
+# The target keeps its date unless its contents change.
+UPDATE = >$@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
 # After a tool's error, the results so far are summed up, and the next run tries again.
-KEEP = >$@.new || { jq -nf $(HERE)summary.jq $@.new && false; } && mv $@.new $@
+KEEP = >$@.new || { jq -nf $(HERE)summary.jq $@.new && \
+	jq -nr '[inputs.error.message | values] | unique[:5][]' $@.new >&2 && false; } && mv $@.new $@
 
-problems.list: $(PROBLEMS) settings
-	$(READ) >$@.new && mv $@.new $@
+problems.list: $(PROBLEMS) always
+	$(call read,$<) $(UPDATE)
 
-asked/%.results.jsonl: problems.list
+# The log knows which tasks this model has done with these options.
+asked/%.results.jsonl: problems.list always
 	mkdir -p $(@D)
 	jq -cf $(HERE)tasks.jq --argjson n $(N) $< | sbx-loop -j $(JOBS) --attempts $(ATTEMPTS) --quiet \
 	    $(patsubst %,--model %,$(filter-out default,$*)) $(OPTIONS) --log asked/$*.log --no-fail $(KEEP)
 
-%.results.jsonl: %.jsonl problems.list
-	$(READ) | jq -cnf $(HERE)samples.jq --slurpfile problems problems.list | \
+# make notices neither a changed variable nor a file with an older date, but it does notice this.
+%.digest: export SETTINGS = $(OPTIONS) $(SBX_BACKEND)
+%.digest: %.jsonl always
+	cksum $< - <<<"$$SETTINGS" $(UPDATE)
+
+%.results.jsonl: %.digest problems.list
+	$(call read,$*.jsonl) | jq -cnf $(HERE)samples.jq --slurpfile problems problems.list | \
 	    sbx-exec --new -j $(JOBS) $(OPTIONS) --no-fail $(KEEP)
 
 %.summary.json: %.results.jsonl

@@ -3,6 +3,8 @@
 def need($keys): . as $item | reduce $keys[] as $key (.;
   if ($item[$key] | type) == "string" then . else error("\($item.task_id // "a line") has no \($key)") end);
 
+def refusal($tool): {error: {$tool, code: "invalid_record", message: ., retryable: false}};
+
 def problem: need(["task_id", "prompt", "test", "entry_point"]);
 
 def tests: "\n\(.test)\ncheck(\(.entry_point))\n";

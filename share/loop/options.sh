@@ -43,7 +43,7 @@ END
 
 attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true
 write_tests=false tested=false peek=false cloning=false quiet=false setup='' suite='' base_url='' log='' jobs='' key_given=''
-backend=${SBX_BACKEND:-local}
+backend=${SBX_BACKEND:-local} backend_given=false
 tasks=() puts=() gets=() check=() docs=() machine=() hosts=() dotenv=() for_crawl=() for_pick=()
 for_each=() for_batch=() for_create=() for_exec=() for_gen=() for_model=()
 per_task=() # the options that solve.sh needs: not the task, and above all not the key
@@ -61,7 +61,7 @@ take_valued_option() {
 	--get) gets+=("$value") ;;
 	--to) to=$value ;;
 	--timeout) for_exec+=("$option" "$value") ;;
-	-b | --backend) backend=$value for_create+=(-b "$value") machine+=(-b "$value") ;;
+	-b | --backend) backend=$value backend_given=true for_create+=(-b "$value") machine+=(-b "$value") ;;
 	--ttl) for_create+=("$option" "$value") renew=false ;;
 	--setup) for_create+=("$option" "$value") setup=$value ;;
 	--from) for_create+=("$option" "$value") cloning=true ;;

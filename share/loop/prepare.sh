@@ -53,8 +53,11 @@ make_setup() {
 }
 
 # What tells this run's tasks from those of another in the same folder.
+# shellcheck disable=SC2016 # jq's variable
 settings() {
-	local file model
+	local file model backend=$backend
+	((${#dotenv[@]} == 0 || ${#hosts[@]})) || $backend_given ||
+		backend=$(sbx-each "${dotenv[@]}" -n --jq '$ENV.SBX_BACKEND // "local"' cat 2>/dev/null)
 	printf '%s\n' "$backend" "${decisive[@]}" | LC_ALL=C sort -s -k 1,1
 	((${#hosts[@]} == 0)) || return 0
 	model=$(llm-gen --dry-run --jq .model "${dotenv[@]}" "${for_model[@]}" 'any task' 2>/dev/null)

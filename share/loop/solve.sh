@@ -17,7 +17,7 @@ here=${BASH_SOURCE[0]%/*}
 # shellcheck source=share/loop/resume.sh
 . "$here/resume.sh"
 
-scratch='' step=0 may_exist=false dirty=false fingerprint=''
+scratch='' leash='' step=0 may_exist=false dirty=false fingerprint=''
 
 tell() {
 	$quiet || say "$@"
@@ -31,6 +31,16 @@ clean_up() {
 		sbx-delete -s "$box" >/dev/null
 	fi
 	rm -rf "$scratch"
+	[[ ! $leash ]] || echo >&"$leash"
+}
+
+# No trap sees kill -9 of our whole group, so a process outside it waits for our last word.
+guard_against_kill() {
+	local sandbox=$box
+	! $keep || sandbox=''
+	# shellcheck disable=SC2016 # for that shell
+	exec {leash}> >(exec setsid /bin/sh -c 'read -r _ || { rm -rf "$1"; [ ! "$2" ] || sbx-delete -s "$2"; }' \
+		sh "$scratch" "$sandbox" >/dev/null 2>&1)
 }
 
 # stage COMMAND...: passes the record through it.  A record with an error flows on unworked.
@@ -187,7 +197,7 @@ solve() {
 		repeat suite try_suite || return
 	fi
 	repeat attempt try_program || return
-	((${#gets[@]} == 0)) || stage sbx-get --to "$to" -- "${gets[@]}"
+	((${#gets[@]} == 0)) || stage sbx-get --to "$to${jobs:+/$SBX_EACH_NUMBER}" -- "${gets[@]}"
 }
 
 # A stage that was killed, or met a full disk, may have left no record to print.
@@ -209,6 +219,7 @@ parse_options "${@:2}"
 printf -v box '%s:loop-%08x%08x%08x' "$backend" "$SRANDOM" "$SRANDOM" "$SRANDOM"
 on_exit clean_up
 scratch=$(mktemp -d -t sbx-loop.XXXXXXXX) || die io_error "cannot make a temporary folder; set TMPDIR"
+guard_against_kill
 record=/dev/stdin
 solve
 finish $?

@@ -58,6 +58,34 @@ samples() { jq -cn --arg id "$1" '$ARGS.positional[] | {task_id: $id, completion
 	evaluate SAMPLES=mine.jsonl PROBLEMS=problems.jsonl
 	[[ $(stat -c %y mine.results.jsonl) == "$made" ]]
 	[[ $(evaluate SAMPLES=mine.jsonl PROBLEMS=hard.jsonl) == *"0 of 2 solved"* ]]
+	samples P/1 '    pass' >mine.jsonl && touch -d yesterday mine.jsonl
+	[[ $(evaluate SAMPLES=mine.jsonl PROBLEMS=hard.jsonl) == *"0 of 1 solved"* ]]
+	echo '{"task_id": "P/1", "solution": ""}' >mine.jsonl
+	expect 2 evaluate SAMPLES=mine.jsonl PROBLEMS=problems.jsonl
+	[[ $stderr == *"P/1 has no completion"* ]]
 	expect 2 evaluate SAMPLES=mine.json
 	[[ $stderr == *"must be a .jsonl"* ]]
+}
+
+@test "a line that is cut short is an error in the summary" {
+	{ samples P/1 '    return 1' && echo '{"task_id": "P/' && samples P/2 '    return 2'; } >samples.jsonl
+	jq -cnf "$EVAL/samples.jq" --slurpfile problems problems.jsonl samples.jsonl >records
+	expect 125 sbx-exec --new -j 2 <records
+	all_hold 'map(.error.code) == [null, "invalid_record"]'
+}
+
+@test "the Makefile takes a bare signature, fails on a malformed problem, and notices another model" {
+	evaluate() { MAKEFLAGS='' SBX_FORMAT=text make -s -f "$EVAL/Makefile" OPTIONS='--dotenv model.env' "$@"; }
+	jq -c '.prompt = "import os\ndef f():\n"' problems.jsonl >bare.jsonl
+	model "$(fenced 'def f(): return len(os.sep)')"
+	unset OPENAI_MODEL
+	echo OPENAI_MODEL=a >model.env
+	[[ $(evaluate PROBLEMS=bare.jsonl) == *"1 of 2 solved"* ]]
+	evaluate PROBLEMS=bare.jsonl
+	echo OPENAI_MODEL=b >model.env
+	evaluate PROBLEMS=bare.jsonl
+	requests 'map(.body.model) == ["a", "a", "b", "b"]'
+	sed -i '1s/entry_point/other/' bare.jsonl
+	expect 2 evaluate PROBLEMS=bare.jsonl
+	[[ $stderr == *"P/1 has no entry_point"* ]]
 }

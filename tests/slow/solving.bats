@@ -48,6 +48,8 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	requests 'length == 3'
 	solve() { sbx-loop --no-judge --log log --put data -j 3 --timeout 9 --attempts 2 <input >/dev/null; }
 	SBX_BACKEND=nosuch expect 125 solve
+	echo SBX_BACKEND=nosuch >backend.env
+	expect 125 sbx-loop --no-judge --log log --put data --timeout 9 --attempts 2 --dotenv backend.env <input
 	OPENAI_MODEL=other solve
 	requests 'length == 6'
 	echo 2 >data
@@ -117,6 +119,24 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	kill -INT "$pid" && expect 130 wait "$pid"
 	no_sandboxes
 	[[ ! $(ls "$TMPDIR") ]]
+}
+
+@test "kill -9 of the whole process group leaves no sandbox either" {
+	model HANG
+	tasks a b c >input
+	in_background setsid sbx-loop -j 2 <input
+	eventually requests 'length == 2'
+	kill -9 -- "-$pid"
+	eventually no_sandboxes
+	[[ ! $(ls "$TMPDIR") ]]
+}
+
+@test "with -j, each task's files get a folder, and a file's name is not taken for the task" {
+	model ECHO
+	tasks "print("{1,2}", file=open('made', 'w'))" >input
+	expect 0 sbx-loop -j 2 --no-judge --get made --to out <input
+	[[ $(cat out/{1,2}/made) == $'1\n2' ]]
+	fails usage "<FILE" sbx-loop -j 2 input
 }
 
 @test "a log of a later version is refused, and a damaged one is done again" {

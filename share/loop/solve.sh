@@ -31,7 +31,7 @@ clean_up() {
 		sbx-delete -s "$box" >/dev/null
 	fi
 	rm -rf "$scratch"
-	[[ ! $leash ]] || echo >&"$leash"
+	[[ ! $leash ]] || echo 2>/dev/null 1>&"$leash"
 }
 
 # No trap sees kill -9 of our whole group, so a process outside it waits for our last word.

@@ -1,4 +1,6 @@
 /* .env files: whatever they hold, only our own variables come out. */
+#include <string.h>
+
 #include "dotenv.h"
 #include "fuzz.h"
 #include "text.h"
@@ -14,6 +16,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	dotenv_parse(&bytes, &variables, &err);
 	JSON_EACH_KEY (each, variables)
 		REQUIRE(text_starts(each.key, "OPENAI_") || text_starts(each.key, "LIGHTNING_") ||
-		    text_starts(each.key, "SBX_"));
+		    text_starts(each.key, "DAYTONA_") || text_starts(each.key, "LIZARD_") ||
+		    strcmp(each.key, "SBX_FORMAT") == 0 ||
+		    strcmp(each.key, "SBX_SMALL_MODEL") == 0 ||
+		    strcmp(each.key, "SBX_BACKEND") == 0);
 	return 0;
 }

@@ -80,11 +80,9 @@ work(jv *record, struct error *err)
 	if (tool_raw && strcmp(ending, "out_of_memory") == 0)
 		say("the command was killed at the sandbox's --memory limit");
 	/* Or it would pass for a program that crashed. */
-	if (!tool_raw && status > 0 && interrupt_pending() && strcmp(ending, "signaled") == 0) {
-		error_set(err, "interrupted", "the command was killed, since we were interrupted");
-		err->retryable = true;
-		return -1;
-	}
+	if (!tool_raw && status > 0 && interrupt_pending() && strcmp(ending, "signaled") == 0)
+		return fail_for_now(
+		    err, "interrupted", "the command was killed, since we were interrupted");
 	return status > 0 && no_fail ? 0 : status;
 }
 

@@ -65,6 +65,20 @@ error_set_errno(struct error *err, const char *format, ...)
 }
 
 bool
+errno_is_shortage(int number)
+{
+	return number == ENOMEM || number == EAGAIN || number == EMFILE || number == ENFILE;
+}
+
+int
+error_cannot_start(struct error *err, const char *program)
+{
+	error_set(err, "io_error", "cannot start '%s': %m", program);
+	err->retryable = errno_is_shortage(errno);
+	return -1;
+}
+
+bool
 error_is(const struct error *err, const char *code)
 {
 	return strcmp(err->code, code) == 0;

@@ -15,9 +15,16 @@ struct error {
 void error_set(struct error *err, const char *code, const char *format, ...) PRINTF_LIKE(3);
 /* Fills *err and gives -1.  The format may use %m, and may quote err->message. */
 #define fail(...) (error_set(__VA_ARGS__), -1)
-/* The same, with the code chosen by errno and its text appended. */
+/* The same, where another try may work. */
+#define fail_for_now(err, ...) (error_set(err, __VA_ARGS__), (err)->retryable = true, -1)
+/* Like fail(), with the code chosen by errno and its text appended. */
 void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), -1)
+
+/* Whether this errno says that the machine has run out of something for the moment. */
+bool errno_is_shortage(int number);
+/* Fills *err from errno, and gives -1. */
+int error_cannot_start(struct error *err, const char *program);
 
 bool error_is(const struct error *err, const char *code);
 /* Whether the error concerns one path only, so that other paths may still succeed. */

@@ -42,6 +42,19 @@ print(count)'
 	eventually guest 'true | true'
 }
 
+@test "a sandbox that serves all the requests that it can says so, and that it is worth another try" {
+	new_box --procs 300
+	mark=$(marker)
+	jq -cn 'range(256) | {}' >records
+	in_background sbx-exec -s box -i -j 256 -- sleep "$mark" <records >results
+	all_sleep() { [[ $(pgrep -cfx "sleep $mark") == 256 ]]; }
+	eventually all_sleep
+	fails sandbox_busy '256 requests' sbx-exec -s box -- true
+	holds .error.retryable
+	kill "$pid"
+	eventually guest true
+}
+
 @test "the disk is limited in bytes and in files, across all writable folders" {
 	new_box --disk 4M
 	for folder in . '~' /tmp /var/tmp /dev/shm; do

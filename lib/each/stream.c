@@ -168,9 +168,7 @@ stream_await(const char *id, jv *record, struct error *err)
 	}
 	if (halt_refuses(record))
 		return STATUS_FAILED;
-	error_set(err, "command_failed",
+	return fail_for_now(err, "command_failed",
 	    "'%s' ended with status %d and gave no answer to this record", tool_operands.at[0],
 	    child_status);
-	err->retryable = true;
-	return -1;
 }

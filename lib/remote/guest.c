@@ -80,11 +80,9 @@ guest_call(jv machine, const char *const *words, long long wait_ms, struct guest
 	if (!answer || guest_parse(json_string(output, ""), answer) == 0)
 		return 0;
 	api_last.unsure = true;
-	error_set(err, "provider_error",
+	return fail_for_now(err, "provider_error",
 	    "%s did not run our script to its end, which printed '%.300s'", provider->name,
 	    json_string(output, ""));
-	err->retryable = true;
-	return -1;
 }
 
 static void

@@ -47,11 +47,9 @@ no_answer(const struct sbx *box, struct error *err)
 	if (errno != EAGAIN)
 		return fail(err, "protocol_error", "cannot talk to the sandbox '%s:%s': %m",
 		    box->backend->name, box->name);
-	error_set(err, "sandbox_unresponsive",
+	return fail_for_now(err, "sandbox_unresponsive",
 	    "the sandbox '%s:%s' did not answer within SBX_PATIENCE, %g s", box->backend->name,
 	    box->name, (double)patience_ms() / 1000);
-	err->retryable = true;
-	return -1;
 }
 
 /* Descriptors in flight count per user against the sender's limit, and a guest can park some. */

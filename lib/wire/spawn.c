@@ -38,7 +38,7 @@ spawn_helper(const char *const *argv, const int *fds, int count, bool trusted, s
 	errno = posix_spawn(
 	    &helper, program, &files, &attributes, (char **)argv, trusted ? environ : nothing);
 	if (errno)
-		helper = fail(err, "io_error", "cannot start '%s': %m", program);
+		helper = error_cannot_start(err, program);
 	for (int i = 0; i < count; i++)
 		fd_close(&spare[i]);
 	posix_spawn_file_actions_destroy(&files);

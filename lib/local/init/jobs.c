@@ -90,7 +90,7 @@ start_job(struct wire_message *request, struct error *err)
 	if (!is_well_formed(request))
 		return fail(err, "protocol_error", "the sandbox got a malformed request");
 	if (!make_room())
-		return fail(
+		return fail_for_now(
 		    err, "sandbox_busy", "the sandbox is serving %d requests already", MAX_JOBS);
 
 	struct job job = { .outputs = { -1, -1 },
@@ -101,7 +101,7 @@ start_job(struct wire_message *request, struct error *err)
 
 	/* Not vfork(): a guest could stop the child, and with it us. */
 	if ((job.pid = fork()) < 0)
-		return fail(err, "sandbox_busy", "the sandbox cannot start a process: %m");
+		return fail_for_now(err, "sandbox_busy", "the sandbox cannot start a process: %m");
 	if (job.pid == 0) {
 		if (tag_wear(job.tag) < 0 || setsid() < 0)
 			_exit(126);

@@ -15,19 +15,13 @@ setting_is(const char *path, const char *value)
 	return read_file(AT_FDCWD, path, 64, &text) == 0 && strcmp(buf_string(&text), value) == 0;
 }
 
-static bool
-is_shortage(int number)
-{
-	return number == ENOMEM || number == EAGAIN || number == EMFILE || number == ENFILE;
-}
-
 static const char *
 advice(int number)
 {
 	if (number == ENOSPC)
 		return "user namespaces are switched off or used up; as root, raise the limit with "
 		       "'sysctl user.max_user_namespaces=15000'";
-	if (is_shortage(number))
+	if (errno_is_shortage(number))
 		return "the machine is short of memory, processes or open files; delete some sandboxes";
 	if (number == ENOSYS)
 		return "the local sandbox needs Linux 5.14 or later, and no outer seccomp filter that "
@@ -50,6 +44,6 @@ cannot_isolate(struct error *err, const char *step)
 
 	error_set(err, "isolation_unavailable", "cannot %s (%s), so nothing was run: %s", step,
 	    strerror(number), advice(number));
-	err->retryable = is_shortage(number);
+	err->retryable = errno_is_shortage(number);
 	return -1;
 }

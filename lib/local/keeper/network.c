@@ -107,7 +107,7 @@ proxy_start(const struct buf *fields, int listener, struct error *err)
 	posix_spawn_file_actions_destroy(&files);
 	close(listener);
 	errno = number;
-	return number ? fail(err, "io_error", "cannot start '%s': %m", program) : 0;
+	return number ? error_cannot_start(err, program) : 0;
 }
 
 void

@@ -3,7 +3,7 @@ load double
 
 setup() { enter_cloud && new_box; }
 
-guest() { sbx-exec -s "$box" --raw -c "$1"; }
+guest() { sbx-exec -s "$box" --raw -c "$@"; }
 
 @test "a command that empties /tmp, or claims not to have started, still runs once" {
 	fault run drop-after
@@ -12,9 +12,15 @@ guest() { sbx-exec -s "$box" --raw -c "$1"; }
 	[[ $(guest 'wc -l <count') == 2 ]]
 }
 
+read_once_held_up() {
+	eventually guest 'grep -qs "(split) T" /proc/[0-9]*/stat' </dev/null && guest 'touch go' </dev/null && wc -c
+}
+
 @test "output that a slow reader holds up goes on, also from the very end of a piece" {
-	sbx-exec -s "$box" --raw --timeout 15 -c 'head -c 40M /dev/zero; sleep 1; head -c 1M /dev/zero' | { sleep 1 && wc -c; } >count
-	[[ $(<count) == $((41 << 20)) ]]
+	# 17 whole pieces are one more than may wait.
+	guest 'head -c 34M /dev/zero; until [ -e go ]; do sleep 0.1; done; head -c 1M /dev/zero' --timeout 2m |
+		read_once_held_up >count
+	[[ $(<count) == $((35 << 20)) ]]
 }
 
 @test "a put that loses a piece fails, and leaves no part of the file" {

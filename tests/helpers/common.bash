@@ -121,8 +121,21 @@ is_sleeping() {
 serve() {
 	local file=$scratch/port.$RANDOM
 	in_background python3 -I -S -X "pycache_prefix=$BATS_RUN_TMPDIR/compiled" "$TESTS/doubles/$1" "${@:2}" >"$file"
-	eventually test -s "$file"
-	port=$(<"$file")
+	await_port "$file"
+}
+
+# await_port FILE: sets port, once the server $pid has written it there.  A failure has to exit: within
+# `&&` the test would go on without a port, and talk to whoever has port 80.
+await_port() {
+	local deadline=$((SECONDS + 120))
+	until [[ -s $1 ]]; do
+		if is_gone "$pid" || ((SECONDS > deadline)); then
+			echo "the server did not start" >&2
+			exit 1
+		fi
+		sleep 0.03
+	done
+	port=$(<"$1")
 }
 
 # model REPLY...: a chat endpoint that gives these replies in turn; see doubles/model.py.

@@ -10,7 +10,7 @@
 
 static const char *name, *task, *resume, *settings;
 static long long token_budget;
-static bool verbose, stream, no_fail, halts;
+static bool verbose, stream, no_fail, halts, redo;
 static atomic_llong repeated;
 static jv tokens_before; /* of the records that --stream has out, by id */
 
@@ -21,6 +21,7 @@ static const struct cli_option options[] = {
 	    .flag = &verbose },
 	{ "no-fail", 0, NULL, "exit 0 unless a record has an error", .flag = &no_fail },
 	{ "resume", 0, "DIR", "keep finished records there, and skip those", .string = &resume },
+	{ "redo", 0, NULL, "keep them, but skip none", .flag = &redo },
 	{ "settings", 0, "TEXT", "tell the runs in DIR apart by this, not by COMMAND",
 	    .string = &settings },
 	{ "token-budget", 0, "N", "begin no record once this many tokens are spent",
@@ -103,7 +104,7 @@ is_wanted(jv record, char id[ID_SIZE])
 
 	resume_name(settings, record, id);
 	json_set(&tokens_before, id, json_count(tokens_of(record)));
-	return resume_find(id, &finished, &status, &ignored) == 0;
+	return redo || resume_find(id, &finished, &status, &ignored) == 0;
 }
 
 static bool
@@ -124,7 +125,7 @@ work(jv *record, struct error *err)
 		json_set(record, "task", json_text(task));
 	if (resume || stream)
 		resume_name(settings, *record, id);
-	if (!stream_has(id) && (found = resume_find(id, record, &status, err)) < 0)
+	if (!redo && !stream_has(id) && (found = resume_find(id, record, &status, err)) < 0)
 		return -1;
 	if (!found)
 		status = stream ? stream_await(id, record, err) : run_alone(id, record, err);
@@ -166,8 +167,8 @@ main(int argc, char **argv)
 		tool_skip_input("a TASK");
 	if (stream && (task || tool_jobs || !tool_reads_input()))
 		tool_refuse("--stream needs records on stdin, and leaves -j to its command");
-	if (settings && !resume)
-		tool_refuse("--settings is for --resume; add that");
+	if ((settings || redo) && !resume)
+		tool_refuse("--settings and --redo are for --resume; add that");
 	if (prepare(&err) < 0)
 		tool_fail(&err);
 	tool_jobs = tool_jobs ? tool_jobs : 1; /* for the progress line */

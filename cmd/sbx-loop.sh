@@ -28,6 +28,7 @@ check_options() {
 	[[ $attempts =~ ^[1-9][0-9]{0,5}$ ]] ||
 		die usage "--attempts needs a whole number above zero, not '$attempts'"
 	[[ $to == . ]] || ((${#gets[@]})) || die usage "--to is where --get copies to; add --get PATH"
+	[[ $log ]] || ! $needs_log || die usage "--resume takes up a log; add --log DIR"
 	[[ ${check[0]:+true}$tested$write_tests != *true*true* ]] ||
 		die usage "give only one of --check, --tests and --write-tests"
 	((${#for_pick[@]} == 0)) || accepts doc-pick "${for_pick[@]}" --version
@@ -60,6 +61,7 @@ command_for_here() {
 	fi
 	((${jobs:-1} == 1)) || per_task=(--quiet "${per_task[@]}")
 	[[ ! $jobs ]] || per_task=(--jobs "$jobs" "${per_task[@]}")
+	! $resuming || per_task=(--resume "${per_task[@]}")
 	for_batch+=("${dotenv[@]}" --jobs "${jobs:-1}")
 	if ((${jobs:-1} > 1)) && [[ $setup ]] && ! make_setup; then
 		# shellcheck disable=SC2016 # jq's variable

@@ -119,6 +119,8 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 	all_hold 'map([.n, .seen // .error.code]) == [[1, true], [2, "command_failed"], [3, true], [4, true]] and all(.sbx_each_id == null)'
 	expect 0 sbx-each --stream --resume kept --settings a -- tee sent <input
 	[[ $(jq .n sent) == 2 ]]
+	expect 0 sbx-each --stream --resume kept --settings a --redo -- tee sent <input
+	[[ $(jq -sc 'map(.n)' sent) == '[1,2,3,4]' ]]
 	expect 125 sbx-each --stream -- echo 'Welcome to the host!' <input
 	all_hold 'length == 4 and all(.error.message | contains("something else than records"))'
 }

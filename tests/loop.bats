@@ -192,7 +192,6 @@ nothing_left() {
 	[[ $(cd log/*-1 && echo *.out.json | sed 's/[0-9]*-\([a-z-]*\).out.json/\1/g') == 'sbx-create llm-gen sbx-put sbx-exec sbx-exec llm-judge sbx-delete' ]]
 	llm-judge <log/*/*-llm-judge.in.json | cmp - log/*/*-llm-judge.out.json
 	refute grep -r "$OPENAI_API_KEY" log
-	rm log/*.json log/*.paid
 	in_background sbx-loop --log log task
 	eventually requests 'length == 4'
 	jq -en 'input.task == "task"' log/*-2/002-llm-gen.in.json

@@ -20,7 +20,8 @@ Without TASK, solve each record of stdin and print records.  Each ARG goes to th
       --to DIR              where --get copies to (.)
       --timeout DURATION    kill a run after this long (60s)
       --keep                leave the sandbox running, and say its id
-      --log DIR             save each stage there; a second run takes up where this ends
+      --log DIR             save each stage there
+      --resume              take up what earlier runs left in --log, as batches do
       --debug               use the small model and a short context
       --json                print the record, not the answer
       --question TASK       the same as TASK
@@ -41,9 +42,9 @@ See sbx-loop(1), and sbx(7) for whole pipelines.
 END
 }
 
-attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true
+attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true resuming=false
 write_tests=false tested=false peek=false cloning=false quiet=false setup='' suite='' base_url='' log='' jobs='' key_given=''
-backend=${SBX_BACKEND:-local} backend_given=false
+backend=${SBX_BACKEND:-local} backend_given=false needs_log=false
 tasks=() puts=() gets=() check=() docs=() machine=() hosts=() dotenv=() for_crawl=() for_pick=()
 for_each=() for_batch=() for_create=() for_exec=() for_gen=() for_model=()
 per_task=() # the options that solve.sh needs: not the task, and above all not the key
@@ -115,9 +116,10 @@ take_option() {
 	--question) needs_value && tasks+=("$value") ;;
 	--api-key) needs_value && key_given=true && export SBX_API_KEY=$value ;;
 	--log) needs_value && log=$value ;;
-	-j | --jobs) needs_value && jobs=$value ;;
-	--hosts) needs_value && hosts+=("$value") ;;
-	--token-budget) needs_value && for_batch+=("$option" "$value") ;;
+	--resume) is_flag && resuming=true needs_log=true ;;
+	-j | --jobs) needs_value && jobs=$value resuming=true ;;
+	--hosts) needs_value && hosts+=("$value") resuming=true ;;
+	--token-budget) needs_value && for_batch+=("$option" "$value") resuming=true ;;
 	--dotenv) needs_value && dotenv=("$option" "$value") ;;
 	--jq) needs_value && for_each+=(--jq "$value") json=true RECORD_ERRORS=false ;;
 	-o) needs_value && for_each+=("$option" "$value") ;;

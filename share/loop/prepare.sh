@@ -76,4 +76,5 @@ start_log() {
 		die io_error "cannot write in --log '$log'"
 	digest=$(settings | sha256sum)
 	for_batch+=(--resume "$log" --settings "${digest%% *}")
+	$resuming || for_batch+=(--redo)
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154,SC2034 # the variables are those of solve.sh
-# --log, for one task: each run has a folder, and a later run takes up the last paid answer.
+# --log, for one task: each run has a folder, and a run that resumes takes up the last paid answer.
 #
 # ID.paid gets a line before each question to the model: phase, attempt, and the file of the answer.
 
@@ -13,7 +13,12 @@ open_journal() {
 		[[ -e $journal ]] || die io_error "cannot write in --log '$log'"
 	done
 	tell "logging to $journal"
-	[[ ! -e $log/$SBX_EACH_ID.paid ]] || find_paid
+	[[ -e $log/$SBX_EACH_ID.paid ]] || return 0
+	if $resuming; then
+		find_paid
+	else
+		tell "starting afresh; --resume would take up the earlier run"
+	fi
 }
 
 # An answer is whole if it can be read, and counts unless a tool failed.

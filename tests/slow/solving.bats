@@ -34,8 +34,20 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	all_hold 'map(.result.stdout) == ["0\n", "1\n", "2\n", ""]'
 	[[ $(sed -n 2p <<<"$output") == "$first" ]]
 	requests 'length == 5'
-	expect 0 sbx-loop --format text --no-judge --attempts 1 --log log --no-fail <longer
+	expect 0 sbx-loop --format text --no-judge --attempts 1 --log log --resume --no-fail <longer
 	requests 'length == 5'
+}
+
+@test "unless it resumes, a second run asks afresh, and its result is the one that is kept" {
+	model "$(fenced 'exit(1)')" "$(fenced 'print(2)')"
+	solve() { sbx-loop --no-judge --attempts 1 --log log "$@" <<<'{"task": "a"}'; }
+	expect 1 solve
+	expect 0 solve
+	[[ $stderr == *"--resume would"* ]]
+	expect 0 solve --resume
+	holds '.result.stdout == "2\n"'
+	requests 'length == 2'
+	fails usage "add --log" sbx-loop --resume task
 }
 
 @test "copies of a task are samples of their own, and another model or input starts afresh" {
@@ -49,7 +61,7 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	solve() { sbx-loop --no-judge --log log --put data -j 3 --timeout 9 --attempts 2 <input >/dev/null; }
 	SBX_BACKEND=nosuch expect 125 solve
 	echo SBX_BACKEND=nosuch >backend.env
-	expect 125 sbx-loop --no-judge --log log --put data --timeout 9 --attempts 2 --dotenv backend.env <input
+	expect 125 sbx-loop --no-judge --log log --resume --put data --timeout 9 --attempts 2 --dotenv backend.env <input
 	OPENAI_MODEL=other solve
 	requests 'length == 6'
 	echo 2 >data
@@ -61,16 +73,16 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	model "$(fenced 'print(1)')" '{"explanation": "Print 2.", "decision": "retry"}' HANG \
 		"$(fenced 'print(2)')" HANG "$FINISH"
 	for count in 3 5; do
-		in_background sbx-loop --json --log log task
+		in_background sbx-loop --json --log log --resume task
 		eventually requests "length == $count"
 		kill -9 "$pid"
 		eventually no_sandboxes
 	done
-	expect 0 sbx-loop --json --log log task
+	expect 0 sbx-loop --json --log log --resume task
 	holds '.attempt == 2 and .usage.calls == 4 and .result.stdout == "2\n"'
 	requests 'length == 6'
 	[[ $(prompt 4) == *"Print 2."* ]]
-	expect 0 sbx-loop --log log task
+	expect 0 sbx-loop --log log --resume task
 	[[ $output == *"print(2)"* && $stderr == *"finished earlier"* ]]
 }
 
@@ -79,7 +91,7 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	model "$(fenced $'from f import f\ndef test_f(): assert f() == 1')" 'I cannot.' "$(http 401 '{}')" \
 		"$(fenced $'def f(): return 1\nopen("made", "w")')" "$FINISH"
 	touch out
-	solve() { sbx-loop --json --log log --write-tests --file f.py --judge --get made --to out task; }
+	solve() { sbx-loop --json --log log --resume --write-tests --file f.py --judge --get made --to out task; }
 	fails auth_failed 401 solve
 	expect 125 solve
 	rm out
@@ -141,12 +153,12 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 
 @test "a log of a later version is refused, and a damaged one is done again" {
 	model ECHO
-	expect 0 sbx-loop --no-judge --log log 'print(1)'
+	expect 0 sbx-loop --no-judge --log log --resume 'print(1)'
 	truncate -s 20 log/*.json log/*/*-llm-gen.out.json
-	expect 0 sbx-loop --no-judge --log log 'print(1)'
+	expect 0 sbx-loop --no-judge --log log --resume 'print(1)'
 	requests 'length == 2'
 	sed -i 's/"version":1/"version":2/' log/*.json
-	fails invalid_record "newer sbx" sbx-loop --json --no-judge --log log 'print(1)'
+	fails invalid_record "newer sbx" sbx-loop --json --no-judge --log log --resume 'print(1)'
 	echo 'sbx-loop log 2' >log/format
 	fails usage "newer sbx" sbx-loop --log log task
 }
@@ -188,7 +200,7 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	echo 'attempt 2 85d038bcc51590a4.2-1/002-llm-gen.out.json' >log/85d038bcc51590a4.2.paid
 	echo '{"task": "print(1)", "files": [{"path": "a", "text": "paid"}], "solution": {"code": "", "command": ["cat", "a"]}}' \
 		>log/85d038bcc51590a4.2-1/002-llm-gen.out.json
-	expect 1 sbx-loop --attempts 2 --no-judge --log log -- a <<<'{"task": "print(1)", "id": 7} {"id": 7, "task": "print(1)"}'
+	expect 1 sbx-loop --attempts 2 --no-judge --log log --resume -- a <<<'{"task": "print(1)", "id": 7} {"id": 7, "task": "print(1)"}'
 	all_hold '.[0].from == "the log" and .[1].result.stdout == "paid"'
 	requests 'length == 0'
 }

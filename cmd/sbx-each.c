@@ -104,7 +104,7 @@ is_wanted(jv record, char id[ID_SIZE])
 
 	resume_name(settings, record, id);
 	json_set(&tokens_before, id, json_count(tokens_of(record)));
-	return redo || resume_find(id, &finished, &status, &ignored) == 0;
+	return resume_find(id, &finished, &status, &ignored) == 0;
 }
 
 static bool
@@ -125,7 +125,7 @@ work(jv *record, struct error *err)
 		json_set(record, "task", json_text(task));
 	if (resume || stream)
 		resume_name(settings, *record, id);
-	if (!redo && !stream_has(id) && (found = resume_find(id, record, &status, err)) < 0)
+	if (!stream_has(id) && (found = resume_find(id, record, &status, err)) < 0)
 		return -1;
 	if (!found)
 		status = stream ? stream_await(id, record, err) : run_alone(id, record, err);
@@ -145,7 +145,8 @@ prepare(struct error *err)
 	for (size_t i = 0; i < tool_operands.count; i++)
 		text_add_shell_word(&command, tool_operands.at[i]);
 	settings = settings ? settings : command.data;
-	if ((resume && resume_open(resume, err) < 0) || (stream && stream_start(&steps, err) < 0))
+	if ((resume && resume_open(resume, redo, err) < 0) ||
+	    (stream && stream_start(&steps, err) < 0))
 		return -1;
 	resume_forget_names();
 	return 0;

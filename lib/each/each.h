@@ -15,7 +15,8 @@ int child_run(const char *id, const char *name, jv *record, bool *killed, struct
 void resume_name(const char *settings, jv record, char id[ID_SIZE]);
 void resume_forget_names(void);
 /* Until this is called, nothing is stored or found. */
-int resume_open(const char *path, struct error *err);
+/* With redo, records are stored but none is found. */
+int resume_open(const char *path, bool redo, struct error *err);
 /* Gives 1 and replaces the record if it was finished earlier, else 0, or -1. */
 int resume_find(const char *id, jv *record, int *status, struct error *err);
 int resume_store(const char *id, jv record, int status, struct error *err);

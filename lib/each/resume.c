@@ -17,6 +17,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jv copies; /* by digest */
 static const char *folder_path;
 static int folder = -1;
+static bool finds;
 
 void
 resume_name(const char *settings, jv record, char id[ID_SIZE])
@@ -44,9 +45,10 @@ resume_forget_names(void)
 }
 
 int
-resume_open(const char *path, struct error *err)
+resume_open(const char *path, bool redo, struct error *err)
 {
 	folder_path = path;
+	finds = !redo;
 	if (make_folders(AT_FDCWD, path, 0777) < 0 || access(path, W_OK) < 0 ||
 	    (folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
 		return fail_errno(err, "cannot write in '%.800s'", path);
@@ -60,7 +62,7 @@ resume_find(const char *id, jv *record, int *status, struct error *err)
 	BUF_AUTO struct buf text = { 0 };
 	JSON_AUTO jv stored = jv_null();
 
-	if (folder < 0)
+	if (!finds)
 		return 0;
 	if (read_file(folder, name, 4LL * RECORD_LIMIT, &text) < 0 && errno != ENOENT)
 		return fail_errno(err, "cannot read '%.800s/%s'", folder_path, name);

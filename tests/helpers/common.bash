@@ -88,13 +88,17 @@ refute() {
 	! "$@"
 }
 
-# eventually COMMAND...: succeeds within twenty seconds.
-eventually() {
-	local deadline=$((SECONDS + 20))
-	until "$@"; do
+# within SECONDS COMMAND...: tries it until it succeeds.
+within() {
+	local deadline=$((SECONDS + $1))
+	until "${@:2}"; do
 		((SECONDS < deadline)) || return 1
 		sleep 0.03
 	done
+}
+
+eventually() {
+	within 20 "$@"
 }
 
 # in_background COMMAND...: sets pid.  The process is ended with the test.
@@ -121,21 +125,14 @@ is_sleeping() {
 serve() {
 	local file=$scratch/port.$RANDOM
 	in_background python3 -I -S -X "pycache_prefix=$BATS_RUN_TMPDIR/compiled" "$TESTS/doubles/$1" "${@:2}" >"$file"
-	await_port "$file"
+	within 120 has_spoken_or_ended "$file" "$pid" || true
+	# Not `return`: within `&&` the test would go on without a port, and talk to whoever has port 80.
+	[[ -s $file ]] || { echo "the server did not start" >&2 && exit 1; }
+	port=$(<"$file")
 }
 
-# await_port FILE: sets port, once the server $pid has written it there.  A failure has to exit: within
-# `&&` the test would go on without a port, and talk to whoever has port 80.
-await_port() {
-	local deadline=$((SECONDS + 120))
-	until [[ -s $1 ]]; do
-		if is_gone "$pid" || ((SECONDS > deadline)); then
-			echo "the server did not start" >&2
-			exit 1
-		fi
-		sleep 0.03
-	done
-	port=$(<"$1")
+has_spoken_or_ended() {
+	[[ -s $1 ]] || is_gone "$2"
 }
 
 # model REPLY...: a chat endpoint that gives these replies in turn; see doubles/model.py.

@@ -17,6 +17,7 @@ static struct jail jail;
 static struct cgroup cgroup = NO_CGROUP;
 static int lifetime, signals;
 static int64_t expires_at_ms;
+static bool has_name; /* once dropped, it may be another sandbox's */
 
 static int
 set_time_left(int64_t ms)
@@ -63,11 +64,9 @@ start(struct error *err)
 static void
 drop_name(void)
 {
-	static bool dropped; /* and so perhaps another sandbox's by now */
-
-	if (!dropped)
+	if (has_name)
 		unlinkat(KEEPER_STATE_FOLDER, fields_get(&fields, "name"), 0);
-	dropped = true;
+	has_name = false;
 }
 
 static void
@@ -151,20 +150,59 @@ serve(void)
 	layer_discard(&fields);
 }
 
-int
-main(void)
+static int
+keep(void)
 {
 	struct error failure;
 
+	buf_resize(&fields, 0);
 	if (fields_from_memfd(KEEPER_FIELDS, &fields) < 0 || !fields_get(&fields, "name"))
 		errx(STATUS_FAILED, "this program is started by sbx-create");
+	has_name = true;
 	if (start(&failure) < 0) {
 		end();
 		wire_reply_error(KEEPER_CREATOR, &failure);
-		return STATUS_FAILED;
+		return -1;
 	}
 	close(KEEPER_FIELDS);
 	report_state(KEEPER_CREATOR);
 	serve();
+	return 0;
+}
+
+/* Leaves us with the descriptors of a new keeper, or gives false when the creator has gone. */
+static bool
+await_another(void)
+{
+	struct wire_message offer = { .fd_count = 1 }, order;
+	sigset_t none;
+	int pair[2];
+
+	layer_release();
+	close_range(KEEPER_CREATOR, KEEPER_SOCKET, 0);
+	close_range(KEEPER_FDS_END, ~0U, 0);
+	/* If a signal ended the sandbox, it now ends us. */
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair) < 0)
+		return false;
+	offer.fds[0] = pair[1];
+	if (wire_send(KEEPER_OFFERS, &offer, NULL, 0) < 0 || close(pair[1]) < 0 ||
+	    wire_receive(pair[0], &order, NULL) <= 0 || order.fd_count != 2)
+		return false;
+
+	const int fds[] = { pair[0], order.fds[0], order.fds[1], KEEPER_STATE_FOLDER,
+		KEEPER_OFFERS };
+
+	return arrange_fds(fds, COUNT(fds), KEEPER_CREATOR) == 0;
+}
+
+int
+main(void)
+{
+	do {
+		if (keep() < 0)
+			return STATUS_FAILED;
+	} while (fields_get(&fields, "reuse") && await_another());
 	return 0;
 }

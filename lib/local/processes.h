@@ -9,6 +9,10 @@
  * of state, a datagram socket, and its lifetime, out of any guest's reach.  It answers the requests
  * of wire/wire.h that concern the sandbox itself, and hands the others to the init, descriptors and
  * all.
+ *
+ * To spare a batch the start of a keeper for each record, one whose sandbox has ended offers to
+ * keep another.  The offer carries the creator's next socket, and the answer on that socket carries
+ * the fields and the state.  Only the process is used again: it builds every jail anew.
  */
 #pragma once
 #include "local/guest.h"
@@ -23,5 +27,12 @@ enum wire_guard {
 };
 
 /* The descriptors that the keeper and the init start with. */
-enum { KEEPER_CREATOR = 3, KEEPER_FIELDS, KEEPER_SOCKET, KEEPER_STATE_FOLDER, KEEPER_FDS_END };
+enum {
+	KEEPER_CREATOR = 3,
+	KEEPER_FIELDS,
+	KEEPER_SOCKET,
+	KEEPER_STATE_FOLDER,
+	KEEPER_OFFERS, /* only with the field "reuse" */
+	KEEPER_FDS_END
+};
 enum { INIT_KEEPER = 3, INIT_FIELDS, INIT_CGROUP_JOIN, INIT_CGROUP_EVENTS, INIT_FDS_END };

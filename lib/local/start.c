@@ -1,4 +1,5 @@
-/* Starts a keeper, and waits for its sandbox. */
+/* Finds or starts a keeper, and waits for its sandbox. */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -7,16 +8,54 @@
 #include "local/local.h"
 #include "os.h"
 
+static int offers[2] = { -1, -1 }; /* our end, and that of all our keepers */
+
+static void
+open_offers(void)
+{
+	socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, offers);
+}
+
+/* Like spawn_keeper(), with one that is free; -1 if there is none. */
+static int
+hire_keeper(int memfd, int listener)
+{
+	const struct wire_message order = { .fds = { memfd, listener }, .fd_count = 2 };
+	WIRE_AUTO struct wire_message offer = { 0 };
+
+	if (wire_receive(offers[0], &offer, NULL) <= 0 || offer.fd_count != 1 ||
+	    be_patient(offer.fds[0]) < 0 || wire_send(offer.fds[0], &order, NULL, 0) < 0)
+		return -1;
+	return fd_take(&offer.fds[0]);
+}
+
 /* Gives the socket on which the keeper will report. */
 static int
-start_keeper(const struct sbx *box, const struct buf *fields, struct error *err)
+spawn_keeper(const struct sbx *box, int memfd, int listener, bool reuse, struct error *err)
 {
 	int pair[2];
 
 	if (patient_pair(box, SOCK_SEQPACKET, pair, err) < 0)
 		return -1;
 
-	FD_AUTO int ours = pair[0], theirs = pair[1], memfd = fields_to_memfd(fields);
+	FD_AUTO int ours = pair[0], theirs = pair[1];
+
+	return spawn_helper((const char *[]){ "sbx-keeper", NULL },
+	           (int[]){ theirs, memfd, listener, state_folder(err), offers[1] },
+	           (reuse ? KEEPER_FDS_END : KEEPER_OFFERS) - KEEPER_CREATOR, false, err) < 0
+	    ? -1
+	    : fd_take(&ours);
+}
+
+static int
+start_keeper(const struct sbx *box, struct buf *fields, bool reuse, struct error *err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	reuse = reuse && pthread_once(&once, open_offers) == 0 && offers[0] >= 0;
+	fields_add(fields, "reuse", reuse ? "" : NULL);
+
+	FD_AUTO int memfd = fields_to_memfd(fields);
 
 	if (memfd < 0)
 		return fail_errno(err, "cannot describe the sandbox");
@@ -25,12 +64,12 @@ start_keeper(const struct sbx *box, const struct buf *fields, struct error *err)
 
 	if (listener < 0)
 		return -1;
-	if (spawn_helper((const char *[]){ "sbx-keeper", NULL },
-	        (int[]){ theirs, memfd, listener, state_folder(err) },
-	        KEEPER_FDS_END - KEEPER_CREATOR, false, err) > 0)
-		return fd_take(&ours);
-	unlinkat(state_folder(err), box->name, 0);
-	return -1;
+
+	int keeper = reuse ? hire_keeper(memfd, listener) : -1;
+
+	if (keeper < 0 && (keeper = spawn_keeper(box, memfd, listener, reuse, err)) < 0)
+		unlinkat(state_folder(err), box->name, 0);
+	return keeper;
 }
 
 int
@@ -38,19 +77,21 @@ local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *se
     long long build_limit, jv *handle, struct error *err)
 {
 	static atomic_uint starts;
+	unsigned int earlier = starts++;
 	BUF_AUTO struct buf fields = { 0 };
 
 	if (local_fields(box->name, spec, setup, build_limit, &fields, err) < 0)
 		return -1;
 
-	FD_AUTO int keeper = start_keeper(box, &fields, err);
+	/* The keeper of a set-up's build takes on a limit that it cannot shed. */
+	FD_AUTO int keeper = start_keeper(box, &fields, earlier && !build_limit, err);
 
 	if (keeper < 0)
 		return -1;
 	/* There is time for chores while the keeper builds.  Earlier keepers are our children. */
 	while (waitpid(-1, NULL, WNOHANG) > 0)
 		;
-	if (starts++ % 32 == 0)
+	if (earlier % 32 == 0)
 		state_sweep();
 	if (await_handle(keeper, box, handle, err) < 0)
 		return -1;

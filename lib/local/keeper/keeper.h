@@ -2,6 +2,7 @@
  * The parts of sbx-keeper.  They read these of the creator's fields:
  *
  *     name note ttl cgroup             the keeper itself
+ *     reuse                            set if it is to offer itself again afterwards
  *     net proxy allow proxy_env        the network: "net" is set if it is the host's
  *     crowded                          set if the creator makes others at the same time
  *     init disk image mount source     the file system: "source" is each mount's path on the host

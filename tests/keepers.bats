@@ -1,0 +1,92 @@
+# A batch uses its keepers again, from the second on.
+load helpers/common
+
+setup() { enter_scratch && needs_sandbox; }
+
+open_batch() {
+	mkfifo questions answers
+	in_background sh -c 'exec sbx-exec --new "$@" <questions >answers' - "$@"
+	exec 4>questions 5<answers
+}
+
+send() { jq -cn --arg line "$1" '{exec: $line}' >&4; }
+
+keepers() { pgrep -P "$pid" -r R,S,D -x sbx-keeper; }
+
+# Such a one holds the three streams, the state folder, the offers and its creator's next socket.
+are_free() {
+	for keeper in $(keepers); do
+		[[ $(find "/proc/$keeper/fd" -mindepth 1 | wc -l) == 6 ]] || return
+	done
+}
+
+# ask LINE: has the batch run it, and waits until its keeper is free or gone.
+ask() {
+	send "$1"
+	read -r -t 20 output <&5
+	output=$(jq -er '.result | select(.exit_code == 0) | .stdout' <<<"$output")
+	eventually are_free
+}
+
+@test "one keeper serves record after record, and none sees anything of an earlier one" {
+	look='ls -A . ~ /tmp /dev/shm /proc/self/fd; echo /proc/[0-9]*; cat /proc/sysvipc/shm; grep -c :1FBB /proc/net/tcp; ulimit -n; umask'
+	litter='touch a ~/b /tmp/c /dev/shm/d && ipcmk -M 9 && python3 -c "import os, socket, time
+server = socket.create_server((str(), 0x1FBB))
+os.fork() or time.sleep(60)"'
+	open_batch --allow example.test --setup true
+	ask "$look"
+	first=$output
+	for _ in {1..4}; do
+		ask "$litter"
+		keepers >>seen
+		ask "$look"
+		[[ $output == "$first" ]]
+	done
+	[[ $(wc -l <seen) == 4 && $(sort -u seen | wc -l) == 1 ]]
+}
+
+@test "the socket on which keepers offer themselves stays outside the sandbox" {
+	((EUID == 0)) || skip "only root sees the init's descriptors"
+	mark=$(marker)
+	open_batch --allow example.test
+	ask true
+	ask true
+	send "sleep $mark"
+	keeper=$(keeper_of "$mark")
+	offers=$(readlink "/proc/$keeper/fd/7")
+	[[ $offers == socket:* && $(pgrep -cP "$keeper") == 2 ]]
+	for child in $(pgrep -P "$keeper"); do
+		[[ $(ls -l "/proc/$child/fd") != *"$offers"* ]]
+	done
+}
+
+@test "a free keeper may be killed, and ends with its batch" {
+	open_batch
+	ask true
+	ask true
+	for signal in KILL TERM; do
+		keeper=$(keepers)
+		kill -"$signal" "$keeper"
+		eventually is_gone "$keeper"
+		ask 'echo on'
+		[[ $output == on ]]
+	done
+	keeper=$(keepers)
+	kill -9 "$pid"
+	eventually is_gone "$keeper"
+	no_sandboxes
+}
+
+@test "a keeper that is told to end takes its own record with it, and no later one" {
+	mark=$(marker)
+	open_batch
+	ask true
+	send "sleep $mark"
+	keeper=$(keeper_of "$mark")
+	kill "$keeper"
+	read -r -t 20 output <&5
+	jq -e .error <<<"$output"
+	eventually is_gone "$keeper"
+	ask 'echo on'
+	[[ $output == on ]]
+}

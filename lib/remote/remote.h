@@ -133,7 +133,7 @@ void remote_discard(jv machine);
 
 /* snapshot.c */
 #define SAVING_MS (20 * patience_ms())
-/* Gives {id, state, reason}, where the state is one of a machine's. */
+/* Gives {id, state, reason, cold}: a machine's state, and whether Lizard still warms copies. */
 int snapshot_look(const char *id, jv *snapshot, struct error *err);
 int snapshot_take(jv *machine, jv *id, struct error *err);
 int snapshot_delete(const char *id, struct error *err);

@@ -9,7 +9,7 @@ int
 snapshot_look(const char *id, jv *snapshot, struct error *err)
 {
 	static const char *const states[] = { "ready", " ready active ", "failed",
-		" failed error build_failed ", NULL };
+		" failed error build_failed paused suspended ", NULL };
 	JSON_AUTO jv got = jv_null();
 
 	if (!sbx_is_name(id))
@@ -19,15 +19,16 @@ snapshot_look(const char *id, jv *snapshot, struct error *err)
 	    api_last.status != 404)
 		return -1;
 
+	const char *state = json_string(got, json_has(got, "state") ? "state" : "status");
 	AUTO_FREE char *reason = xformat("%s%s%s", json_string(got, "error"),
 	    json_string(got, "errorReason"), json_string(got, "failureReason"));
+	bool cold = json_has(got, "readyCount") &&
+	    json_number(got, "readyCount") < MAX(1, json_number(got, "poolSize"));
 
 	json_replace(snapshot,
-	    json_object("id", jv_copy(json_at(got, "id")), "reason", json_text(reason), "state",
-	        api_last.status == 404
-	            ? json_text("gone")
-	            : machine_state(
-	                  json_string(got, json_has(got, "state") ? "state" : "status"), states)));
+	    json_object("id", jv_copy(json_at(got, "id")), "reason",
+	        json_text(*reason ? reason : state), "cold", cold ? jv_true() : jv_null(), "state",
+	        api_last.status == 404 ? json_text("gone") : machine_state(state, states)));
 	return 0;
 }
 
@@ -71,9 +72,11 @@ await_snapshot(jv *machine, const char *id, struct error *err)
 	if (machine_await(machine, SAVING_MS, err) < 0)
 		return -1;
 	for (int looks = 0; snapshot_look(id, &snapshot, err) == 0; looks++) {
-		if (machine_is(snapshot, "ready"))
+		bool ready = machine_is(snapshot, "ready");
+
+		if (ready && !json_has(snapshot, "cold"))
 			return 0;
-		if (!machine_is(snapshot, "starting") || now_ms() > deadline)
+		if (!(ready || machine_is(snapshot, "starting")) || now_ms() > deadline)
 			return fail(err, "provider_error",
 			    "%s did not finish the snapshot '%s': %s", provider->name, id,
 			    json_string(snapshot, "reason"));

@@ -127,6 +127,20 @@ setup() { enter_cloud; }
 	[[ $(double snapshots) == '[]' || $stderr == *"may be left"* ]]
 }
 
+@test "a snapshot that fails is deleted, and on Lizard one counts only once a copy is warm" {
+	new_box
+	fault snapshot fail-start
+	fails provider_error "did not finish the snapshot" sbx-create --from "$box"
+	[[ $(double snapshots) == '[]' ]]
+	[[ $PROVIDER == lizard ]] || return 0
+	fault get_snapshot suspended
+	fails provider_error ": suspended" sbx-create --from "$box"
+	forget_calls
+	double fault '{"op": "get_snapshot", "kind": "cold", "times": 3}'
+	sbx-create --from "$box"
+	calls 'map(.op) | .[:index("create")] | map(select(. == "get_snapshot")) | length > 3'
+}
+
 @test "a batch keeps its order, and Ctrl-C in the middle of one leaves nothing" {
 	seq 6 | jq -c '{exec: "echo \(.)"}' >input
 	[[ $(sbx-exec --new -j 3 --jq .result.stdout <input | xargs) == '1 2 3 4 5 6' ]]

@@ -9,6 +9,7 @@ from .messages import Refusal, Reply
 CHAOS = ("429", "500", "500-after", "drop", "drop-after", "slow")
 # The provider's handler acts these out, so they wait for an op that has such a handler.
 ACTED = {"cut": {"run"}, "ignore-network": {"create"}, "fail-start": {"create", "snapshot"}}
+ACTED |= {"cold": {"get_snapshot"}, "suspended": {"get_snapshot"}}  # on Lizard
 KINDS = {*CHAOS, *ACTED, "drop-slow", "held", "credit", "quota", "redirect"}
 LONGEST_HOLD = 60
 

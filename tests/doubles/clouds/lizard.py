@@ -171,8 +171,9 @@ class Lizard(Service):
         name = request.json({"name": str, "poolSize": NATURAL}, "name")["name"]
         return Reply(self.show_snapshot(self.capture(request, self.running(id), name)), 201)
 
-    def get_snapshot(self, _, id):
-        return self.show_snapshot(self.find_snapshot(id))
+    def get_snapshot(self, request, id):
+        acted = {"cold": {"status": "ready", "readyCount": 0}, "suspended": {"status": "suspended"}}
+        return self.show_snapshot(self.find_snapshot(id)) | acted.get(request.fault, {})
 
     def delete_snapshot(self, _, id):
         self.fleet.forget(self.find_snapshot(id))

@@ -77,6 +77,17 @@ os.fork() or time.sleep(60)"'
 	no_sandboxes
 }
 
+@test "a burst leaves only some of its keepers waiting" {
+	mark=$(marker)
+	open_batch -j 48
+	for _ in {1..48}; do send "sleep $mark"; done
+	all_run() { [[ $(pgrep -fc "^sleep $mark\$") == 48 ]]; }
+	eventually all_run
+	pgrep -f "^sleep $mark\$" | xargs kill
+	few_wait() { are_free && (($(keepers | wc -l) < 36)); }
+	eventually few_wait
+}
+
 @test "a keeper that is told to end takes its own record with it, and no later one" {
 	mark=$(marker)
 	open_batch

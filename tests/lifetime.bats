@@ -70,6 +70,15 @@ setup() { enter_scratch && needs_sandbox; }
 	eventually no_sandboxes
 }
 
+@test "a keeper cannot inherit a killed creator's lock on the state folder" {
+	mark=$(marker)
+	new_box
+	guest "sleep $mark &"
+	folder=$(find "/proc/$(keeper_of "$mark")/fd" -lname "$SBX_STATE_DIR/local/*")
+	flags=$(sed -n 's/^flags:\t//p' "${folder/fd/fdinfo}")
+	((flags & 010000000)) # O_PATH, which takes no lock
+}
+
 @test "an interrupted put leaves no draft behind" {
 	new_box
 	truncate -s 1900M big

@@ -1,4 +1,5 @@
 /* Finds or starts a keeper, and waits for its sandbox. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/socket.h>
@@ -13,7 +14,11 @@ static int offers[2] = { -1, -1 }; /* our end, and that of all our keepers */
 static void
 open_offers(void)
 {
-	socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, offers);
+	/* Room for some twenty.  A keeper that finds none exits, so a burst leaves no crowd. */
+	const int room = 8192;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, offers) == 0)
+		setsockopt(offers[1], SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
 }
 
 /* Like spawn_keeper(), with one that is free; -1 if there is none. */
@@ -39,9 +44,13 @@ spawn_keeper(const struct sbx *box, int memfd, int listener, bool reuse, struct 
 		return -1;
 
 	FD_AUTO int ours = pair[0], theirs = pair[1];
+	/* Not our own descriptor, whose lock would then outlive a kill. */
+	FD_AUTO int folder = openat(state_folder(err), ".", O_PATH | O_CLOEXEC);
 
+	if (folder < 0)
+		return fail_errno(err, "cannot open SBX_STATE_DIR");
 	return spawn_helper((const char *[]){ "sbx-keeper", NULL },
-	           (int[]){ theirs, memfd, listener, state_folder(err), offers[1] },
+	           (int[]){ theirs, memfd, listener, folder, offers[1] },
 	           (reuse ? KEEPER_FDS_END : KEEPER_OFFERS) - KEEPER_CREATOR, false, err) < 0
 	    ? -1
 	    : fd_take(&ours);

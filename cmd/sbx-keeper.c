@@ -18,6 +18,7 @@ static struct cgroup cgroup = NO_CGROUP;
 static int lifetime, signals;
 static int64_t expires_at_ms;
 static bool has_name; /* once dropped, it may be another sandbox's */
+static bool goes_on;  /* to another sandbox, after this one */
 
 static int
 set_time_left(int64_t ms)
@@ -35,8 +36,9 @@ report_state(int socket)
 	wire_reply(socket, WIRE_STATE, expires_at_ms, jail.guards, fields_get(&fields, "note"));
 }
 
+/* Once in our life. */
 static int
-start(struct error *err)
+prepare(void)
 {
 	sigset_t fatal;
 
@@ -47,11 +49,18 @@ start(struct error *err)
 	sigprocmask(SIG_BLOCK, &fatal, NULL);
 	/* This clock runs on while the machine sleeps. */
 	if (chdir("/") < 0 || raise_file_limit() < 0 ||
-	    (lifetime = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) < 0 ||
-	    (signals = signalfd(-1, &fatal, SFD_CLOEXEC)) < 0)
+	    (lifetime = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) < 0)
+		return -1;
+	return signals = signalfd(-1, &fatal, SFD_CLOEXEC);
+}
+
+static int
+start(struct error *err)
+{
+	if (!signals && prepare() < 0)
 		return cannot_isolate(err, "start the keeper");
 	if (layer_hold(&fields, err) < 0 || jail_start(&fields, &jail, err) < 0 ||
-	    cgroup_create(fields_get(&fields, "cgroup"), fields_number(&fields, "memory"), &cgroup,
+	    cgroup_obtain(fields_get(&fields, "cgroup"), fields_number(&fields, "memory"), &cgroup,
 	        err) < 0 ||
 	    jail_await(&jail, &cgroup, err) < 0 || proxy_start(&fields, jail.listener, err) < 0)
 		return -1;
@@ -75,7 +84,8 @@ end(void)
 	drop_name();
 	proxy_end();
 	jail_end(&jail);
-	cgroup_remove(&cgroup);
+	if (!goes_on)
+		cgroup_remove(&cgroup);
 }
 
 /* The kernel needs a millisecond or two to tidy up, which is worth waiting for only if a guest
@@ -124,7 +134,10 @@ is_let_go(struct pollfd *leash)
 	char byte;
 
 	leash->fd = -1;
-	return recv(KEEPER_CREATOR, &byte, 1, MSG_DONTWAIT) == 1;
+	if (recv(KEEPER_CREATOR, &byte, 1, MSG_DONTWAIT) != 1)
+		return false;
+	goes_on = false;
+	return true;
 }
 
 static void
@@ -159,42 +172,37 @@ keep(void)
 	if (fields_from_memfd(KEEPER_FIELDS, &fields) < 0 || !fields_get(&fields, "name"))
 		errx(STATUS_FAILED, "this program is started by sbx-create");
 	has_name = true;
+	goes_on = false;
 	if (start(&failure) < 0) {
 		end();
 		wire_reply_error(KEEPER_CREATOR, &failure);
 		return -1;
 	}
+	goes_on = fields_get(&fields, "reuse");
 	close(KEEPER_FIELDS);
 	report_state(KEEPER_CREATOR);
 	serve();
 	return 0;
 }
 
-/* Leaves us with the descriptors of a new keeper, or gives false when the creator has gone. */
+/* Leaves us with the descriptors of a new keeper, unless a signal comes or the creator has gone. */
 static bool
 await_another(void)
 {
+	struct pollfd events[] = { { signals, POLLIN, 0 }, { KEEPER_CREATOR, POLLIN, 0 } };
 	struct wire_message offer = { .fd_count = 1 }, order;
-	sigset_t none;
 	int pair[2];
 
 	layer_release();
+	/* The new ones come to lie in the same places, since those are the lowest that are free. */
 	close_range(KEEPER_CREATOR, KEEPER_SOCKET, 0);
-	close_range(KEEPER_FDS_END, ~0U, 0);
-	/* If a signal ended the sandbox, it now ends us. */
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair) < 0)
+	if (poll(events, 1, 0) != 0 || socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair) < 0)
 		return false;
 	offer.fds[0] = pair[1];
-	if (wire_send(KEEPER_OFFERS, &offer, NULL, 0) < 0 || close(pair[1]) < 0 ||
-	    wire_receive(pair[0], &order, NULL) <= 0 || order.fd_count != 2)
-		return false;
-
-	const int fds[] = { pair[0], order.fds[0], order.fds[1], KEEPER_STATE_FOLDER,
-		KEEPER_OFFERS };
-
-	return arrange_fds(fds, COUNT(fds), KEEPER_CREATOR) == 0;
+	return wire_send(KEEPER_OFFERS, &offer, NULL, 0) == 0 && close(pair[1]) == 0 &&
+	    poll(events, COUNT(events), -1) > 0 && events[1].revents &&
+	    wire_receive(KEEPER_CREATOR, &order, NULL) > 0 && order.fd_count == 2 &&
+	    order.fds[1] == KEEPER_SOCKET;
 }
 
 int
@@ -203,6 +211,7 @@ main(void)
 	do {
 		if (keep() < 0)
 			return STATUS_FAILED;
-	} while (fields_get(&fields, "reuse") && await_another());
+	} while (goes_on && await_another());
+	cgroup_remove(&cgroup);
 	return 0;
 }

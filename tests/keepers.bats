@@ -13,10 +13,10 @@ send() { jq -cn --arg line "$1" '{exec: $line}' >&4; }
 
 keepers() { pgrep -P "$pid" -r R,S,D -x sbx-keeper; }
 
-# Such a one holds the three streams, the state folder, the offers and its creator's next socket.
+# Such a one holds its creator's next socket, and neither fields nor a state.
 are_free() {
 	for keeper in $(keepers); do
-		[[ $(find "/proc/$keeper/fd" -mindepth 1 | wc -l) == 6 ]] || return
+		[[ -L /proc/$keeper/fd/3 && ! -L /proc/$keeper/fd/4 && ! -L /proc/$keeper/fd/5 ]] || return
 	done
 }
 
@@ -28,7 +28,7 @@ ask() {
 	eventually are_free
 }
 
-@test "one keeper serves record after record, and none sees anything of an earlier one" {
+@test "one keeper serves record after record, gathers no descriptors, and none sees an earlier one" {
 	look='ls -A . ~ /tmp /dev/shm /proc/self/fd; echo /proc/[0-9]*; cat /proc/sysvipc/shm; grep -c :1FBB /proc/net/tcp; ulimit -n; umask'
 	litter='touch a ~/b /tmp/c /dev/shm/d && ipcmk -M 9 && python3 -c "import os, socket, time
 server = socket.create_server((str(), 0x1FBB))
@@ -38,7 +38,7 @@ os.fork() or time.sleep(60)"'
 	first=$output
 	for _ in {1..4}; do
 		ask "$litter"
-		keepers >>seen
+		echo "$(keepers) $(find "/proc/$(keepers)/fd" | wc -l)" >>seen
 		ask "$look"
 		[[ $output == "$first" ]]
 	done
@@ -57,6 +57,42 @@ os.fork() or time.sleep(60)"'
 	[[ $offers == socket:* && $(pgrep -cP "$keeper") == 2 ]]
 	for child in $(pgrep -P "$keeper"); do
 		[[ $(ls -l "/proc/$child/fd") != *"$offers"* ]]
+	done
+}
+
+@test "a cgroup is used again only while it is empty, and goes with its keeper" {
+	new_box
+	[[ $(guard memory) == cgroup ]] || skip "no cgroup can be made here"
+	open_batch
+	for _ in 1 2 3; do ask true; done
+	first=$(cgroup_of "$(keepers)")
+	ask true
+	[[ $(cgroup_of "$(keepers)") == "$first" ]]
+	sh -c 'echo $$ >"$0/cgroup.procs" && head -c 40M /dev/zero >ballast' "$first"
+	ask true
+	second=$(cgroup_of "$(keepers)")
+	[[ ! -e $first && -d $second ]]
+	keeper=$(keepers)
+	kill -9 "$keeper"
+	eventually is_gone "$keeper"
+	sbx-list
+	eventually test ! -e "$second"
+	ask true
+	third=$(cgroup_of "$(keepers)")
+	kill -9 "$pid"
+	eventually test ! -e "$third"
+}
+
+@test "a record that runs out of memory or of lifetime does not harm the next" {
+	open_batch --memory 1G --ttl 3s
+	ask true
+	for line in 'python3 -c "b\"x\" * (1200 << 20)"' 'sleep 20'; do
+		send "$line"
+		read -r -t 20 output <&5
+		jq -e '.result.exit_code != 0' <<<"$output"
+		eventually are_free
+		ask 'echo on'
+		[[ $output == on ]]
 	done
 }
 

@@ -78,13 +78,14 @@ print(count)'
 		new_box
 		guest "sleep $mark &"
 		keeper=$(keeper_of "$mark")
-		cgroup=$(find "/proc/$keeper/fd" -lname '/sys/fs/cgroup*/sbx-*' -printf '%l\n' | sort | head -n 1)
+		cgroup=$(cgroup_of "$keeper")
 		[[ $(guard memory) != cgroup || -d $cgroup ]]
 		kill -9 "$keeper"
 		eventually refute is_sleeping "$mark"
 		[[ $(find "$SBX_STATE_DIR" -name box) ]]
 		$sweeper
-		[[ ! $(find "$SBX_STATE_DIR" ! -type d) && ! -e $cgroup ]]
+		[[ ! $(find "$SBX_STATE_DIR" ! -type d) ]]
+		eventually test ! -e "$cgroup" # another test's tool may be removing it
 	done
 }
 
@@ -106,7 +107,7 @@ print(count)'
 		new_box --allow localhost
 		guest "sleep $mark &"
 		keeper=$(keeper_of "$mark")
-		cgroup=$(find "/proc/$keeper/fd" -lname '/sys/fs/cgroup*/sbx-*' -printf '%l\n' | sort | head -n 1)
+		cgroup=$(cgroup_of "$keeper")
 		[[ $(guard memory) != cgroup || -d $cgroup ]]
 		proxy=$(pgrep -P "$keeper" sbx-proxy)
 		refute grep -q ' - tmpfs sbx ' /proc/self/mountinfo

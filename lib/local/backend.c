@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "local/cgroup.h"
 #include "local/local.h"
 #include "os.h"
 #include "paths.h"
@@ -39,6 +40,7 @@ local_list(const struct sbx *any, jv *handles, struct error *err)
 		else if (!error_is(err, "sandbox_not_found"))
 			return -1;
 	}
+	cgroup_sweep(env_value("SBX_CGROUP"));
 	return 0;
 }
 

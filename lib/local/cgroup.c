@@ -64,6 +64,16 @@ set_limit(struct cgroup *cgroup, long long memory)
 	return cgroup->join < 0 || cgroup->events < 0 ? -1 : 0;
 }
 
+/* Anyone can lock it, so do not wait long. */
+static int
+lock_parent(int parent, int kind)
+{
+	for (int tries = 0; tries < 100; tries++, usleep(1000))
+		if (flock(parent, kind | LOCK_NB) == 0)
+			return 0;
+	return -1;
+}
+
 static int
 make_locked(struct cgroup *cgroup)
 {
@@ -71,9 +81,7 @@ make_locked(struct cgroup *cgroup)
 
 	random_token(token);
 	snprintf(cgroup->name, sizeof cgroup->name, PREFIX "%s", token);
-	/* Anyone can lock the parent, so do not wait for that. */
-	for (int tries = 0; tries < 100 && flock(cgroup->parent, LOCK_SH | LOCK_NB) < 0; tries++)
-		usleep(1000);
+	lock_parent(cgroup->parent, LOCK_SH);
 	if (mkdirat(cgroup->parent, cgroup->name, 0700) == 0)
 		cgroup->folder = openat(cgroup->parent, cgroup->name, FOLDER);
 
@@ -99,11 +107,30 @@ try_joining(const struct cgroup *cgroup)
 	return errno ? -1 : 0;
 }
 
+/*
+ * The kernel frees some things late, such as shared memory, and what it has not yet freed would
+ * count against the next guest.
+ */
+static bool
+is_as_new(const struct cgroup *cgroup, long long memory)
+{
+	BUF_AUTO struct buf used = { 0 };
+
+	return cgroup->folder >= 0 && cgroup->limit == memory &&
+	    (read_file(cgroup->folder, "memory.current", CHUNK, &used) == 0 ||
+	        read_file(cgroup->folder, "memory.usage_in_bytes", CHUNK, &used) == 0) &&
+	    strtoll(buf_string(&used), NULL, 10) < memory / 256;
+}
+
 int
-cgroup_create(const char *chosen, long long memory, struct cgroup *cgroup, struct error *err)
+cgroup_obtain(const char *chosen, long long memory, struct cgroup *cgroup, struct error *err)
 {
 	int status = 0;
 
+	if (is_as_new(cgroup, memory))
+		return 0;
+	cgroup_remove(cgroup);
+	cgroup->limit = memory;
 	if ((cgroup->parent = open_parent(chosen)) >= 0 && make_locked(cgroup) == 0 &&
 	    set_limit(cgroup, memory) == 0 && (!chosen || try_joining(cgroup) == 0))
 		return 0;
@@ -153,7 +180,7 @@ cgroup_sweep(const char *chosen)
 	FD_AUTO int parent = open_parent(chosen);
 	AUTO_FREE struct dirent **found = NULL;
 
-	if (parent < 0 || flock(parent, LOCK_EX | LOCK_NB) < 0)
+	if (parent < 0 || lock_parent(parent, LOCK_EX) < 0)
 		return;
 
 	int count = scandirat(parent, ".", &found, is_ours, NULL);

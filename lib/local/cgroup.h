@@ -8,17 +8,18 @@ struct cgroup {
 	int join;   /* a process enters by writing "0" here */
 	int events; /* has an "oom_kill N" line */
 	char name[32];
+	long long limit;
 };
 #define NO_CGROUP                                                                                  \
 	{                                                                                          \
-		-1, -1, -1, -1, ""                                                                 \
+		-1, -1, -1, -1, "", 0                                                              \
 	}
 
 /*
  * Makes one beneath `chosen`, or with NULL beneath our own if the machine allows that.  Only a
- * chosen parent that does not work is an error.
+ * chosen parent that does not work is an error.  One that we have already stays, if it is as new.
  */
-int cgroup_create(const char *chosen, long long memory, struct cgroup *cgroup, struct error *err);
+int cgroup_obtain(const char *chosen, long long memory, struct cgroup *cgroup, struct error *err);
 void cgroup_remove(struct cgroup *cgroup);
 /* Removes the cgroups whose keeper has died. */
 void cgroup_sweep(const char *chosen);

@@ -12,7 +12,7 @@
  *
  * To spare a batch the start of a keeper for each record, one whose sandbox has ended offers to
  * keep another.  The offer carries the creator's next socket, and the answer on that socket carries
- * the fields and the state.  Only the process is used again: it builds every jail anew.
+ * the fields and the state.  It builds every jail anew, and keeps only its emptied cgroup.
  */
 #pragma once
 #include "local/guest.h"

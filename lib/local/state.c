@@ -142,4 +142,7 @@ state_sweep(void)
 			live++;
 	}
 	closedir(listing);
+	/* A keeper that was killed between two sandboxes left no socket to tell of its cgroup. */
+	if (thorough)
+		cgroup_sweep(env_value("SBX_CGROUP"));
 }

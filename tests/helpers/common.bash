@@ -186,6 +186,10 @@ keeper_of() {
 	echo "$pid"
 }
 
+cgroup_of() {
+	find "/proc/$1/fd" -lname '/sys/fs/cgroup*/sbx-*' -printf '%l\n' | sort | head -n 1
+}
+
 is_gone() {
 	! grep -qsv '^[0-9]* ([^)]*) Z' "/proc/$1/stat"
 }

@@ -198,4 +198,6 @@ jail_end(struct jail *jail)
 		kill_children_of(jail->init);
 	waitpid(jail->init, NULL, 0);
 	jail->init = 0;
+	close(jail->pidfd);
+	close(jail->channel);
 }

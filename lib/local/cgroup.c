@@ -64,14 +64,14 @@ set_limit(struct cgroup *cgroup, long long memory)
 	return cgroup->join < 0 || cgroup->events < 0 ? -1 : 0;
 }
 
-/* Anyone can lock it, so do not wait long. */
+/* Anyone can lock it, so the wait is drawn from a budget. */
 static int
-lock_parent(int parent, int kind)
+lock_parent(int parent, int kind, int *budget_ms)
 {
-	for (int tries = 0; tries < 100; tries++, usleep(1000))
-		if (flock(parent, kind | LOCK_NB) == 0)
-			return 0;
-	return -1;
+	for (; flock(parent, kind | LOCK_NB) < 0; --*budget_ms, usleep(1000))
+		if (*budget_ms == 0)
+			return -1;
+	return 0;
 }
 
 static int
@@ -81,7 +81,7 @@ make_locked(struct cgroup *cgroup)
 
 	random_token(token);
 	snprintf(cgroup->name, sizeof cgroup->name, PREFIX "%s", token);
-	lock_parent(cgroup->parent, LOCK_SH);
+	lock_parent(cgroup->parent, LOCK_SH, &(int){ 100 });
 	if (mkdirat(cgroup->parent, cgroup->name, 0700) == 0)
 		cgroup->folder = openat(cgroup->parent, cgroup->name, FOLDER);
 
@@ -114,12 +114,15 @@ try_joining(const struct cgroup *cgroup)
 static bool
 is_as_new(const struct cgroup *cgroup, long long memory)
 {
+	/* Under v1, swap counts too where the kernel accounts for it. */
+	static const char *const files[] = { "memory.current", "memory.memsw.usage_in_bytes",
+		"memory.usage_in_bytes" };
 	BUF_AUTO struct buf used = { 0 };
 
-	return cgroup->folder >= 0 && cgroup->limit == memory &&
-	    (read_file(cgroup->folder, "memory.current", CHUNK, &used) == 0 ||
-	        read_file(cgroup->folder, "memory.usage_in_bytes", CHUNK, &used) == 0) &&
-	    strtoll(buf_string(&used), NULL, 10) < memory / 256;
+	for (size_t i = 0; cgroup->folder >= 0 && cgroup->limit == memory && i < COUNT(files); i++)
+		if (read_file(cgroup->folder, files[i], CHUNK, &used) == 0)
+			return strtoll(buf_string(&used), NULL, 10) < memory / 256;
+	return false;
 }
 
 int
@@ -177,10 +180,11 @@ remove_if_abandoned(int parent, const char *name)
 void
 cgroup_sweep(const char *chosen)
 {
+	static _Thread_local int budget_ms = 100; /* for all sweeps, since there may be hundreds */
 	FD_AUTO int parent = open_parent(chosen);
 	AUTO_FREE struct dirent **found = NULL;
 
-	if (parent < 0 || lock_parent(parent, LOCK_EX) < 0)
+	if (parent < 0 || lock_parent(parent, LOCK_EX, &budget_ms) < 0)
 		return;
 
 	int count = scandirat(parent, ".", &found, is_ours, NULL);

@@ -79,6 +79,7 @@ os.fork() or time.sleep(60)"'
 	eventually test ! -e "$second"
 	ask true
 	third=$(cgroup_of "$(keepers)")
+	[[ -d $third ]]
 	kill -9 "$pid"
 	eventually test ! -e "$third"
 }

@@ -136,7 +136,7 @@ setup() { enter_cloud; }
 	fault get_snapshot suspended
 	fails provider_error ": suspended" sbx-create --from "$box"
 	forget_calls
-	double fault '{"op": "get_snapshot", "kind": "cold", "times": 3}'
+	fault get_snapshot cold '{"times": 3}'
 	sbx-create --from "$box"
 	calls 'map(.op) | .[:index("create")] | map(select(. == "get_snapshot")) | length > 3'
 }

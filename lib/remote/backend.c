@@ -16,16 +16,25 @@
 #include "wire/client.h"
 
 /* A helper does one thing at a time, so each thread has its own, for as long as the tool runs. */
+static _Thread_local int helpers[COUNT(remote_backends)];
+
+static void
+remote_drop_helper(const struct sbx *box)
+{
+	int *helper = &helpers[box->backend - remote_backends];
+
+	if (*helper)
+		close(*helper);
+	*helper = 0;
+}
+
 static int
 remote_connect(const struct sbx *box, struct error *err)
 {
-	static _Thread_local int helpers[COUNT(remote_backends)];
 	int *helper = &helpers[box->backend - remote_backends], pair[2];
 
-	if (*helper && poll(&(struct pollfd){ *helper, 0, 0 }, 1, 0) > 0) {
-		close(*helper);
-		*helper = 0;
-	}
+	if (*helper && poll(&(struct pollfd){ *helper, 0, 0 }, 1, 0) > 0)
+		remote_drop_helper(box);
 	if (!*helper) {
 		if (patient_pair(box, SOCK_SEQPACKET, pair, err) < 0)
 			return -1;
@@ -107,7 +116,7 @@ store_prune(const struct sbx *setup, struct error *err)
 #define BACKEND(name)                                                                              \
 	{                                                                                          \
 		name, remote_create, remote_let_go, remote_list, remote_extend, remote_delete,     \
-		    remote_connect, true                                                           \
+		    remote_connect, true, remote_drop_helper                                       \
 	}
 
 const struct sbx_backend remote_backends[] = { BACKEND("daytona"), BACKEND("lightning"),

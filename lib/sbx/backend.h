@@ -63,6 +63,7 @@ struct sbx_backend {
 	/* A new socket for the commands and file requests of wire/client.h. */
 	int (*connect)(const struct sbx *box, struct error *err);
 	bool has_helper; /* which answers in the sandbox's place, and sets its own deadlines */
+	void (*drop_helper)(const struct sbx *box); /* so that the next request starts a new one */
 };
 
 extern const struct sbx_backend local_backend, remote_backends[3];

@@ -38,8 +38,11 @@ patient_pair(const struct sbx *box, int type, int pair[2], struct error *err)
 static int
 no_answer(const struct sbx *box, struct error *err)
 {
-	if (errno == EPIPE && box->backend->has_helper)
+	if (errno == EPIPE && box->backend->has_helper) {
+		/* Its sockets close one by one, so it may still seem to take requests. */
+		box->backend->drop_helper(box);
 		return fail(err, "io_error", "our helper sbx-remote was killed");
+	}
 	if (errno == ECONNREFUSED || errno == EPIPE)
 		return fail(err, "sandbox_not_found",
 		    "the sandbox '%s:%s' ended meanwhile: it expired or was deleted; see --ttl",

@@ -24,6 +24,14 @@ by_provider() {
 	esac
 }
 
+# Puts a copy of the tools first on PATH, for the test to change.
+copy_tools() {
+	mkdir -p tools/share
+	cp -RL "$BUILD"/{bin,libexec} tools
+	cp -RL "$BUILD/share/sbx" tools/share
+	PATH=$PWD/tools/bin:$PATH
+}
+
 has_call() {
 	grep -qs "\"op\": *\"$1\"" "$scratch/calls"
 }

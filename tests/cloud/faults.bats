@@ -106,15 +106,23 @@ setup() { enter_cloud; }
 	double sandboxes | jq -e '.[0].seconds_left | . > 7180 and . < 7202'
 }
 
-@test "a sandbox is not called deleted because the address is wrong, or our helper was killed" {
+@test "a sandbox is not called deleted because the address is wrong" {
 	new_box
 	DAYTONA_API_URL=$origin LIGHTNING_CLOUD_URL=$origin/x LIZARD_API_URL=$origin/x fails provider_error 404 sbx-delete -s "$box"
+	live 1
+}
+
+@test "a new helper deletes the sandbox of a killed one, whose sockets close one by one" {
+	copy_tools
+	# tail holds the socket for requests open.
+	printf '#!/bin/bash\ntail --pid=$PPID -f /dev/null & exec %q "$@"\n' "$BUILD/libexec/sbx/sbx-remote" \
+		>tools/libexec/sbx/sbx-remote
 	in_background sbx-exec --new sleep 60 >result
 	eventually has_call run
 	kill -9 "$(pgrep -P "$pid")"
+	eventually live 0
 	expect 125 wait "$pid"
 	jq -en 'input | .sandbox.deleted and (.error.message | contains("helper"))' <result
-	eventually live 1
 }
 
 @test "a snapshot is not left behind by Ctrl-C, nor on Daytona by a lost answer" {

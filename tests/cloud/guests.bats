@@ -33,11 +33,8 @@ read_once_held_up() {
 
 # forge LINE: from now on a transfer prints what that line does, as a guest can make it.
 forge() {
-	mkdir -p tools/share
-	cp -RL "$BUILD"/{bin,libexec} tools
-	cp -RL "$BUILD/share/sbx" tools/share
+	copy_tools
 	echo "$1" >tools/share/sbx/remote/files.sh
-	PATH=$PWD/tools/bin:$PATH
 }
 
 @test "a guest cannot make a put take in data" {

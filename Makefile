@@ -93,7 +93,7 @@ PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistr
 	jq curl ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
 	git openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless \
-	lintian zsh bash-completion
+	lintian zsh bash-completion debootstrap
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 define install_missing

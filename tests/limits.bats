@@ -125,3 +125,13 @@ print(count)'
 	[[ ! $(ls -A) ]]
 	no_sandboxes
 }
+
+@test "a stranger's lock on the parent cgroup puts off a sweep, and holds up no tool" {
+	mkdir -p "parent/sbx-$(printf %024d 0)"
+	exec 7<parent && flock 7
+	SBX_CGROUP=$PWD/parent expect 0 timeout 20 sbx-list
+	[[ $(ls parent) ]]
+	flock -u 7
+	SBX_CGROUP=$PWD/parent expect 0 sbx-list
+	[[ ! $(ls parent) ]]
+}

@@ -11,12 +11,13 @@ BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats -j $(JOBS) --no-parallelize-wit
 # $(call on_each,BACKENDS,SUITES): side by side.
 on_each = parallel --plain -j 0 -k 'echo "== $(2) on {}"; SBX_TEST_BACKEND={} $(BATS) $(2) 2>&1' ::: $(1)
 
-$(BUILD)/tests/rules: $(BUILD)/obj/tests/helpers/rules.o $(BUILD)/obj/libsbx.a
+TEST_PROGRAMS = $(BUILD)/tests/rules $(BUILD)/tests/reuse
+$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/helpers/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^
 
 CONTRACT = $(filter tests/contract%,$(TESTS))
-test: all $(BUILD)/tests/rules
+test: all $(TEST_PROGRAMS)
 	@$(BATS) $(TESTS); local=$$?; $(if $(CONTRACT),$(call on_each,$(CLOUDS),$(CONTRACT)) &&) exit $$local
 
 test-slow: all

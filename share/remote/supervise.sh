@@ -63,8 +63,9 @@ hunt() {
 		! read -r leader <leader || kill -9 "-$leader" || [ -e over ] || kill -9 "$leader"
 		found=$(grep -ls "SBX_JOB=$id" /proc/[0-9]*/environ | cut -d/ -f3)
 		[ "$found" ] || [ ! -e over ] || return 0
+		# Stopped first, or one could take another's death as its cue to go on.
 		# shellcheck disable=SC2086 # a list of numbers
-		kill -9 $found
+		for signal in STOP KILL; do kill -s $signal $found; done
 		sleep 0.02
 	done
 }

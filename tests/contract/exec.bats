@@ -63,11 +63,23 @@ setup() { enter_backend && create -s box >/dev/null; }
 @test "a timeout kills all that the command started, and nothing else" {
 	earlier=$(marker) hidden=$(marker)
 	guest "sleep $earlier &"
-	expect 124 sbx-exec -s box --timeout 0.5 -c "setsid sh -c 'sleep 1; touch late' &
+	expect 124 sbx-exec -s box --timeout 0.5 -c "setsid sh -c 'until [ -e go ]; do sleep 0.1; done; touch late' &
 		for i in 1 2 3; do (setsid sleep $hidden &); done; sleep 60"
 	refute is_sleeping "$hidden"
 	is_sleeping "$earlier"
-	guest 'sleep 1; ! test -e late'
+	guest 'touch go; sleep 0.5; ! test -e late'
+}
+
+@test "when a command is killed, no process takes another's death as its cue to go on" {
+	mark=$(marker)
+	# With pids of three digits, the writer comes first both as a number and as text.
+	crowd='for i in $(seq 100); do (true); done
+		sleep 60 | { exec 3<&0; for i in $(seq 300); do { read -r _ <&3; true >went-on; } & done; sleep $MARK; }'
+	in_background sbx-exec -s box --env "MARK=$mark" -- sh -c 'setsid sh -c "$0" & wait' "$crowd"
+	eventually is_sleeping "$mark"
+	kill "$pid"
+	eventually refute is_sleeping "$mark"
+	guest '! test -e went-on'
 }
 
 @test "killing sbx-exec kills its command" {

@@ -36,8 +36,8 @@ tag_seal(void)
 	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0);
 }
 
-int
-tag_kill(rlim_t tag)
+static int
+signal_wearers(rlim_t tag, int number)
 {
 	DIR *processes = opendir("/proc");
 	int found = 0;
@@ -49,8 +49,15 @@ tag_kill(rlim_t tag)
 		struct rlimit worn;
 
 		if (pid > 1 && prlimit(pid, RLIMIT_LOCKS, NULL, &worn) == 0 && worn.rlim_max == tag)
-			found += kill(pid, SIGKILL) == 0;
+			found += kill(pid, number) == 0;
 	}
 	closedir(processes);
 	return found;
+}
+
+int
+tag_kill(rlim_t tag)
+{
+	/* Stopped first, or one could take another's death as its cue to go on. */
+	return signal_wearers(tag, SIGSTOP) ? signal_wearers(tag, SIGKILL) : 0;
 }

@@ -128,3 +128,12 @@ program_from() {
 	fails usage "put quotes" llm-gen two words
 	fails unsupported "no language 'cobol'" llm-gen --language cobol task
 }
+
+@test "a language names the programs that it needs, each with its package" {
+	mkdir -p "$SBX_CONFIG_DIR"
+	entry='{perl: {file: "a.pl", command: ["perl", "{file}"], needs: {perl: $package}}}'
+	jq -n --argjson package '"perl"' "$entry" >"$SBX_CONFIG_DIR/languages.json"
+	program_from "$(fenced 'print 1;' perl)" --language perl
+	jq -n --argjson package 5 "$entry" >"$SBX_CONFIG_DIR/languages.json"
+	fails invalid_config "'perl.needs.perl' must be a string" llm-gen --language perl task
+}

@@ -36,10 +36,12 @@ prepare(struct language *language, struct error *err)
 		{ "aliases", JSON_ARRAY }, { "endings", JSON_ARRAY }, { "file", JSON_NAME },
 		{ "command", JSON_ARRAY }, { "check", JSON_ARRAY }, { "code", JSON_NAME },
 		{ "defines", JSON_NAME }, { "imports", JSON_NAME }, { "imports_end", JSON_NAME },
-		{ 0 } };
+		{ "needs", JSON_OBJECT }, { 0 } };
 	jv entry = language->entry;
+	AUTO_FREE char *needs = xformat("%s.needs", language->name);
 
-	if (json_expect_only(entry, fields, language->name, err) < 0)
+	if (json_expect_only(entry, fields, language->name, err) < 0 ||
+	    json_expect_each(json_at(entry, "needs"), JSON_NAME, needs, err) < 0)
 		return fail(err, "invalid_config", "languages.json: %s", err->message);
 	if (!json_has(entry, "file") || !json_has(entry, "command"))
 		return fail(err, "invalid_config",

@@ -9,10 +9,11 @@ add_prompt(struct buf *text, const char *name, const char *role, jv values, stru
 {
 	AUTO_FREE char *file = xformat("prompts/%s-%s.md", name, role);
 	BUF_AUTO struct buf template = { 0 };
+	size_t stable;
 
 	if (share_text(file, &template, err) < 0)
 		return -1;
-	if (template_fill(buf_string(&template), values, text, err) < 0)
+	if (template_fill(buf_string(&template), values, text, &stable, err) < 0)
 		return fail(err, "invalid_config", "%s: %s", file, err->message);
 	return 0;
 }

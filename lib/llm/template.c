@@ -16,7 +16,7 @@ after_section_tag(const char *template, const char *tag, const char *end)
 }
 
 int
-template_fill(const char *template, jv values, struct buf *out, struct error *err)
+template_fill(const char *template, jv values, struct buf *out, size_t *stable, struct error *err)
 {
 	const char *at = template;
 
@@ -36,9 +36,14 @@ template_fill(const char *template, jv values, struct buf *out, struct error *er
 		               *closing = xformat("{{/%s}}", name);
 		jv value = json_key(values, name);
 
+		at = start + len + 2;
+		if (!sigil && strcmp(name, "cache_break") == 0) {
+			*stable = out->len;
+			at = after_section_tag(template, tag, at);
+			continue;
+		}
 		if (!json_has(value, ""))
 			return fail(err, "invalid_config", "there is no value {{%.100s}}", name);
-		at = start + len + 2;
 		if (!sigil) {
 			buf_add(out, json_string(value, ""), json_length(value));
 			continue;

@@ -8,7 +8,8 @@ PATH=$BUILD/bin:/usr/bin:$PATH
 # Every test starts in an empty folder of its own.
 enter_scratch() {
 	local name
-	for name in ${!OPENAI_@} ${!HF_@} ${!PIP_@} ${!SBX_@}; do
+	for name in ${!OPENAI_@} ${!ANTHROPIC_@} ${!GEMINI_@} ${!GOOGLE_@} ${!OPENROUTER_@} ${!GROQ_@} ${!DEEPSEEK_@} \
+		${!MISTRAL_@} ${!AZURE_@} ${!OLLAMA_@} ${!VLLM_@} ${!LLAMA_@} ${!HF_@} ${!PIP_@} ${!SBX_@}; do
 		[[ $name == SBX_TEST_* || $name == SBX_CGROUP ]] || unset "$name"
 	done
 	[[ ${SBX_TEST_LIVE-} ]] || unset "${!LIGHTNING_@}" "${!DAYTONA_@}" "${!LIZARD_@}" \

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "text.h"
+
 void
 error_set(struct error *err, const char *code, const char *format, ...)
 {
@@ -95,11 +97,7 @@ error_is_about_path(const struct error *err)
 void
 error_hide(struct error *err, const char *key)
 {
-	size_t len = strlen(key);
+	struct buf message = { err->message, strlen(err->message), sizeof err->message };
 
-	/* A stand-in such as "x" or "none" is no secret, and would blot out ordinary words. */
-	for (char *at = err->message; len >= 8 && (at = strstr(at, key)); at += 3) {
-		memset(at, '*', 3);
-		memmove(at + 3, at + len, strlen(at + len) + 1);
-	}
+	text_hide(&message, key);
 }

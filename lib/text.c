@@ -141,6 +141,78 @@ text_mentions(const char *text, const char *const *phrases)
 	return *phrases;
 }
 
+/* Reads one byte as some encoding spells it, and returns the length of that spelling. */
+typedef size_t byte_reader(const char *at, char *byte);
+
+static size_t
+read_plain(const char *at, char *byte)
+{
+	*byte = *at;
+	return 1;
+}
+
+static bool
+read_hex(const char *at, char *byte)
+{
+	if (!isxdigit((unsigned char)at[0]) || !isxdigit((unsigned char)at[1]))
+		return false;
+	*byte = (char)strtol((char[]){ at[0], at[1], '\0' }, NULL, 16);
+	return true;
+}
+
+static size_t
+read_url(const char *at, char *byte)
+{
+	return *at == '%' && read_hex(at + 1, byte) ? 3 : read_plain(at, byte);
+}
+
+static size_t
+read_json(const char *at, char *byte)
+{
+	if (*at == '\\' && at[1] && strchr("\"/\\", at[1]))
+		return 1 + read_plain(at + 1, byte);
+	return text_starts(at, "\\u00") && read_hex(at + 4, byte) ? 6 : read_plain(at, byte);
+}
+
+/* Searches a decoded copy, and rewrites the text in place, which only ever shortens it. */
+static void
+hide_spelling(struct buf *text, const char *secret, byte_reader *read_byte)
+{
+	const size_t len = strlen(secret);
+	const char *from = text->data, *end = from + text->len;
+	AUTO_FREE char *decoded = xrealloc(NULL, text->len);
+	char *to = text->data, byte;
+	size_t count = 0, done = 0;
+
+	for (const char *at = from; at < end; count++)
+		at += read_byte(at, &decoded[count]);
+	for (const char *hit; (hit = memmem(decoded + done, count - done, secret, len));) {
+		const char *kept = from;
+
+		for (; decoded + done < hit; done++)
+			from += read_byte(from, &byte);
+		memmove(to, kept, from - kept);
+		to += from - kept;
+		for (; decoded + done < hit + len; done++)
+			from += read_byte(from, &byte);
+		to = mempcpy(to, "***", 3);
+	}
+	memmove(to, from, end - from);
+	buf_resize(text, to - text->data + (end - from));
+}
+
+void
+text_hide(struct buf *text, const char *secret)
+{
+	if (!secret || strlen(secret) < 8 || !text->len)
+		return;
+	hide_spelling(text, secret, read_plain);
+	if (memchr(text->data, '%', text->len))
+		hide_spelling(text, secret, read_url);
+	if (memchr(text->data, '\\', text->len))
+		hide_spelling(text, secret, read_json);
+}
+
 void
 text_add_shell_word(struct buf *out, const char *string)
 {

@@ -28,6 +28,12 @@ bool text_starts(const char *string, const char *prefix);
 /* Whether it holds any of the phrases, in either case. */
 #define MENTIONS(text, ...) text_mentions(text, (const char *[]){ __VA_ARGS__, NULL })
 bool text_mentions(const char *text, const char *const *phrases);
+/*
+ * Replaces the secret with "***" wherever it occurs, also percent-encoded or with JSON's escapes.
+ * Call it before cutting the text, since half a secret is not found.  NULL is no secret, and nor
+ * is a stand-in of under eight bytes, such as "none", which would blot out ordinary words.
+ */
+void text_hide(struct buf *text, const char *secret);
 /* Appends a blank, and the string as one word in which a shell expands nothing. */
 void text_add_shell_word(struct buf *out, const char *string);
 

@@ -62,15 +62,16 @@ read_more(struct input *input, struct error *err)
 	return got < 0 ? fail_errno(err, "cannot read the input") : 0;
 }
 
-/* Gives the parser the next run of whole characters, or the end of the input. */
+/* Gives the parser the next run of whole characters and escapes, or the end of the input. */
 static int
 feed(struct input *input, struct error *err)
 {
 	for (;;) {
-		const char *next = buf_string(&input->bytes) + input->fed;
+		char *next = input->bytes.data + input->fed;
 		size_t left = input->bytes.len - input->fed;
 		/* libjq would replace bad bytes without a word. */
-		size_t len = text_valid_len(next, strnlen(next, left));
+		size_t valid = text_valid_len(next, strnlen(next, left));
+		size_t len = json_mend_surrogates(next, valid, valid == left && !input->ended);
 
 		if (len > 0 || (left == 0 && input->ended)) {
 			for (size_t i = 0; i < len; i++)
@@ -79,7 +80,7 @@ feed(struct input *input, struct error *err)
 			input->fed += len;
 			return 0;
 		}
-		if (left >= 4 || input->ended)
+		if (left - valid >= 4 || input->ended)
 			return fail(err, "invalid_json",
 			    "the input is not UTF-8 text at line %lld; save it as UTF-8",
 			    input->line + 1);
@@ -116,8 +117,10 @@ malformed(jv invalid, struct error *err)
 int
 input_next(struct input *input, jv *value, struct error *err)
 {
-	if (!input->parser)
+	if (!input->parser) {
 		input->parser = jv_parser_new(0);
+		buf_add(&input->bytes, "", 0);
+	}
 	for (;;) {
 		if (jv_parser_remaining(input->parser) == 0 && feed(input, err) < 0)
 			return -1;

@@ -223,6 +223,8 @@ json_parse(const char *bytes, size_t len, jv *out, struct error *err)
 	BUF_AUTO struct buf copy = { 0 };
 
 	buf_add(&copy, bytes, len);
+	json_mend_surrogates(copy.data, len, false);
+
 	jv value = jv_parse_sized(copy.data, (int)len);
 
 	if (jv_is_valid(value)) {

@@ -73,7 +73,12 @@ int json_expect_fields(
 /* The same, and no other key may be present. */
 int json_expect_only(jv object, const struct json_field *fields, const char *what, struct error *);
 
-/* Exactly one value.  err may be NULL. */
+/*
+ * Rewrites each escape that is half of a surrogate pair as \ufffd, in place.  Returns len, or with
+ * more text to follow, the length before a last escape that cannot be judged without that text.
+ */
+size_t json_mend_surrogates(char *text, size_t len, bool more);
+/* Exactly one value.  A lone surrogate becomes U+FFFD.  err may be NULL. */
 int json_parse(const char *bytes, size_t len, jv *out, struct error *err);
 /* A small file of our own making; null if it is missing or malformed. */
 jv json_load(int folder, const char *path);

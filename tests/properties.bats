@@ -10,6 +10,10 @@ property_of_garbage() { ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 property; }
 	property
 }
 
+@test "surrogates are joined or replaced however they are read" {
+	property
+}
+
 @test "damaged input ends in an error record" {
 	property_of_garbage
 }

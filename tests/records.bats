@@ -25,6 +25,11 @@ same() { sbx-each "$@" cat; }
 	fails invalid_json "not UTF-8" same < <(echo '{"a":1}' | iconv -t UTF-16)
 }
 
+@test "half of a surrogate pair becomes U+FFFD, and every record is answered" {
+	expect 0 same <<<'{"a":1} {"a":"\ud83d"} {"\uDE00":"\ud83d\ud83d\ude00\\ud83d"} {"a":4} {"a":5}'
+	all_hold '. == [{a: 1}, {a: "\ufffd"}, {"\ufffd": "\ufffd😀\\ud83d"}, {a: 4}, {a: 5}]'
+}
+
 @test "a value that is no object fails alone" {
 	expect 125 same <<<'[{"a":1}] {"a":2} 7'
 	all_hold 'map(.error.code) == ["invalid_record", null, "invalid_record"]'

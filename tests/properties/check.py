@@ -8,6 +8,7 @@ import calendar
 import json
 import os
 import random
+import socket
 import subprocess
 import sys
 import threading
@@ -56,6 +57,24 @@ def records_survive_any_spelling(rng):
         for record in records
     )
     assert run(["sbx-ls"], spelled.encode()) == (125, records)
+
+
+def surrogates_are_joined_or_replaced_however_they_are_read(rng):
+    parts = ["\\ud83d", "\\uDBFF", "\\ude00", "\\uDC00", "\\ud7ff", "\\\\", "ud83d", "\\n", "é", "\\u0041"]
+    spellings = ['{"error":1,"v":"%s"}' % text(rng, 6, parts) for _ in range(200)]
+    # Each packet is one read, so the text is cut at every kind of place.
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with theirs:
+        tool = subprocess.Popen(["sbx-ls"], stdin=theirs, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    with ours:
+        for spelling in spellings:
+            data = spelling.encode()
+            while data:
+                data = data[ours.send(data[: rng.randint(1, 9)]) :]
+            # The answer must not wait for the next record.
+            meant = json.loads(spelling)["v"].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            assert json.loads(tool.stdout.readline())["v"] == meant, spelling
+    assert tool.wait() == 125
 
 
 def damaged_input_ends_in_an_error_record(rng):

@@ -156,6 +156,31 @@ put_file(const struct sbx *box, jv file, const char *to, struct sbx_tally *tally
 	    json_object("path", json_text(path), "size", json_count((long long)len)), status, err);
 }
 
+/* The program, its suite and the suite's runner are what the record shows as checked. */
+static bool
+is_under_check(jv record, const char *path)
+{
+	return strcmp(path, json_string(record, "solution.file")) == 0 ||
+	    strcmp(path, json_string(record, "sbx_tests.file")) == 0 || text_starts(path, ".sbx/");
+}
+
+/* The host's paths may have held older files of the same names. */
+static int
+restore_checked_files(const struct sbx *box, jv record, const char *to, struct error *err)
+{
+	JSON_EACH (file, json_at(record, "files")) {
+		struct sbx_tally again = { .items = jv_array() };
+		int status = is_under_check(record, json_string(file.value, "path"))
+		    ? put_file(box, file.value, to, &again, err)
+		    : 0;
+
+		json_release(&again.items);
+		if (status < 0 || again.failures)
+			return -1;
+	}
+	return 0;
+}
+
 int
 sbx_put(const struct sbx *box, jv *record, const struct words *host_paths, const char *to,
     struct error *err)
@@ -176,5 +201,7 @@ sbx_put(const struct sbx *box, jv *record, const struct words *host_paths, const
 			status = put_file(box, file.value, to, &tally, err);
 	for (size_t i = 0; status == 0 && i < host_paths->count; i++)
 		status = put_host_path(box, host_paths->at[i], to, &tally, err);
+	if (status == 0 && host_paths->count && !tally.failures)
+		status = restore_checked_files(box, *record, to, err);
 	return sbx_tally_end(&tally, record, "written", status, err);
 }

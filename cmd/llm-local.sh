@@ -1,5 +1,5 @@
 #!/bin/bash
-# llm-local: run a command beside a llama.cpp server, fetching the server and the model if need be.
+# llm-local: run a command beside a local model, fetching an engine and the model if need be.
 set -u
 
 TOOL=llm-local VERSION=@VERSION@
@@ -7,23 +7,34 @@ self=$(readlink -f "$0")
 share=${self%/*}/../share/sbx
 # shellcheck source=share/sh/common.sh
 . "$share/sh/common.sh"
-# shellcheck source=share/local/fetch.sh
-. "$share/local/fetch.sh"
+# shellcheck source=share/local/download.sh
+. "$share/local/download.sh"
+# shellcheck source=share/local/engines.sh
+. "$share/local/engines.sh"
+# shellcheck source=share/local/models.sh
+. "$share/local/models.sh"
 
-model=${SBX_LOCAL_MODEL:-$DEFAULT_MODEL} server='' context=8192 log=''
+# A command that follows these words ends with this script, even if the script is killed.
+TIED=(setpriv --pdeathsig TERM)
+PYTHON=(python3 -B -E -s)
+KEY_ADVICE="To use a hosted model instead, set OPENAI_API_KEY or another provider's key, as llm-gen(1) describes"
+
+model=${SBX_LOCAL_MODEL-} server='' context=8192 parallel=1 scratch='' unfinished=''
 
 usage() {
 	cat <<END
 usage: llm-local [OPTION...] [--] COMMAND [ARG...]
 Start a local model, run COMMAND with the OPENAI_ variables set for it, and stop the model.
 
-  -m, --model MODEL         a GGUF file, or OWNER/REPO/FILE.gguf on Hugging Face (SBX_LOCAL_MODEL)
-      --server PATH         llama.cpp's llama-server (from PATH, or else fetched)
-      --context N           the model's window, in tokens ($context)
+  -m, --model MODEL         a GGUF file, OWNER/REPO or OWNER/REPO/FILE.gguf (SBX_LOCAL_MODEL)
+      --server PATH         llama-server or ollama (from PATH, or else fetched)
+      --context N           each request's window, in tokens ($context)
+      --parallel N          answer this many requests at once, while others wait ($parallel)
   -h, --help                show this help
       --version             show the version
 
-The default model is $DEFAULT_MODEL.
+The default model is the first of these that can be had from Hugging Face:
+$(default_models | sed 's/^/  /')
 See llm-local(1), and sbx(7) for whole pipelines.
 END
 }
@@ -35,6 +46,7 @@ parse_options() {
 		-m | --model) needs_value && model=$value ;;
 		--server) needs_value && server=$value ;;
 		--context) needs_value && context=$value ;;
+		--parallel) needs_value && parallel=$value ;;
 		-h | --help) usage && exit ;;
 		--version) echo "$TOOL $VERSION" && exit ;;
 		*) die usage "unknown option '$option'; see --help" ;;
@@ -45,23 +57,34 @@ parse_options() {
 	command=("$@")
 	(($#)) || die usage "there is no command; try: llm-local -- sbx-loop 'print the first ten primes'"
 	[[ $context =~ ^[1-9][0-9]{2,6}$ ]] || die usage "--context needs a number of tokens, not '$context'"
+	[[ $parallel =~ ^[1-9][0-9]?$ ]] || die usage "--parallel needs a number from 1 to 99, not '$parallel'"
+	check_model_name
 	type -P -- "$1" >/dev/null || PATH=$PATH:${self%/*}
 	type -P -- "$1" >/dev/null || die usage "there is no command '$1'"
 }
 
 clean_up() {
 	stop_jobs
-	rm -f "$log"
+	[[ ! -s $partial ]] || say "the next run will resume '$partial'"
+	rm -rf "$scratch" "$unfinished"
 }
 
 # The key keeps other users of this machine out.  The cap ends a small model that repeats itself.
 start_server() {
-	log=$(mktemp -t llm-local.XXXXXXXX) || die io_error "cannot make a temporary file; set TMPDIR"
+	local cap=$((context / 4)) launch
 	printf -v key 'local-%08x%08x%08x' "$SRANDOM" "$SRANDOM" "$SRANDOM"
-	say "starting ${model_file##*/}"
-	LLAMA_API_KEY=$key setpriv --pdeathsig KILL setsid "$server" --model "$model_file" \
-		--host 127.0.0.1 --port 0 --ctx-size "$context" --n-predict $((context / 4)) --jinja \
-		</dev/null >"$log" 2>&1 &
+	say "starting ${model_file##*/} with ${server##*/}"
+	if is_ollama "$server"; then
+		launch=("${TIED[@]}" setsid "${PYTHON[@]}" "$share/local/gateway.py" "$server" "$model_file"
+			"$context" "$parallel" "$cap")
+	else
+		# llama-server finds its libraries beside its real path, and divides --ctx-size among its slots.
+		launch=(setpriv --pdeathsig KILL setsid "$(readlink -f "$server")" --model "$model_file"
+			--host 127.0.0.1 --port 0 --parallel "$parallel" --ctx-size $((context * parallel))
+			--n-predict "$cap" --jinja)
+	fi
+	: >"$log"
+	LLAMA_API_KEY=$key "${launch[@]}" </dev/null >>"$log" 2>&1 &
 	server_pid=$!
 }
 
@@ -77,18 +100,22 @@ await_server() {
 		sleep 0.05
 	done
 	address=${BASH_REMATCH[1]}
+	! is_ollama "$server" || sed -n "s/^warning:/$TOOL:/p" "$log" >&2
 }
 
 parse_options "$@"
 on_exit clean_up
-find_model
+scratch=$(mktemp -d -t llm-local.XXXXXXXX) || die io_error "cannot make a temporary folder; set TMPDIR"
+log=$scratch/server.log
 find_server
+find_model
 start_server
 await_server
 
 name=${model_file##*/}
 export OPENAI_BASE_URL=$address/v1 OPENAI_API_KEY=$key OPENAI_MODEL=${name%.gguf}
-unset SBX_API_KEY
+# These would send the command to another provider, or ask for a model that is not here.
+unset SBX_API_KEY SBX_PROVIDER SBX_SMALL_MODEL
 export SBX_FORMAT=${SBX_FORMAT:-text} no_proxy=127.0.0.1,${no_proxy:-${NO_PROXY-}}
 # A background job would otherwise ignore Ctrl-C.
 interruptibly env --default-signal=INT,QUIT -- "${command[@]}"

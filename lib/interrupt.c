@@ -20,6 +20,8 @@ static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
 static atomic_int pending, obeying, deferrers, helper_count;
 static pid_t helpers[MAX_THREADS];
 static int wake = -1;
+static void (*_Atomic undo)(void *);
+static void *_Atomic undo_argument;
 
 /* The first is the main thread, which alone takes the fatal signals. */
 static struct thread {
@@ -82,6 +84,8 @@ interrupt_obey(int number)
 	sigset_t none;
 
 	output_abandon();
+	if (undo)
+		undo(undo_argument);
 	alarm(0);
 
 	/* A further signal ends us at once; the others go on alone. */
@@ -180,6 +184,14 @@ void
 interrupt_wait_for(pid_t helper)
 {
 	helpers[helper_count++ % COUNT(helpers)] = helper;
+}
+
+void
+interrupt_undo_with(void (*function)(void *), void *argument)
+{
+	undo = NULL;
+	undo_argument = argument;
+	undo = function;
 }
 
 static void

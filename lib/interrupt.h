@@ -13,6 +13,8 @@ int interrupt_start_thread(void (*run)(void));
 void interrupt_pass_to(pid_t child);
 /* A child that tidies up when our descriptors close.  We outlive it too. */
 void interrupt_wait_for(pid_t helper);
+/* What a signal calls to take back the main thread's unfinished work, or NULL. */
+void interrupt_undo_with(void (*function)(void *), void *argument);
 /*
  * Until interrupt_allow(), a signal only makes the returned descriptor readable.  The tool then has
  * ten seconds, or until a later signal, to print what it has and call interrupt_obey().

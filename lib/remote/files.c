@@ -8,6 +8,8 @@
 #include "text.h"
 
 #define LISTING_LIMIT (20 << 20)
+/* An upload up to this size is not worth a request for the size of the disk. */
+#define SMALL_UPLOAD (16 << 20)
 
 /* The first entry says whether a file or a folder is coming. */
 struct receiver {
@@ -18,7 +20,48 @@ struct receiver {
 	struct transfer transfer;
 	struct archive_sink packer;
 	bool in_file;
+	int64_t announced; /* bytes, of all files so far */
+	int64_t disk_size,
+	    unused; /* 0 until they are asked for, and -1 if the sandbox cannot say */
 };
+
+static int
+measure_disk(struct receiver *receiver, struct error *err)
+{
+	TRANSFER_AUTO struct transfer transfer;
+	const struct buf *said = &transfer.job.streams[0].bytes;
+	int status = transfer_start(&transfer, receiver->machine, "room", receiver->path, "", err);
+
+	while (status >= 0 && said->len < CHUNK && (status = transfer_read(&transfer, err)) > 0)
+		;
+
+	char *at = (char *)buf_string(said);
+
+	receiver->disk_size = strtoll(at, &at, 10);
+	receiver->unused = strtoll(at, &at, 10);
+	if (receiver->disk_size <= 0)
+		receiver->disk_size = receiver->unused = -1;
+	return status < 0 ? -1 : 0;
+}
+
+/* A folder's files replace others as they arrive, but a single file is first written beside. */
+static int
+check_room(struct receiver *receiver, const struct tree_entry *entry, struct error *err)
+{
+	bool single = !*entry->path && entry->type == TREE_FILE;
+	int64_t size = entry->size;
+
+	if (*entry->path && __builtin_add_overflow(receiver->announced, entry->size, &size))
+		size = INT64_MAX;
+	if (*entry->path)
+		receiver->announced = size;
+	if (size <= SMALL_UPLOAD)
+		return 0;
+	if (!receiver->disk_size && measure_disk(receiver, err) < 0)
+		return -1;
+	return tree_check_room(
+	    receiver->path, size, single ? receiver->unused : receiver->disk_size, err);
+}
 
 static int
 receive_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
@@ -27,6 +70,8 @@ receive_entry(struct tree_sink *sink, const struct tree_entry *entry, struct err
 	bool folder = entry->type == TREE_FOLDER;
 
 	receiver->in_file = entry->type == TREE_FILE;
+	if (check_room(receiver, entry, err) < 0)
+		return -1;
 	if (*entry->path)
 		return receiver->packer.sink.entry(&receiver->packer.sink, entry, err);
 	if (entry->mode != TREE_ANY_MODE)

@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "interrupt.h"
 #include "os.h"
 #include "output.h"
 #include "sbx/sbx.h"
@@ -97,6 +99,21 @@ report_dropped(struct tree_unpacker *unpacker, const char *path, const char *why
 	    &download->dropped, json_object("path", json_text(path), "reason", json_text(why)));
 }
 
+static void
+abandon(void *unpacker)
+{
+	tree_unpack_abandon(unpacker);
+}
+
+static int
+own_umask(void)
+{
+	mode_t mask = umask(0777);
+
+	umask(mask);
+	return (int)mask;
+}
+
 int
 sbx_get_to(const struct sbx *box, const char *path, const char *folder, long long size_limit,
     jv *item, struct error *err)
@@ -113,10 +130,13 @@ sbx_get_to(const struct sbx *box, const char *path, const char *folder, long lon
 
 	download.unpacker.dropped = report_dropped;
 	download.unpacker.size_limit = size_limit;
+	download.unpacker.umask = own_umask();
+	interrupt_undo_with(abandon, &download.unpacker);
 
 	int status = box_get(box, path, TREE_ANY_DEPTH, &download.unpacker.sink, err);
 
 	status = tree_unpack_end(&download.unpacker, status, err);
+	interrupt_undo_with(NULL, NULL);
 	json_set(item, "size", json_count(download.unpacker.size));
 	json_set(item, "to", status == 0 ? json_text(copy) : jv_null());
 	json_set(item, "dropped", download.dropped);

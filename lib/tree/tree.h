@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "buf.h"
+#include "tree/links.h"
 
 enum tree_type { TREE_FILE, TREE_FOLDER, TREE_LINK, TREE_SPECIAL };
 #define TREE_ANY_MODE (-1) /* keep the mode of a file that is there, else 644 */
@@ -17,7 +18,8 @@ struct tree_entry {
 	const char *path; /* from the root, whose own path is "" */
 	enum tree_type type;
 	int mode;
-	int64_t size, mtime_ns, ctime_ns;
+	int64_t size; /* of a file; of the root folder, that of all its files, or 0 if unknown */
+	int64_t mtime_ns, ctime_ns;
 	const char *target; /* of a link; else "" */
 };
 
@@ -72,9 +74,13 @@ struct tree_unpacker {
 	int folder;
 	const char *name;
 	bool keep_times;
-	/* If set, the tree is hostile: links that leave the folder and set-id bits are dropped too.
+	/*
+	 * If set, the tree is hostile: set-id bits and the links that tree/links.h refuses are
+	 * dropped too.  If not, it is the user's own, and is written into read-only folders as
+	 * well.
 	 */
 	void (*dropped)(struct tree_unpacker *unpacker, const char *path, const char *why);
+	int umask;
 	int64_t
 	    size_limit; /* of all files together, with a block for each entry inside; 0 for none */
 	int64_t size, entries;
@@ -82,10 +88,15 @@ struct tree_unpacker {
 	struct buf path;  /* of the entry under way, from the folder */
 	struct buf modes; /* of read-only folders, which wait until their contents are in */
 	int parent, file;
-	char temporary[40];
+	char temporary[40]; /* the name under which each file or link is made */
+	struct tree_links links;
 	int64_t mtime_ns;
 	struct error failure; /* the first; later entries are still written */
 };
 struct tree_unpacker tree_unpacker(int folder, const char *name);
 /* Always call this last.  Takes the feeding's status and gives the whole outcome. */
 int tree_unpack_end(struct tree_unpacker *unpacker, int status, struct error *err);
+/* Removes the file that is half written.  Safe in a signal handler. */
+void tree_unpack_abandon(const struct tree_unpacker *unpacker);
+/* Fails with disk_full if size bytes cannot fit in room.  A room below zero is unknown. */
+int tree_check_room(const char *path, int64_t size, int64_t room, struct error *err);

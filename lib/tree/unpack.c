@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -36,13 +37,18 @@ last_name(const struct tree_unpacker *u)
 	return slash ? slash + 1 : u->path.data;
 }
 
+void
+tree_unpack_abandon(const struct tree_unpacker *u)
+{
+	if (u->parent >= 0)
+		unlinkat(u->parent, u->temporary, 0);
+}
+
 static void
 discard_temporary(struct tree_unpacker *u)
 {
 	fd_close(&u->file);
-	if (*u->temporary)
-		unlinkat(u->parent, u->temporary, 0);
-	*u->temporary = '\0';
+	tree_unpack_abandon(u);
 }
 
 static int
@@ -54,59 +60,77 @@ note_failure(struct tree_unpacker *u)
 	return TREE_SKIP;
 }
 
-static void
-name_temporary(struct tree_unpacker *u)
+static int
+rename_temporary(const struct tree_unpacker *u)
 {
-	char token[TOKEN_SIZE];
-
-	random_token(token);
-	snprintf(u->temporary, sizeof u->temporary, ".sbx-%s", token);
+	return renameat(u->parent, u->temporary, u->parent, last_name(u));
 }
 
-static int
-rename_temporary(struct tree_unpacker *u)
+static void
+defer_mode(struct tree_unpacker *u, const char *path, int mode)
 {
-	if (renameat(u->parent, u->temporary, u->parent, last_name(u)) < 0)
+	if (u->modes.len < MODES_LIMIT)
+		buf_format(&u->modes, "%c%04o%s", '\0', mode, path);
+}
+
+/* Opens the folder of the entry under way. */
+static int
+open_parent(struct tree_unpacker *u)
+{
+	AUTO_FREE char *parent = xformat("%.*s.", (int)(last_name(u) - u->path.data), u->path.data);
+	struct stat info;
+
+	fd_close(&u->parent);
+	if ((u->parent = open_beneath(u->folder, parent, O_PATH)) < 0)
 		return -1;
-	*u->temporary = '\0';
+	if (!u->dropped && fstat(u->parent, &info) == 0 && !(info.st_mode & S_IWUSR) &&
+	    fchmodat(u->parent, ".", info.st_mode | S_IWUSR, 0) == 0)
+		defer_mode(u, parent, (int)info.st_mode & 07777);
 	return 0;
 }
 
-/*
- * Only leading ".." may climb, and no higher than the link lies.  One after a name could not be
- * judged, since that name may be, or later become, a link itself.
- */
-static bool
-link_stays_inside(const char *path, const char *target)
+static int
+make_link(const struct tree_unpacker *u, const char *target)
 {
-	int depth = 0;
-	bool descended = false;
-
-	for (; *path; path++)
-		depth += *path == '/';
-	if (*target == '/')
-		return false;
-	for (size_t len; *target; target += len + (target[len] == '/')) {
-		len = strcspn(target, "/");
-		if (len == 2 && strncmp(target, "..", 2) == 0) {
-			if (descended || --depth < 0)
-				return false;
-		} else if (len > 1 || (len == 1 && *target != '.')) {
-			descended = true;
-		}
-	}
-	return true;
+	return symlinkat(target, u->parent, u->temporary) < 0 ? -1 : rename_temporary(u);
 }
 
 static int
-make_link(struct tree_unpacker *u, const char *target)
+make_judged_link(void *unpacker, const char *path, const char *target)
 {
-	if (u->dropped && !link_stays_inside(u->path.data, target)) {
-		u->dropped(u, u->path.data, "a link that leaves the folder");
+	struct tree_unpacker *u = unpacker;
+
+	buf_resize(&u->path, 0);
+	buf_add_string(&u->path, path);
+	if (open_parent(u) == 0 && make_link(u, target) == 0)
 		return 0;
-	}
-	name_temporary(u);
-	return symlinkat(target, u->parent, u->temporary) < 0 ? -1 : rename_temporary(u);
+	note_failure(u);
+	return -1;
+}
+
+static void
+drop_link(void *unpacker, const char *path, const char *why)
+{
+	((struct tree_unpacker *)unpacker)->dropped(unpacker, path, why);
+}
+
+static int
+hold_link(struct tree_unpacker *u, const struct tree_entry *entry, struct error *err)
+{
+	int held = tree_links_add(&u->links, u->path.data, entry->path, entry->target, err);
+
+	if (held == 0)
+		drop_link(u, u->path.data, "a link that leaves the folder");
+	return held < 0 ? -1 : 0;
+}
+
+static void
+note_arrival(struct tree_unpacker *u, int fd)
+{
+	struct stat info;
+
+	if (u->dropped && fstat(fd, &info) == 0)
+		tree_links_note_arrival(&u->links, &info);
 }
 
 static int
@@ -119,11 +143,15 @@ make_folder(struct tree_unpacker *u, int mode)
 
 	FD_AUTO int folder = open_beneath(u->parent, last_name(u), made ? O_RDONLY : O_PATH);
 
+	if (folder < 0)
+		return -1;
+	note_arrival(u, folder);
 	/* A folder that was there keeps its mode. */
-	if (folder < 0 || !made)
-		return folder < 0 ? -1 : 0;
-	if ((mode & 0700) != 0700 && u->modes.len < MODES_LIMIT)
-		buf_format(&u->modes, "%c%04o%s", '\0', mode, u->path.data);
+	if (!made)
+		return 0;
+	mode &= ~u->umask;
+	if ((mode & 0700) != 0700)
+		defer_mode(u, u->path.data, mode);
 	return fchmod(folder, mode | 0700);
 }
 
@@ -139,9 +167,8 @@ start_file(struct tree_unpacker *u, int mode)
 	}
 	if (mode == TREE_ANY_MODE)
 		mode = exists && S_ISREG(old.st_mode) ? (int)(old.st_mode & 0777) : 0644;
-	name_temporary(u);
 	u->file = openat(u->parent, u->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	return u->file < 0 ? -1 : fchmod(u->file, mode);
+	return u->file < 0 ? -1 : fchmod(u->file, mode & ~u->umask);
 }
 
 static int
@@ -151,6 +178,7 @@ finish_file(struct tree_unpacker *u)
 
 	if (u->keep_times)
 		futimens(u->file, (struct timespec[]){ time, time });
+	note_arrival(u, u->file);
 	return close(fd_take(&u->file)) < 0 ? -1 : rename_temporary(u);
 }
 
@@ -163,31 +191,47 @@ check_size(const struct tree_unpacker *u, int64_t more, struct error *err)
 	    u->path.data, (long long)u->size_limit);
 }
 
-static int
-open_parent(struct tree_unpacker *u, const char *path)
+int
+tree_check_room(const char *path, int64_t size, int64_t room, struct error *err)
 {
-	/* A leading "./" would count as a level in link_stays_inside(). */
-	const char *name = *path && strcmp(u->name, ".") == 0 ? "" : u->name;
+	if (room < 0 || size <= room)
+		return 0;
+	return fail(err, "disk_full",
+	    "cannot write '%.800s': it needs %lld bytes, and the disk has room for %lld; "
+	    "free some space there",
+	    path, (long long)size, (long long)room);
+}
 
-	buf_resize(&u->path, 0);
-	buf_format(&u->path, "%s%s%s", name, *name && *path ? "/" : "", path);
+/* A folder's files may replace others, so only the size of the whole disk can rule it out. */
+static int
+check_room(const struct tree_unpacker *u, const struct tree_entry *entry, struct error *err)
+{
+	struct statvfs disk;
 
-	AUTO_FREE char *parent = xformat("%.*s.", (int)(last_name(u) - u->path.data), u->path.data);
-
-	fd_close(&u->parent);
-	return u->parent = open_beneath(u->folder, parent, O_PATH);
+	if (!entry->size || fstatvfs(u->parent, &disk) < 0 || !disk.f_blocks ||
+	    (disk.f_flag & ST_RDONLY))
+		return 0;
+	return tree_check_room(u->path.data, entry->size,
+	    (int64_t)(disk.f_frsize * (entry->type == TREE_FILE ? disk.f_bfree : disk.f_blocks)),
+	    err);
 }
 
 static int
 unpack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
 	struct tree_unpacker *u = (struct tree_unpacker *)sink;
+	const char *name = *entry->path && strcmp(u->name, ".") == 0 ? "" : u->name;
 	int mode = entry->mode, status = 0;
 
-	if (open_parent(u, entry->path) < 0)
+	buf_resize(&u->path, 0);
+	buf_format(&u->path, "%s%s%s", name, *name && *entry->path ? "/" : "", entry->path);
+	if (open_parent(u) < 0) {
+		/* Its folder may have been sent as a link, which is not made yet. */
+		errno = u->dropped && errno == ENOENT ? ENOTDIR : errno;
 		return note_failure(u);
+	}
 	u->entries += *entry->path != '\0';
-	if (check_size(u, entry->size, err) < 0)
+	if (check_size(u, entry->size, err) < 0 || (!u->dropped && check_room(u, entry, err) < 0))
 		return -1;
 	if (u->dropped && mode != TREE_ANY_MODE && (mode & (S_ISUID | S_ISGID))) {
 		u->dropped(u, u->path.data, "its set-id bit");
@@ -198,6 +242,8 @@ unpack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 		status = start_file(u, mode);
 	else if (entry->type == TREE_FOLDER)
 		status = make_folder(u, mode == TREE_ANY_MODE ? 0755 : mode);
+	else if (entry->type == TREE_LINK && u->dropped)
+		return hold_link(u, entry, err);
 	else if (entry->type == TREE_LINK)
 		status = make_link(u, entry->target);
 	else if (u->dropped)
@@ -213,19 +259,32 @@ unpack_data(struct tree_sink *sink, const char *bytes, size_t len, struct error 
 	if (check_size(u, (int64_t)len, err) < 0)
 		return -1;
 	u->size += (int64_t)len;
-	if (u->file >= 0 && (len ? write_all(u->file, bytes, len) : finish_file(u)) < 0)
-		note_failure(u);
-	return 0;
+	if (u->file < 0 || (len ? write_all(u->file, bytes, len) : finish_file(u)) == 0)
+		return 0;
+
+	bool full = errno == ENOSPC || errno == EDQUOT;
+
+	note_failure(u);
+	if (!full)
+		return 0;
+	/* The rest may be huge, and would be read for nothing. */
+	*err = u->failure;
+	return -1;
 }
 
 struct tree_unpacker
 tree_unpacker(int folder, const char *name)
 {
-	return (struct tree_unpacker){ .sink = { unpack_entry, unpack_data },
+	struct tree_unpacker u = { .sink = { unpack_entry, unpack_data },
 		.folder = folder,
 		.name = name,
 		.parent = -1,
 		.file = -1 };
+	char token[TOKEN_SIZE];
+
+	random_token(token);
+	snprintf(u.temporary, sizeof u.temporary, ".sbx-%s", token);
+	return u;
 }
 
 /* Last first, so that a folder is closed after those inside it. */
@@ -247,6 +306,8 @@ int
 tree_unpack_end(struct tree_unpacker *u, int status, struct error *err)
 {
 	discard_temporary(u);
+	tree_links_finish(
+	    &u->links, &(struct tree_link_maker){ u->folder, u, make_judged_link, drop_link });
 	fd_close(&u->parent);
 	apply_folder_modes(u);
 	buf_release(&u->modes);

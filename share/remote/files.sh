@@ -5,7 +5,8 @@ set -e
 export LC_ALL=C PATH=/usr/local/bin:/usr/bin:/bin
 unset TAR_OPTIONS
 umask 022
-verb=$1 path=$2 detail=${3-}
+draft=''
+verb=$1 path=$2 detail=${3-} job=/tmp/.sbx-jobs/$SBX_JOB
 
 is_folder() {
 	[ -d "$path" ] && [ ! -L "$path" ]
@@ -20,25 +21,56 @@ entries() {
 	find -H "$path" -maxdepth "$1" -printf '%y %m %s %Ts %P\0%l\0'
 }
 
+# Sets above to the nearest folder that is there, from this one up.  The root is empty.
+find_above() {
+	above=$1
+	until [ -e "$above/" ]; do above=${above%/*}; done
+}
+
+# unlock FOLDER [FIND-OPTION...]: lets us write in our own read-only folders there, until we end.
+unlock() {
+	trap lock_again EXIT
+	find -H "$@" -xdev -type d -uid "$(id -u)" ! -perm -200 -exec chmod u+w {} \; -print0 \
+		>>"$job/unlocked" 2>/dev/null || true
+}
+
+lock_again() {
+	[ ! "$draft" ] || rm -f "$draft"
+	xargs -0r chmod u-w <"$job/unlocked" 2>/dev/null || true
+}
+
+make_folder() {
+	find_above "$1"
+	[ -w "$above/" ] || unlock "$above/" -maxdepth 0
+	mkdir -p "$1/"
+}
+
 case $verb in
 put-file)
 	refuse_folder
-	mkdir -p "${path%/*}/"
+	make_folder "${path%/*}"
 	if [ ! "$detail" ]; then
 		detail=644
 		[ ! -f "$path" ] || [ -L "$path" ] || detail=$(($(stat -c %a "$path") % 1000))
 	fi
 	draft=${path%/*}/.sbx-$SBX_JOB
-	ln -s "$draft" "/tmp/.sbx-jobs/$SBX_JOB/litter"
+	ln -s "$draft" "$job/litter"
 	cat >"$draft"
 	chmod "$detail" "$draft"
 	mv -fT "$draft" "$path"
 	;;
 put-folder)
-	[ ! -d "$path" ] || detail=''
-	mkdir -p "$path"
+	if [ -d "$path" ]; then
+		detail=''
+		[ "$(id -u)" = 0 ] || unlock "$path"
+	fi
+	make_folder "$path"
 	tar -x -p -m --no-same-owner --no-overwrite-dir --delay-directory-restore -f - -C "$path"
 	[ ! "$detail" ] || chmod "$detail" "$path"
+	;;
+room)
+	find_above "$path"
+	echo "$(($(stat -f -c '%S * %b' "$above/"))) $(($(stat -f -c '%S * %f' "$above/")))"
 	;;
 list)
 	entries "$detail"

@@ -77,12 +77,61 @@ setup() { enter_backend && create -s box >/dev/null; }
 	guest "mkdir -p d/sub; cd d; ln -s $PWD/canary abs; ln -s ../../canary rel; ln -s .. dot; ln -s dot/../canary sly
 		ln -s ../sub sub/fine; mkfifo pipe; touch suid; chmod 6755 suid"
 	expect 0 sbx-get -s box --to out d
-	holds '.fetched[0].dropped | map(.path) == ["d/abs", "d/pipe", "d/rel", "d/sly", "d/suid"]'
-	[[ $(ls out/d) == $'dot\nsub\nsuid' && -L out/d/sub/fine && $(stat -c %a out/d/suid) == 755 ]]
+	holds '.fetched[0].dropped | map(.path) == ["d/abs", "d/dot", "d/pipe", "d/rel", "d/sly", "d/suid"]'
+	[[ $(ls out/d) == $'sub\nsuid' && -L out/d/sub/fine && $(stat -c %a out/d/suid) == 755 ]]
 	fails file_not_found d/abs sbx-get -s box d/abs
 	guest 'ln -s ../canary top'
 	expect 0 sbx-get -s box --to out .
 	[[ ! -L out/top && $(<canary) == canary ]]
+}
+
+@test "a link is judged by the path that was asked for, not by --to" {
+	echo key >.env
+	guest 'mkdir -p out/sub; cd out; echo mine >real; ln real hard; ln -s ../.env report.txt; ln -s report.txt via
+		ln -s ../real sub/up; ln -s sub/up chain; ln -s loop loop; cd ..; echo guest >.env; ln -s .env top; ln -s out alias'
+	expect 0 sbx-get -s box --to . out
+	holds '.fetched[0].dropped | map(.path) | sort == ["out/loop", "out/report.txt", "out/via"]'
+	[[ $stderr == *"'out/report.txt': dropped a link"* && ! -L out/report.txt && ! -L out/via ]]
+	[[ $(<out/chain) == mine && $(stat -c %h out/hard) == 1 ]]
+	expect 0 sbx-get -s box --to . top alias
+	[[ ! -L top && $(<top) == guest && ! -L alias && ! -L alias/report.txt && $(<.env) == key ]]
+}
+
+@test "a link may not lead to what was already on the host" {
+	mkdir -p out/sub private && echo key | tee out/.env out/sub/old private/key
+	ln -s ../private out/door && ln -s ../private out/shut
+	guest 'mkdir -p out/sub; cd out; echo new >sub/new; ln -s .env a; ln -s door/key b; ln -s z/old c; ln -s z/new fine
+		ln -s sub z; ln -s /etc shut; ln -s shut/key d; ln -s a e; ln -s nowhere dangling'
+	for _ in first again; do
+		expect 0 sbx-get -s box --to . out
+		holds '.fetched[0].dropped | map(.path[4:]) | sort == ["a", "b", "c", "d", "e", "shut"]'
+		[[ $(cd out && echo *) == 'dangling door fine shut sub z' && $(<out/fine) == new ]]
+	done
+	expect 0 sbx-get -s box --to out out/.
+	holds '.fetched[0].dropped | map(.path) | sort == ["a", "b", "c", "d", "e", "shut"]'
+}
+
+@test "the umask holds for the files and folders that are fetched" {
+	guest 'mkdir -p d/ro; touch d/f d/ro/f; chmod 777 d d/f; chmod 555 d/ro'
+	(umask 077 && sbx-get -s box --to a/b d d/f)
+	[[ $(stat -c %a a a/b a/b/{f,d,d/f,d/ro,d/ro/f} | xargs) == '700 700 700 700 700 500 600' ]]
+	(umask 002 && sbx-get -s box --to c d)
+	[[ $(stat -c %a c/d c/d/f | xargs) == '775 775' ]]
+}
+
+has_partial_file() {
+	[[ $(find out -name '.sbx-*' 2>/dev/null) ]]
+}
+
+@test "a signal during --to leaves no partial file" {
+	guest 'mkdir d; truncate -s 15G d/big'
+	for signal in INT TERM; do
+		in_background sbx-get -s box --to out -o record d
+		eventually has_partial_file
+		kill -$signal "$pid"
+		refute wait "$pid"
+		[[ ! $(find . -type f) ]]
+	done
 }
 
 @test "--to does not write through a link that is already there" {
@@ -114,6 +163,29 @@ setup() { enter_backend && create -s box >/dev/null; }
 	guest 'ln -s /tmp/elsewhere a; touch b; chmod 555 b'
 	sbx-put <<<'{"sandbox": "box", "files": [{"path": "a", "text": "new"}, {"path": "b", "text": "new"}]}'
 	[[ $(guest 'cat a b; stat -c " %F %a" a b; ls /tmp/elsewhere 2>/dev/null') == $'newnew regular file 644\n regular file 555' ]]
+}
+
+@test "read-only folders take a second put and a record's files, and stay read-only" {
+	mkdir -p app/ro/deep && echo old | tee app/target app/ro/{f,deep/f}
+	ln -s ../target app/ro/link && ln -s gone app/ro/dangling
+	chmod 444 app/ro/f && chmod 555 app/ro/deep app/ro app
+	jq -cn '{sandbox: "box", files: [{path: ("app/ro/" + ("f", "link", "dangling", "new", "a/b/new")), text: "new"}]}' >record
+	for text in first second; do
+		echo $text >app/ro/deep/f
+		sbx-put -s box app
+		[[ $(guest 'cd app/ro; cat f deep/f; readlink link' | xargs) == "old $text ../target" ]]
+		sbx-put <record
+		[[ $(guest 'cd app/ro; cat f link dangling new a/b/new ../target; ls gone 2>/dev/null') == newnewnewnewnewold ]]
+	done
+	sbx-put -s box --to app/ro/deep app
+	[[ $(guest 'stat -c %a app app/ro app/ro/deep app/ro/deep/app app/ro/f' | xargs) == '555 555 555 555 444' ]]
+}
+
+@test "an upload that the disk cannot hold is refused before its bytes are sent" {
+	mkdir d && truncate -s 1T d/sparse && echo hi >small
+	expect 125 timeout 60 sbx-put -s box d/sparse d small
+	holds '(.written | map(.error)) == ["disk_full", "disk_full", null] and (.error.message | contains("1099511627776 bytes"))'
+	[[ $(guest 'find . -type f') == ./small ]]
 }
 
 @test "sbx-ls lists one level, in order" {

@@ -11,6 +11,7 @@
 #include "tree/tree.h"
 
 static char home[PATH_MAX];
+static const char *name;
 
 static void
 ignore(struct tree_unpacker *unpacker, const char *path, const char *why)
@@ -22,11 +23,12 @@ static int
 check_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
 	AUTO_FREE char *path = xformat("%s/%s", home, entry->path),
-	               *inside = xformat("%s/to", home);
+	               *inside = xformat("%s/to%s", home, *name == '.' ? "" : "/name");
 	AUTO_FREE char *real = realpath(path, NULL);
 
 	(void)sink, (void)err;
-	REQUIRE(!*entry->path || !real || text_starts(real, inside));
+	REQUIRE(strlen(entry->path) <= strlen("to") || !real || text_starts(real, inside));
+	REQUIRE(!*entry->path || text_starts(entry->path, "to"));
 	REQUIRE(entry->type != TREE_SPECIAL && !(entry->mode & (S_ISUID | S_ISGID)));
 	return 0;
 }
@@ -43,7 +45,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FREE char *to = xformat("%s/to", home);
 	FD_AUTO int stream = readable(data, size),
 	            folder = mkdir(to, 0700) < 0 ? -1 : open(to, O_PATH);
-	struct tree_unpacker unpacker = tree_unpacker(folder, size % 2 ? "." : "name");
+	struct tree_unpacker unpacker = tree_unpacker(folder, name = size % 2 ? "." : "name");
 
 	unpacker.dropped = ignore;
 	unpacker.size_limit = 1 << 20;

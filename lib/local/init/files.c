@@ -15,6 +15,32 @@
 
 #define STREAM 3
 
+/* As make_folders(), also beneath a read-only folder of the guest's own. */
+static int
+make_parents(const char *path)
+{
+	if (make_folders(AT_FDCWD, path, 0755) == 0)
+		return 0;
+	if (errno != EACCES)
+		return -1;
+
+	AUTO_FREE char *copy = xformat("%s", path);
+	char *above = copy;
+	struct stat info;
+	int missing;
+
+	while ((missing = stat(above, &info)) && errno == ENOENT && strcmp(above, ".") != 0)
+		above = dirname(above);
+	if (missing || (info.st_mode & S_IWUSR) || chmod(above, info.st_mode | S_IWUSR) < 0) {
+		errno = EACCES;
+		return -1;
+	}
+
+	int status = make_folders(AT_FDCWD, path, 0755);
+
+	return chmod(above, info.st_mode) < 0 ? -1 : status;
+}
+
 static int
 put(const char *path, bool keep_times, struct error *err)
 {
@@ -26,9 +52,8 @@ put(const char *path, bool keep_times, struct error *err)
 		name = ".";
 	}
 
-	FD_AUTO int folder = make_folders(AT_FDCWD, parent, 0755) < 0
-	    ? -1
-	    : open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	FD_AUTO int folder =
+	    make_parents(parent) < 0 ? -1 : open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (folder < 0)
 		return fail_errno(err, "cannot write '%.800s'", path);

@@ -1,10 +1,13 @@
 /* llm-gen: have a model write a program for the record's task, or repair the last one. */
+#include "llm/briefing.h"
 #include "llm/generate.h"
 #include "output.h"
+#include "sbx/upload.h"
 #include "tool.h"
 
 static struct endpoint endpoint;
 static struct generate_flags flags;
+static bool needs;
 
 static const struct cli_option options[] = {
 	{ "language", 0, "NAME", "python, javascript, shell or c (by --file, or python)",
@@ -18,6 +21,8 @@ static const struct cli_option options[] = {
 	    .flag = &flags.write_tests },
 	{ "peek", 0, "PATH", "show the model this file's first lines", .list = &flags.peeks },
 	{ "raw", 0, NULL, "print the program and no record", .flag = &tool_raw },
+	{ "needs", 0, NULL, "with --raw, list the programs that a sandbox must have",
+	    .flag = &needs },
 	{ 0 },
 };
 
@@ -28,7 +33,8 @@ work(jv *record, struct error *err)
 
 	if (tool_operands.count)
 		json_set(record, "task", json_text(tool_operands.at[0]));
-	if (generate(&endpoint, &flags, record, &program, err) < 0)
+	if ((needs ? generate_needs(&flags, record, &program, err)
+	           : generate(&endpoint, &flags, record, &program, err)) < 0)
 		return -1;
 	return tool_raw ? output_write(program.data, program.len, err) : 0;
 }
@@ -38,7 +44,8 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "llm-gen", "[TASK]",
 		"Ask a model for a program that does the task, or for a repair of the record's last one.",
-		.options = { options, endpoint_options }, .work = work };
+		.options = { options, briefing_options, upload_options, endpoint_options },
+		.work = work };
 	struct error err;
 
 	tool_start(&tool, argc, argv);
@@ -46,6 +53,8 @@ main(int argc, char **argv)
 		tool_refuse("the task must be one operand; put quotes around it");
 	if (flags.tests && flags.write_tests)
 		tool_refuse("--tests and --write-tests are two suites; give one");
+	if (needs && !tool_raw)
+		tool_refuse("--needs prints lines and no record; add --raw");
 	if (tool_operands.count)
 		tool_skip_input("the TASK");
 	if (endpoint_take_flags(&endpoint, &err) < 0)

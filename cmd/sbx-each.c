@@ -125,6 +125,9 @@ work(jv *record, struct error *err)
 		json_set(record, "task", json_text(task));
 	if (resume || stream)
 		resume_name(settings, *record, id);
+
+	FD_AUTO int claim = stream ? -1 : resume_claim(id);
+
 	if (!stream_has(id) && (found = resume_find(id, record, &status, err)) < 0)
 		return -1;
 	if (!found)
@@ -145,8 +148,12 @@ prepare(struct error *err)
 	for (size_t i = 0; i < tool_operands.count; i++)
 		text_add_shell_word(&command, tool_operands.at[i]);
 	settings = settings ? settings : command.data;
-	if ((resume && resume_open(resume, redo, err) < 0) ||
-	    (stream && stream_start(&steps, err) < 0))
+	if (resume && resume_open(resume, redo, err) < 0)
+		return -1;
+	/* The command gets all its records at once, so the whole folder is ours until we exit. */
+	if (stream)
+		resume_claim(NULL);
+	if (stream && stream_start(&steps, err) < 0)
 		return -1;
 	resume_forget_names();
 	return 0;

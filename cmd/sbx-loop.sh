@@ -14,6 +14,8 @@ PATH=$bin:$PATH
 . "$share/loop/options.sh"
 # shellcheck source=share/loop/prepare.sh
 . "$share/loop/prepare.sh"
+# shellcheck source=share/loop/log.sh
+. "$share/loop/log.sh"
 # shellcheck source=share/loop/hosts.sh
 . "$share/loop/hosts.sh"
 
@@ -32,6 +34,7 @@ check_options() {
 	[[ ${check[0]:+true}$tested$write_tests != *true*true* ]] ||
 		die usage "give only one of --check, --tests and --write-tests"
 	((${#for_pick[@]} == 0)) || accepts doc-pick "${for_pick[@]}" --version
+	((${#for_crawl[@]} == 0)) || accepts doc-crawl "${for_crawl[@]}" --version
 	((${#for_create[@]} == 0)) || accepts sbx-create "${for_create[@]}" --version
 	((${#for_exec[@]} == 0)) || accepts sbx-exec "${for_exec[@]}" --version
 	[[ ! $jobs || $jobs =~ ^[1-9][0-9]{0,3}$ ]] || die usage "-j needs a whole number above zero, not '$jobs'"
@@ -46,6 +49,8 @@ check_options() {
 
 show_requests() {
 	local show=(llm-gen --dry-run "${for_each[@]}" "${dotenv[@]}" "${for_gen[@]}" "${for_model[@]}" "${first[@]}")
+	# The paths are those of each of the --hosts.
+	((${#hosts[@]})) || show+=("${briefing[@]}" "${for_put[@]}")
 	((${#docs[@]})) || exec "${show[@]}" -- "${tasks[@]}"
 	crawl_docs
 	((${#tasks[@]} == 0)) || exec < <(printf %s "${tasks[0]}" | jq -cRs '{task: .}')
@@ -72,6 +77,7 @@ command_for_here() {
 	command=(bash "$share/loop/solve.sh" "$log" "${per_task[@]}")
 }
 
+unset SBX_LOOP_PYTEST
 parse_options "$@"
 first=() # what the first request is for
 ! $write_tests || first=(--write-tests)

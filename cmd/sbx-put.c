@@ -1,5 +1,6 @@
 /* sbx-put: copy the record's files, and files or folders of the host, into a sandbox. */
 #include "sbx/sbx.h"
+#include "sbx/upload.h"
 
 static const char *to;
 
@@ -26,7 +27,7 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-put", "[PATH...]",
 		"Copy the record's files, and each PATH of the host, into the sandbox.",
-		.options = { options, sbx_target_options }, .work = work };
+		.options = { options, upload_options, sbx_target_options }, .work = work };
 
 	sbx_start(&tool, argc, argv);
 	return tool_run();

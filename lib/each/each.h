@@ -17,6 +17,11 @@ void resume_forget_names(void);
 /* Until this is called, nothing is stored or found. */
 /* With redo, records are stored but none is found. */
 int resume_open(const char *path, bool redo, struct error *err);
+/*
+ * Waits until no other run works on this record, or with NULL on any.  The record is then ours until
+ * the returned descriptor is closed.  Returns -1 if there is nothing to hold.
+ */
+int resume_claim(const char *id);
 /* Gives 1 and replaces the record if it was finished earlier, else 0, or -1. */
 int resume_find(const char *id, jv *record, int *status, struct error *err);
 int resume_store(const char *id, jv record, int status, struct error *err);

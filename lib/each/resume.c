@@ -3,13 +3,16 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sha2.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "each/each.h"
 #include "input.h"
 #include "os.h"
+#include "text.h"
 
 #define VERSION 1
 
@@ -53,6 +56,33 @@ resume_open(const char *path, bool redo, struct error *err)
 	    (folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
 		return fail_errno(err, "cannot write in '%.800s'", path);
 	return 0;
+}
+
+/* Each record stands for one byte of the lock file.  Without locks, a record may be done twice. */
+int
+resume_claim(const char *id)
+{
+	static atomic_bool said;
+	struct flock range = { .l_type = F_WRLCK };
+	FD_AUTO int file = finds ? openat(folder, ".lock", O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
+
+	if (file < 0)
+		return -1;
+	if (id) {
+		char *copy;
+
+		range.l_start = (off_t)(strtoull(id, &copy, 16) >> 2);
+		range.l_start += *copy ? strtol(copy + 1, NULL, 10) : 0;
+		range.l_len = 1;
+	}
+	if (fcntl(file, F_OFD_SETLK, &range) < 0 && errno == EAGAIN) {
+		if (!atomic_exchange(&said, true))
+			say("waiting for another run on '%s', whose answers will be used",
+			    folder_path);
+		while (fcntl(file, F_OFD_SETLKW, &range) < 0 && errno == EINTR)
+			;
+	}
+	return fd_take(&file);
 }
 
 int

@@ -5,10 +5,12 @@
 
 #include "llm/suite.h"
 #include "os.h"
+#include "sbx/names.h"
 #include "text.h"
 
 #define OUTPUT_ROOM 16000
 #define PROGRAM_ROOM 64000
+#define INPUT_ROOM 4000
 #define PEEK_LINES 5
 #define PEEK_ROOM 2000
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
@@ -24,7 +26,8 @@ evidence_check(jv record, struct error *err)
 		{ "solution.language", JSON_NAME }, { "result", JSON_OBJECT },
 		{ "result.status", JSON_STRING }, { "result.exit_code", JSON_NUMBER },
 		{ "result.stdout", JSON_STRING }, { "result.stderr", JSON_STRING },
-		{ "verdict", JSON_OBJECT }, { "verdict.explanation", JSON_STRING }, { 0 } };
+		{ "exec.stdin", JSON_STRING }, { "verdict", JSON_OBJECT },
+		{ "verdict.explanation", JSON_STRING }, { 0 } };
 
 	if (json_expect_fields(record, fields, "", err) < 0 ||
 	    json_expect_each(json_at(record, "files"), JSON_OBJECT, "files", err) < 0)
@@ -75,23 +78,34 @@ evidence_ending(jv result)
 	return xformat("exited with status %g", code);
 }
 
+static void
+list_file(struct buf *out, const char *folder, jv item, jv *seen)
+{
+	AUTO_FREE char *joined = sbx_join(folder, json_string(item, "path")),
+	               *path = sbx_plain_path(joined);
+	double size = json_number(item, "size") + json_length(json_at(item, "text")) +
+	    json_length(json_at(item, "base64")) * 0.75;
+
+	if (strcmp(path, ".") == 0 || text_starts(path, ".sbx/") ||
+	    json_has(json_key(*seen, path), ""))
+		return;
+	json_set(seen, path, jv_true());
+	buf_format(out, "- %s (%.0f bytes)\n", path, size);
+}
+
 void
 evidence_files(struct buf *out, jv items, const char *except, jv *seen)
 {
-	JSON_EACH (each, items) {
-		const char *path = json_string(each.value, "path");
-		int encoded = json_length(json_at(each.value, "base64"));
-		double size = json_number(each.value, "size") +
-		    json_length(json_at(each.value, "text")) + encoded * 0.75;
+	AUTO_FREE char *left_out = sbx_plain_path(except);
 
-		if (strcmp(path, except) == 0 || text_starts(path, ".sbx/") ||
-		    json_has(json_key(*seen, path), ""))
-			continue;
-		json_set(seen, path, jv_true());
-		buf_format(out, "- %s (%.0f bytes)\n", path, size);
+	json_set(seen, left_out, jv_true());
+	JSON_EACH (each, items) {
+		if (!json_has(each.value, "files"))
+			list_file(out, NULL, each.value, seen);
 		JSON_EACH (inside, json_at(each.value, "files"))
-			buf_format(out, "- %s/%s (%.0f bytes)\n", path,
-			    json_string(inside.value, "path"), json_number(inside.value, "size"));
+			list_file(out, json_string(each.value, "path"), inside.value, seen);
+		if (json_has(each.value, "unlisted"))
+			buf_format(out, "- and %.0f more\n", json_number(each.value, "unlisted"));
 	}
 }
 
@@ -139,6 +153,7 @@ evidence_values(jv record, int squeeze)
 {
 	jv values = json_object("task", jv_copy(json_at(record, "task")));
 	jv out = json_at(record, "result.stdout"), errors = json_at(record, "result.stderr");
+	jv input = json_at(record, "exec.stdin");
 	size_t room = OUTPUT_ROOM >> squeeze, out_len = json_length(out),
 	       errors_len = json_length(errors);
 	AUTO_FREE char *ending = evidence_ending(json_at(record, "result"));
@@ -148,6 +163,8 @@ evidence_values(jv record, int squeeze)
 	evidence_command(&command, json_at(record, "result.command"));
 	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> squeeze);
 	evidence_set(&values, "command", command.data, command.len, 1000);
+	evidence_set(
+	    &values, "stdin", json_string(input, ""), json_length(input), INPUT_ROOM >> squeeze);
 	json_set(&values, "ending", json_text(json_has(record, "result") ? ending : ""));
 	/* Each stream has half the room, and what the other leaves over. */
 	evidence_set(&values, "stdout", json_string(out, ""), out_len,

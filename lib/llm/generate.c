@@ -2,10 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "llm/briefing.h"
 #include "llm/evidence.h"
 #include "llm/solution.h"
 #include "llm/suite.h"
+#include "llm/toolchain.h"
+#include "llm/verdict.h"
 #include "text.h"
 
 #define CONTEXT_ROOM 200000
@@ -16,23 +20,37 @@ struct attempt {
 	const struct generate_flags *flags;
 	struct language language;
 	char *file;
-	jv command;
 	struct buf peeks;
+	struct briefing briefing;
 };
 
 static void
 attempt_release(struct attempt *attempt)
 {
 	language_release(&attempt->language);
-	json_release(&attempt->command);
 	buf_release(&attempt->peeks);
+	briefing_release(&attempt->briefing);
 	free(attempt->file);
 }
+
+#define ATTEMPT_AUTO __attribute__((cleanup(attempt_release)))
 
 static const char *
 choose(const char *flag, jv record, const char *key)
 {
 	return flag || !json_has(record, key) ? flag : json_string(record, key);
+}
+
+static void
+warn_of_unknown_ending(const struct language *language, const char *file)
+{
+	const char *ending = strrchr(file, '.');
+
+	JSON_EACH (each, json_at(language->entry, "endings"))
+		if (ending && strcasecmp(ending, json_string(each.value, "")) == 0)
+			return;
+	say("warning: the name '%.200s' tells no known language, so the program will be %s; see --language",
+	    file, language->name);
 }
 
 static int
@@ -46,6 +64,8 @@ choose_target(struct attempt *attempt, jv record, struct error *err)
 		language = choose(NULL, record, "solution.language");
 	if (language_find(language, file, &attempt->language, err) < 0)
 		return -1;
+	if (!language && file)
+		warn_of_unknown_ending(&attempt->language, file);
 	if (!file && strcmp(attempt->language.name, json_string(record, "solution.language")) == 0)
 		file = choose(NULL, record, "solution.file");
 	attempt->file = xformat("%s", file ? file : json_string(attempt->language.entry, "file"));
@@ -56,10 +76,32 @@ choose_target(struct attempt *attempt, jv record, struct error *err)
 	if (!*attempt->file || attempt->file[strlen(attempt->file) - 1] == '/')
 		return fail(
 		    err, "invalid_path", "'%.200s' cannot name the program's file", attempt->file);
-	attempt->command = language_command(&attempt->language, "command", attempt->file);
-	for (size_t i = 0; i < attempt->flags->arguments.count; i++)
-		json_push(&attempt->command, json_text(attempt->flags->arguments.at[i]));
 	return 0;
+}
+
+/* Takes the command over, and adds the words of --arg. */
+static jv
+with_arguments(const struct attempt *attempt, jv command)
+{
+	for (size_t i = 0; i < attempt->flags->arguments.count; i++)
+		json_push(&command, json_text(attempt->flags->arguments.at[i]));
+	return command;
+}
+
+static jv
+usual_command(const struct attempt *attempt)
+{
+	return language_command(&attempt->language, "command", attempt->file);
+}
+
+/* The user's check as one would type it, or nothing. */
+static void
+add_check(struct buf *out, const struct attempt *attempt, jv record)
+{
+	if (attempt->flags->check)
+		buf_add_string(out, attempt->flags->check);
+	else
+		evidence_command(out, evidence_own_check(record));
 }
 
 /* Passages come best first, so it is the end that gives way. */
@@ -81,12 +123,10 @@ static void
 set_commands(jv *values, const struct attempt *attempt, jv record)
 {
 	BUF_AUTO struct buf run = { 0 }, check = { 0 };
+	JSON_AUTO jv command = with_arguments(attempt, usual_command(attempt));
 
-	evidence_command(&run, attempt->command);
-	if (attempt->flags->check)
-		buf_add_string(&check, attempt->flags->check);
-	else
-		evidence_command(&check, evidence_own_check(record));
+	evidence_command(&run, command);
+	add_check(&check, attempt, record);
 	evidence_set(values, "run", run.data, run.len, 1000);
 	evidence_set(values, "check", check.data, check.len, 1000);
 }
@@ -96,23 +136,21 @@ prompt_values(const struct question *question, jv record, int squeeze)
 {
 	const struct attempt *attempt = (const struct attempt *)question;
 	const char *reason = json_string(record, "verdict.explanation");
-	const char *net = json_string(record, "sandbox.guards.net");
 	jv values = evidence_values(record, squeeze),
 	   title = json_at(attempt->language.entry, "title");
-	jv tests = files_text(record, json_string(record, "sbx_tests.file"));
+	/* Under --check, the record's suite decides nothing. */
+	jv tests = attempt->flags->check
+	    ? jv_null()
+	    : files_text(record, json_string(record, "sbx_tests.file"));
 	AUTO_FREE char *module = suite_module(attempt->file);
-	BUF_AUTO struct buf files = { 0 };
-	JSON_AUTO jv seen = jv_object();
 
 	json_set(&values, "language",
 	    json_has(title, "") ? jv_copy(title) : json_text(attempt->language.name));
 	json_set(&values, "tag", json_text(attempt->language.name));
 	json_set(&values, "file", json_text(attempt->file));
-	json_set(&values, "network", jv_bool(*net && strcmp(net, "none") != 0));
+	json_set(&values, "follow_up", jv_bool(json_has(record, "solution.worked")));
 	json_set(&values, "repeated", jv_bool(json_has(record, "solution.repeats")));
-	evidence_files(&files, json_at(record, "files"), attempt->file, &seen);
-	evidence_files(&files, json_at(record, "written"), attempt->file, &seen);
-	evidence_set(&values, "files", files.data, files.len, 8000 >> squeeze);
+	briefing_values(&attempt->briefing, record, attempt->file, squeeze, &values);
 	evidence_set(&values, "reason", reason, strlen(reason), 4000 >> squeeze);
 	evidence_set(
 	    &values, "tests", json_string(tests, ""), json_length(tests), 16000 >> squeeze);
@@ -148,8 +186,14 @@ note_program(jv *record, const struct buf *program)
 static void
 store_solution(const struct attempt *attempt, jv solution, const struct buf *program, jv *record)
 {
-	json_set(&solution, "command", jv_copy(attempt->command));
-	json_set(&solution, "check", language_command(&attempt->language, "check", attempt->file));
+	jv command = json_has(solution, "command") ? jv_copy(json_at(solution, "command"))
+	                                           : usual_command(attempt);
+
+	json_set(&solution, "command", with_arguments(attempt, command));
+	/* The user's check may find modules where an import check would not look. */
+	if (!attempt->flags->check && !json_has(evidence_own_check(*record), ""))
+		json_set(&solution, "check",
+		    language_command(&attempt->language, "check", attempt->file));
 	json_set(&solution, "file", json_text(attempt->file));
 	json_set(&solution, "language", json_text(attempt->language.name));
 	json_set(&solution, "repeats", note_program(record, program) ? jv_true() : jv_null());
@@ -166,25 +210,67 @@ store_suite(const struct attempt *attempt, const struct buf *text, jv *record, s
 	return suite_install(record, file, text, attempt->file, true, err);
 }
 
+static void
+drop_last_run(jv *record)
+{
+	static const char *const stale[] = { "result", "verdict", "fetched" };
+
+	for (size_t i = 0; i < COUNT(stale); i++)
+		json_delete(record, stale[i]);
+}
+
+/* The mark outlasts the verdict, which a reply without code would replace. */
+static void
+begin_follow_up(jv *record)
+{
+	jv solution = jv_copy(json_at(*record, "solution"));
+
+	if (json_has(solution, "")) {
+		json_set(&solution, "worked", jv_true());
+		json_delete(&solution, "repeats");
+	}
+	json_set(record, "solution", solution);
+	json_delete(record, "sbx_tried");
+	drop_last_run(record);
+}
+
+static int
+choose_suite(const struct attempt *attempt, jv *record, struct error *err)
+{
+	const struct generate_flags *flags = attempt->flags;
+	const char *tested = json_string(*record, "sbx_tests.program");
+
+	if (flags->tests)
+		return suite_install_file(record, flags->tests, attempt->file, err);
+	if (*tested && !flags->check && !flags->write_tests && strcmp(tested, attempt->file) != 0)
+		return fail(err, "usage",
+		    "the record's suite tests '%.200s', not '%.200s'; give --tests or --check for the new file",
+		    tested, attempt->file);
+	return 0;
+}
+
 static int
 prepare(struct attempt *attempt, jv *record, struct error *err)
 {
-	const struct generate_flags *flags = attempt->flags;
-
 	if (evidence_check(*record, err) < 0)
 		return -1;
+	if (verdict_is_finish(json_at(*record, "verdict")))
+		begin_follow_up(record);
 	if (text_is_blank(json_string(*record, "task")))
 		return fail(
 		    err, "missing_field", "there is no task; give TASK, or 'task' in the record");
-	if (choose_target(attempt, *record, err) < 0)
-		return -1;
-	for (size_t i = 0; i < flags->peeks.count; i++)
-		if (evidence_peek(&attempt->peeks, *record, flags->peeks.at[i], err) < 0)
+	return choose_target(attempt, *record, err) < 0 ? -1 : choose_suite(attempt, record, err);
+}
+
+static int
+look_at_files(struct attempt *attempt, jv record, struct error *err)
+{
+	const struct words *peeks = &attempt->flags->peeks;
+
+	for (size_t i = 0; i < peeks->count; i++)
+		if (evidence_peek(&attempt->peeks, record, peeks->at[i], err) < 0)
 			return -1;
-	/* A record that comes back for a retry keeps the suite that it began with. */
-	if (flags->tests && !json_has(*record, "sbx_tests"))
-		return suite_install_file(record, flags->tests, attempt->file, err);
-	return 0;
+	return briefing_gather(&attempt->briefing, record, attempt->file, err);
 }
 
 static int
@@ -210,15 +296,13 @@ int
 generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
     struct buf *program, struct error *err)
 {
-	static const char *const stale[] = { "result", "verdict", "written", "fetched" };
-	__attribute__((cleanup(attempt_release))) struct attempt attempt = {
-		{ flags->write_tests ? "tests" : "solve", prompt_values }, flags,
-		.command = jv_null()
-	};
+	ATTEMPT_AUTO struct attempt attempt = { { flags->write_tests ? "tests" : "solve",
+		                                    prompt_values },
+		flags, .briefing.uploads = jv_null() };
 	REPLY_AUTO struct reply reply = REPLY_EMPTY;
 	JSON_AUTO jv solution = jv_null();
 
-	if (prepare(&attempt, record, err) < 0 ||
+	if (prepare(&attempt, record, err) < 0 || look_at_files(&attempt, *record, err) < 0 ||
 	    chat_ask(endpoint, &attempt.question, record, &reply, err) < 0)
 		return -1;
 	if (endpoint->dry_run)
@@ -227,10 +311,24 @@ generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *reco
 		json_set(record, "attempt", jv_number(json_number(*record, "attempt") + 1));
 	if (extract(&attempt, &reply, *record, &solution, program, err) < 0)
 		return -1;
-	for (size_t i = 0; i < COUNT(stale); i++)
-		json_delete(record, stale[i]);
+	drop_last_run(record);
+	json_delete(record, "written");
 	if (flags->write_tests)
 		return store_suite(&attempt, program, record, err);
 	store_solution(&attempt, json_take(&solution), program, record);
+	return 0;
+}
+
+int
+generate_needs(const struct generate_flags *flags, jv *record, struct buf *lines, struct error *err)
+{
+	ATTEMPT_AUTO struct attempt attempt = { .flags = flags, .briefing.uploads = jv_null() };
+	BUF_AUTO struct buf check = { 0 };
+
+	if (prepare(&attempt, record, err) < 0)
+		return -1;
+	if (!flags->write_tests)
+		add_check(&check, &attempt, *record);
+	toolchain_list(lines, &attempt.language, check.len ? check.data : NULL);
 	return 0;
 }

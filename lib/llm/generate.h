@@ -11,3 +11,6 @@ struct generate_flags {
 /* Gives the program's text too.  A reply without one still counts in "attempt" and "usage". */
 int generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
     struct buf *program, struct error *err);
+/* Asks no model, and lists the programs that an attempt would need, as toolchain_list() does. */
+int generate_needs(
+    const struct generate_flags *flags, jv *record, struct buf *lines, struct error *err);

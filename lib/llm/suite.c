@@ -19,14 +19,22 @@ files_text(jv record, const char *path)
 	return jv_null();
 }
 
-void
-files_replace(jv *record, const char *path, const struct buf *text)
+static jv
+files_without(jv record, const char *path)
 {
 	jv files = jv_array();
 
-	JSON_EACH (each, json_at(*record, "files"))
+	JSON_EACH (each, json_at(record, "files"))
 		if (strcmp(json_string(each.value, "path"), path) != 0)
 			json_push(&files, jv_copy(each.value));
+	return files;
+}
+
+void
+files_replace(jv *record, const char *path, const struct buf *text)
+{
+	jv files = files_without(*record, path);
+
 	json_push(&files,
 	    json_object("path", json_text(path), "text", json_bytes(text->data, text->len)));
 	json_set(record, "files", files);
@@ -64,6 +72,10 @@ suite_install(jv *record, const char *file, const struct buf *text, const char *
 	    jv_bool(generated), "vet", json_words(&(struct words){ vet, COUNT(vet) }));
 
 	json_set(&exec, "command", json_words(&(struct words){ command, COUNT(command) }));
+	/* The new suite takes the place of an earlier one, whatever that was called. */
+	if (json_has(*record, "sbx_tests.file"))
+		json_set(record, "files",
+		    files_without(*record, json_string(*record, "sbx_tests.file")));
 	files_replace(record, file, text);
 	files_replace(record, RUNNER, &runner);
 	json_set(record, "exec", exec);

@@ -1,4 +1,3 @@
-#include <libgen.h>
 #include <string.h>
 
 #include "sbx/sbx.h"
@@ -89,22 +88,4 @@ sbx_each_path(jv *record, struct sbx_path_work *work, struct error *err)
 		status = sbx_tally_add(&tally, item, status, err);
 	}
 	return sbx_tally_end(&tally, record, work->key, status, err);
-}
-
-char *
-sbx_copy_name(const char *path)
-{
-	AUTO_FREE char *copy = xformat("%s", path);
-	const char *name = basename(copy);
-
-	return xformat("%s", strcmp(name, "..") == 0 || strcmp(name, "/") == 0 ? "." : name);
-}
-
-char *
-sbx_join(const char *folder, const char *path)
-{
-	if (!folder || !*folder || *path == '/' || (*path && strcmp(folder, ".") == 0))
-		return xformat("%s", path);
-	return xformat(
-	    "%s%s%s", folder, !*path || folder[strlen(folder) - 1] == '/' ? "" : "/", path);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sbx/sbx.h"
+#include "sbx/upload.h"
 #include "text.h"
 
 #define FILES_NAMED 50 /* of a folder, in its item of "written" */
@@ -40,75 +41,17 @@ sbx_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t
 	return box_put(box, path, &file.source, err);
 }
 
-/* Passes a host tree on to the backend, without what must stay at home. */
-struct upload {
-	struct tree_source source;
-	struct tree_sink sink, *next;
-	const char *path;
-	long long size;
-	jv skipped, files;
-};
-
-#define UPLOAD_OF(pointer) ((struct upload *)((char *)(pointer)-offsetof(struct upload, sink)))
-
-static int
-upload_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
-{
-	struct upload *upload = UPLOAD_OF(sink);
-	const char *slash = strrchr(entry->path, '/');
-	bool secret = text_starts(slash ? slash + 1 : entry->path, ".env");
-
-	if (entry->type == TREE_SPECIAL && !*entry->path)
-		return fail(
-		    err, "invalid_path", "'%.800s' is not a file or a folder", upload->path);
-	if (!secret && *entry->path && entry->type == TREE_FILE &&
-	    json_length(upload->files) < FILES_NAMED)
-		json_push(&upload->files,
-		    json_object("path", json_text(entry->path), "size", json_count(entry->size)));
-	if (!secret && entry->type != TREE_SPECIAL)
-		return upload->next->entry(upload->next, entry, err);
-
-	AUTO_FREE char *whole = sbx_join(upload->path, entry->path);
-
-	say("skipped '%s': %s", whole,
-	    secret ? "it may hold keys; name it as an operand to send it" : "a special file");
-	json_push(&upload->skipped, json_text(entry->path));
-	return TREE_SKIP;
-}
-
-static int
-upload_data(struct tree_sink *sink, const char *bytes, size_t len, struct error *err)
-{
-	struct upload *upload = UPLOAD_OF(sink);
-
-	upload->size += (long long)len;
-	return upload->next->data(upload->next, bytes, len, err);
-}
-
-static int
-feed_upload(struct tree_source *source, struct tree_sink *sink, struct error *err)
-{
-	struct upload *upload = (struct upload *)source;
-
-	upload->next = sink;
-	return tree_walk(upload->path, TREE_ANY_DEPTH, &upload->sink, err);
-}
-
 static int
 put_host_path(const struct sbx *box, const char *host_path, const char *to, struct sbx_tally *tally,
     struct error *err)
 {
-	struct upload upload = { { feed_upload }, { upload_entry, upload_data }, .path = host_path,
-		.skipped = jv_null(), .files = jv_null() };
+	UPLOAD_AUTO struct upload upload = upload_of(host_path);
 	AUTO_FREE char *name = sbx_copy_name(host_path), *path = sbx_join(to, name);
 	int status = sbx_check_path(host_path, err);
 
 	if (status == 0)
 		status = box_put(box, path, &upload.source, err);
-	return sbx_tally_add(tally,
-	    json_object("path", json_text(path), "size", json_count(upload.size), "skipped",
-	        upload.skipped, "files", upload.files),
-	    status, err);
+	return sbx_tally_add(tally, upload_item(&upload, path, FILES_NAMED), status, err);
 }
 
 static int

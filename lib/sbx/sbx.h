@@ -1,6 +1,7 @@
 /* What the sbx- tools do to a record, written once above the backends. */
 #pragma once
 #include "cli.h"
+#include "sbx/names.h"
 #include "tool.h"
 #include "wire/client.h"
 
@@ -79,6 +80,3 @@ int sbx_check_path(const char *path, struct error *err);
 int sbx_tally_add(struct sbx_tally *tally, jv item, int status, const struct error *err);
 /* Stores the items under key.  Takes the loop's status and gives the record's. */
 int sbx_tally_end(struct sbx_tally *tally, jv *record, const char *key, int status, struct error *);
-/* The name that a copy of path gets, as with cp -r: "." if it is only the contents. */
-char *sbx_copy_name(const char *path);
-char *sbx_join(const char *folder, const char *path);

@@ -33,9 +33,11 @@ Without TASK, solve each record of stdin and print records.  Each ARG goes to th
 
 From sbx-create: -b --backend --ttl --memory --disk --procs --env --label --net --allow
                  --mount --setup --setup-net --setup-timeout --setup-disk --from --image --size
-From llm-gen:    -m --model --base-url --api-key --format --language --file --temperature
-                 --max-tokens --retries --model-timeout --no-stream --dry-run
-From doc-crawl and doc-pick: --depth --max-pages --budget
+From sbx-put and sbx-exec: --exclude --max-output
+From llm-gen:    -m --model --small --provider --base-url --api-key --format --language --file
+                 --temperature --effort --max-tokens --retries --model-timeout --model-idle
+                 --no-stream --dry-run
+From doc-crawl and doc-pick: --depth --max-pages --max-page-size --budget
 From every tool: -n -i --jq -o --dotenv -h --help --version
 
 See sbx-loop(1), and sbx(7) for whole pipelines.
@@ -44,9 +46,10 @@ END
 
 attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true resuming=false
 write_tests=false tested=false peek=false cloning=false quiet=false setup='' suite='' base_url='' log='' jobs='' key_given=''
-backend=${SBX_BACKEND:-local} backend_given=false needs_log=false
+backend=${SBX_BACKEND:-local} backend_given=false needs_log=false output_file=''
 tasks=() puts=() gets=() check=() docs=() machine=() hosts=() dotenv=() for_crawl=() for_pick=()
-for_each=() for_batch=() for_create=() for_exec=() for_gen=() for_model=()
+for_each=() for_batch=() for_create=() for_exec=() for_gen=() for_model=() excluded=()
+briefing=() # what llm-gen tells the model about the sandbox
 per_task=() # the options that solve.sh needs: not the task, and above all not the key
 decisive=() # those of them that may change how a task turns out, each as a line
 
@@ -56,12 +59,13 @@ take_valued_option() {
 	--check) check=(-c "$value") for_gen+=(--check "$value") ;;
 	--tests) for_gen+=("$option" "$value") tested=true suite=$value ;;
 	--docs) docs+=("$value") ;;
-	--depth | --max-pages) for_crawl+=("$option" "$value") ;;
+	--depth | --max-pages | --max-page-size) for_crawl+=("$option" "$value") ;;
 	--budget) for_pick+=("$option" "$value") ;;
 	--put) puts+=("$value") ;;
 	--get) gets+=("$value") ;;
+	--exclude) excluded+=("$value") ;;
 	--to) to=$value ;;
-	--timeout) for_exec+=("$option" "$value") ;;
+	--timeout | --max-output) for_exec+=("$option" "$value") ;;
 	-b | --backend) backend=$value backend_given=true for_create+=(-b "$value") machine+=(-b "$value") ;;
 	--ttl) for_create+=("$option" "$value") renew=false ;;
 	--setup) for_create+=("$option" "$value") setup=$value ;;
@@ -72,7 +76,8 @@ take_valued_option() {
 		for_create+=("$option" "$value")
 		;;
 	--language | --file) for_gen+=("$option" "$value") ;;
-	-m | --model | --base-url | --format | --temperature | --max-tokens | --retries | --model-timeout)
+	-m | --model | --provider | --base-url | --format | --temperature | --effort | --max-tokens | \
+		--retries | --model-timeout | --model-idle)
 		for_model+=("$option" "$value")
 		;;
 	*) die usage "unknown option '$option'; see --help" ;;
@@ -80,8 +85,13 @@ take_valued_option() {
 	needs_value
 	per_task+=("$option" "$value")
 	case $option in
+	--put | --get | --setup | --net | --allow | --mount) briefing+=("$option" "$value") ;;
+	--env) briefing+=(--env "${value%%=*}") ;;
+	esac
+	case $option in
 	--base-url) base_url=$value ;;
-	-b | --backend | --retries | --model-timeout | --ttl | --label | --setup-timeout | --setup-disk) ;;
+	-b | --backend | --retries | --model-timeout | --model-idle | --ttl | --label | \
+		--setup-timeout | --setup-disk) ;;
 	*) decisive+=("${option/#-m/--model} ${value@Q}") ;;
 	esac
 }
@@ -96,7 +106,7 @@ take_flag() {
 	--quiet) quiet=true ;;
 	--debug) for_model+=(--small) for_pick=(--budget 3000 "${for_pick[@]}") ;;
 	--setup-net) for_create+=("$option") ;;
-	--no-stream) for_model+=("$option") ;;
+	--no-stream | --small) for_model+=("$option") ;;
 	esac
 	per_task+=("$option")
 	[[ $option == @(--keep|--quiet|--no-stream) ]] || decisive+=("$option")
@@ -110,7 +120,8 @@ take_option() {
 	--no-fail) is_flag && for_batch+=("$option") ;;
 	--json) is_flag && json=true ;;
 	--dry-run) is_flag && dry_run=true ;;
-	--keep | --judge | --no-judge | --write-tests | --peek | --debug | --setup-net | --no-stream | --quiet)
+	--keep | --judge | --no-judge | --write-tests | --peek | --debug | --small | --setup-net | --no-stream | \
+		--quiet)
 		is_flag && take_flag
 		;;
 	--question) needs_value && tasks+=("$value") ;;
@@ -122,7 +133,7 @@ take_option() {
 	--token-budget) needs_value && for_batch+=("$option" "$value") resuming=true ;;
 	--dotenv) needs_value && dotenv=("$option" "$value") ;;
 	--jq) needs_value && for_each+=(--jq "$value") json=true RECORD_ERRORS=false ;;
-	-o) needs_value && for_each+=("$option" "$value") ;;
+	-o) needs_value && for_each+=("$option" "$value") output_file=$value ;;
 	*) take_valued_option ;;
 	esac
 }
@@ -138,7 +149,6 @@ parse_options() {
 		fi
 		shift "$used"
 	done
-	own_words=${#per_task[@]}
 	per_task+=("$@") decisive+=("-- ${*@Q}")
 	for argument in "${puts[@]}"; do
 		! $peek || [[ ! -f $argument ]] || for_gen+=(--peek "$argument")
@@ -146,4 +156,21 @@ parse_options() {
 	for argument in "${@:2}"; do
 		for_gen+=(--arg "$argument")
 	done
+	# The log holds the other tasks and their checks, and grows while it would be copied.
+	for_put=()
+	for argument in "${excluded[@]}" ${log:+"$log"}; do
+		for_put+=(--exclude "$argument")
+	done
+}
+
+# The model is not told of this part of the set-up, which is ours.
+add_pytest_to_setup() {
+	local install='python3 -m pip install --quiet pytest'
+	if [[ $setup ]]; then
+		setup="($setup"$'\n'") && $install"
+	else
+		setup=$install
+		for_create+=(--setup-net)
+	fi
+	for_create+=(--setup "$setup")
 }

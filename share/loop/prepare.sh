@@ -34,47 +34,14 @@ crawl_docs() {
 # Where the sandbox's system has no pytest, it joins the set-up, and so is installed only once.
 provide_pytest() {
 	local find='import importlib.util as u, sys; sys.exit(3 if u.find_spec("pytest") is None else 0)'
-	local extra install='python3 -m pip install --quiet pytest'
 	! $cloning || return 0
 	sbx-exec --new "${dotenv[@]}" "${machine[@]}" -- python3 -c "$find" >/dev/null 2>&1
 	(($? == 3)) || return 0
-	if [[ $setup ]]; then
-		extra=(--setup "($setup"$'\n'") && $install")
-	else
-		extra=(--setup "$install" --setup-net)
-	fi
-	per_task=("${per_task[@]:0:own_words}" "${extra[@]}" "${per_task[@]:own_words}")
-	for_create+=("${extra[@]}") setup=${extra[1]}
+	export SBX_LOOP_PYTEST=true
+	add_pytest_to_setup
 }
 
 # Or each task that waited for it would run it anew after a failure.
 make_setup() {
 	once sbx-exec --new "${dotenv[@]}" "${for_create[@]}" --no-fail -- true
-}
-
-# What tells this run's tasks from those of another in the same folder.
-# shellcheck disable=SC2016 # jq's variable
-settings() {
-	local file model backend=$backend
-	((${#dotenv[@]} == 0 || ${#hosts[@]})) || $backend_given ||
-		backend=$(sbx-each "${dotenv[@]}" -n --jq '$ENV.SBX_BACKEND // "local"' cat 2>/dev/null)
-	printf '%s\n' "$backend" "${decisive[@]}" | LC_ALL=C sort -s -k 1,1
-	((${#hosts[@]} == 0)) || return 0
-	model=$(llm-gen --dry-run --jq .model "${dotenv[@]}" "${for_model[@]}" 'any task' 2>/dev/null)
-	[[ $model != null ]] || model=${base_url:-${OPENAI_BASE_URL-}}
-	printf '%s\n' "$model"
-	for file in "$suite" "${puts[@]}"; do
-		[[ ! -f $file ]] || cksum <"$file"
-	done
-}
-
-start_log() {
-	local format='sbx-loop log 1' digest
-	[[ ! -s $log/format || $(<"$log/format") == "$format" ]] ||
-		die usage "--log '$log' has another format than '$format'; it needs a newer sbx"
-	{ mkdir -p "$log" && echo "$format" >"$log/format"; } 2>/dev/null ||
-		die io_error "cannot write in --log '$log'"
-	digest=$(settings | sha256sum)
-	for_batch+=(--resume "$log" --settings "${digest%% *}")
-	$resuming || for_batch+=(--redo)
 }

@@ -25,6 +25,11 @@ open_journal() {
 find_paid() {
 	local phase attempt file
 	while read -r phase attempt file; do
+		[[ $file ]] || continue # a crash cut the line short
+		if ! [[ $phase == @(suite|attempt) && $attempt =~ ^[1-9][0-9]{0,5}$ && $file != *..* ]] ||
+			((attempt > attempts)); then
+			die invalid_record "'$log/$SBX_EACH_ID.paid' has a line that sbx-loop did not write; remove the file to start this task afresh"
+		fi
 		jq -en 'input.error.code | IN(null, "no_code", "reply_cut_off")' <"$log/$file" >/dev/null 2>&1 || continue
 		if [[ $file == *-llm-judge.out.json ]]; then
 			paid_verdict=${paid_verdict:-$log/$file}

@@ -16,8 +16,10 @@ here=${BASH_SOURCE[0]%/*}
 . "$here/options.sh"
 # shellcheck source=share/loop/resume.sh
 . "$here/resume.sh"
+# shellcheck source=share/loop/requirements.sh
+. "$here/requirements.sh"
 
-scratch='' leash='' step=0 may_exist=false dirty=false fingerprint=''
+scratch='' leash='' step=0 may_exist=false dirty=false judged=false fingerprint=''
 
 tell() {
 	$quiet || say "$@"
@@ -60,10 +62,19 @@ aside() {
 	interruptibly "$1" -s "$id" "${@:2}"
 }
 
-# retry_because FILTER: turns the record's error, which is the model's fault, into a verdict.
+# retry_because FILTER [JQ-OPTION...]: turns the record's error, which is the model's fault, into a verdict.
 retry_because() {
-	stage jq -c ".verdict = {decision: \"retry\", explanation: ($1)} | del(.error)" || return "$FAILED"
+	stage jq -c "${@:2}" ".verdict = {decision: \"retry\", explanation: ($1)} | del(.error)" || return "$FAILED"
 	return 1
+}
+
+# fail_with CODE MESSAGE: gives the record an error, as a tool would.
+fail_with() {
+	say "$2"
+	# shellcheck disable=SC2016 # jq's variables
+	stage jq -c --arg tool "$TOOL" --arg code "$1" --arg message "$2" \
+		'.error = {$tool, $code, $message, retryable: false}'
+	return "$FAILED"
 }
 
 error_is() {
@@ -79,7 +90,7 @@ generate() {
 		tell "$stage_name: asking the model"
 		paid_verdict=''
 		((${#docs[@]} == 0)) || stage doc-pick "${for_pick[@]}" "$SBX_LOOP_PAGES"
-		ask llm-gen "${for_gen[@]}" "${for_model[@]}" "$@" && return
+		ask llm-gen "${for_gen[@]}" "${briefing[@]}" "${for_put[@]}" "${for_model[@]}" "$@" && return
 	fi
 	error_is no_code reply_cut_off || return "$FAILED"
 	retry_because .error.message
@@ -116,25 +127,29 @@ put_afresh() {
 		fi
 	fi
 	dirty=true
-	stage sbx-put -- "${puts[@]}"
+	stage sbx-put "${for_put[@]}" -- "${puts[@]}"
 }
 
+# A failed import check stands only if the run then fails in the same words, so it cannot refuse a
+# program that works.
 run() {
+	local refusal='' status
 	tell "$stage_name: checking the imports"
-	stage sbx-exec "${for_exec[@]}" --imports || return
+	stage sbx-exec "${for_exec[@]}" --imports || refusal=$(<"$record")
+	note_outputs
 	tell "$stage_name: running"
-	stage sbx-exec "${for_exec[@]}" "${check[@]}"
-}
-
-require_files() {
-	((${#gets[@]})) || return 0
-	stage sbx-ls -- "${gets[@]}" && return
-	error_is file_not_found invalid_path permission_denied || return "$FAILED"
-	retry_because '"the program did not write what it must: " + .error.message'
+	stage sbx-exec "${for_exec[@]}" "${check[@]}" && return
+	status=$?
+	# shellcheck disable=SC2016 # jq's variables
+	[[ ! $refusal ]] || stage jq -c --slurpfile early <(printf %s "$refusal") '
+		($early[0].result.stderr // "" | split("\n") | map(select(. != "")) | last) as $complaint
+		| if $complaint and (.result.stderr // "" | contains($complaint)) then $early[0] else . end'
+	return "$status"
 }
 
 judge() {
 	local verbose=(--verbose)
+	judged=true
 	! $quiet || verbose=()
 	if verdict_holds; then
 		take_up "$paid_verdict" || return "$FAILED"
@@ -147,7 +162,7 @@ judge() {
 try_program() {
 	generate && put_afresh || return
 	if run; then
-		require_files || return
+		require_outputs || return
 	fi
 	tell "$stage_name: judging"
 	case $judge,${#check[@]} in
@@ -159,8 +174,9 @@ try_program() {
 
 prepare() {
 	create || return
-	# A path that is wrong shows now, and the model is told what is there.
-	((${#puts[@]} == 0)) || stage sbx-put -- "${puts[@]}"
+	# A path that is wrong shows now, before the model is paid.
+	((${#puts[@]} == 0)) || stage sbx-put "${for_put[@]}" -- "${puts[@]}" || return
+	require_toolchain
 }
 
 # A suite that passes here is frozen: it stays in the record's files, and is put for each attempt.
@@ -206,6 +222,9 @@ finish() {
 		die io_error "a stage left no record in '${record%/*}'; if that disk is full, set TMPDIR"
 	fi
 	local status=$1
+	# A record that arrived solved must not look so after a failure.
+	((status <= 1)) || $judged || ! record_is '.verdict.decision == "finish"' ||
+		stage jq -c 'del(.verdict)'
 	if $may_exist && ! $keep; then
 		stage sbx-delete && may_exist=false || status=$FAILED
 	fi
@@ -215,6 +234,7 @@ finish() {
 
 log=$1
 parse_options "${@:2}"
+[[ ! ${SBX_LOOP_PYTEST-} ]] || add_pytest_to_setup
 # The id is chosen here, so that the sandbox can be deleted even if its create is interrupted.
 printf -v box '%s:loop-%08x%08x%08x' "$backend" "$SRANDOM" "$SRANDOM" "$SRANDOM"
 on_exit clean_up

@@ -204,3 +204,55 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	all_hold '.[0].from == "the log" and .[1].result.stdout == "paid"'
 	requests 'length == 0'
 }
+
+@test "an edit in a --put folder makes a task run again, but the run's own files do not" {
+	model ECHO
+	mkdir -p src/deep && echo 1 >src/deep/n
+	tasks "print(open('src/deep/n').read(), file=open('made', 'w'))" >input
+	solve() { sbx-loop --no-judge --log log --resume --put . --get made <input >output; }
+	solve && solve
+	touch src/deep/n
+	solve
+	requests 'length == 1'
+	echo 2 >src/deep/n
+	solve && solve
+	[[ $(<made) == 2 ]]
+	requests 'length == 2'
+	mv src/deep/n src/deep/m
+	expect 1 solve
+}
+
+@test "a log that recorded no folder's state is trusted until the folder is edited" {
+	model ECHO
+	mkdir data && echo 1 >data/n
+	solve() { sbx-loop --no-judge --log log --resume --put data 'print(1)' && rm log/*.folders; }
+	solve && solve
+	requests 'length == 1'
+	echo 2 >data/n
+	solve
+	requests 'length == 2'
+}
+
+@test "two batches on one log pay for each answer once" {
+	model ECHO
+	tasks "print("{1..5}")" 'print(1)' >input
+	in_background sbx-loop -j 2 --no-judge --log log <input >first
+	expect 0 sbx-loop -j 2 --no-judge --log log <input
+	wait "$pid"
+	[[ $output == "$(<first)" ]]
+	requests 'length == 6'
+}
+
+@test "a line of a .paid file that we did not write is refused, and never evaluated" {
+	model ECHO
+	sbx-loop --no-judge --log log --resume 'print(1)'
+	rm log/*.json
+	read -r _ _ file <log/*.paid
+	for attempt in 'step[$(touch${IFS}pwned)]' 'step[$(touch pwned)]' 08 7 -1; do
+		echo "attempt $attempt $file" >log/*.paid
+		fails invalid_record ".paid' has a line" sbx-loop --json --no-judge --log log --resume 'print(1)'
+	done
+	[[ ! -e pwned ]]
+	requests 'length == 1'
+	no_sandboxes
+}

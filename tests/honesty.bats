@@ -27,6 +27,14 @@ setup() { enter_scratch && needs_sandbox; }
 	expect 1 sh -c 'sbx-create | sbx-put . | sbx-exec -c "$0"' "$CHECK" <"$scratch/record"
 }
 
+@test "make builds the model's program, though the host's binary was up to date" {
+	model "$(fenced 'int main(void) { return 3; }' c)"
+	echo 'int main(void) { return 0; }' >calc.c
+	printf 'prog: calc.c\n\tcc -o prog calc.c\n' >Makefile && make -s
+	expect 1 sbx-loop --attempts 1 --json --put . --file calc.c --check 'make -s && ./prog' task
+	holds '.result.exit_code == 3'
+}
+
 @test "the host replaces the record's other files, but not its suite" {
 	/usr/bin/python3 -c 'import pytest' || lacking pytest
 	model "$(fenced "$WRONG")"

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "sbx/sbx.h"
 #include "sbx/upload.h"
@@ -107,10 +108,28 @@ is_under_check(jv record, const char *path)
 	    strcmp(path, json_string(record, "sbx_tests.file")) == 0 || text_starts(path, ".sbx/");
 }
 
+/*
+ * Before Linux 6.13, all files written within one tick of the clock have the same time.  make would
+ * then take a binary from the host for up to date, and never build the program.
+ */
+static void
+await_clock_tick(void)
+{
+	struct timespec start, now;
+
+	clock_gettime(CLOCK_REALTIME_COARSE, &start);
+	do {
+		usleep(500);
+		clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	} while (now.tv_sec == start.tv_sec && now.tv_nsec == start.tv_nsec);
+}
+
 /* The host's paths may have held older files of the same names. */
 static int
 restore_checked_files(const struct sbx *box, jv record, const char *to, struct error *err)
 {
+	if (json_has(record, "solution.file"))
+		await_clock_tick();
 	JSON_EACH (file, json_at(record, "files")) {
 		struct sbx_tally again = { .items = jv_array() };
 		int status = is_under_check(record, json_string(file.value, "path"))

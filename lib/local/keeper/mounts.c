@@ -136,11 +136,18 @@ mirror_host_path(const char *path)
 }
 
 int
+forbid_devices(void)
+{
+	return restrict_mounts(AT_FDCWD, "root", AT_RECURSIVE, false);
+}
+
+int
 seal_mirrors(void)
 {
-	struct mount_attr writable = { .attr_clr = MOUNT_ATTR_RDONLY };
+	struct mount_attr sealed = { .attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID },
+	                  writable = { .attr_clr = MOUNT_ATTR_RDONLY };
 
-	if (restrict_mounts(AT_FDCWD, "root", AT_RECURSIVE, true) < 0)
+	if (syscall(SYS_mount_setattr, AT_FDCWD, "root", AT_RECURSIVE, &sealed, sizeof sealed) < 0)
 		return -1;
 	return (int)syscall(SYS_mount_setattr, AT_FDCWD, "root", 0, &writable, sizeof writable);
 }

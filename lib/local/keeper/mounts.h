@@ -15,5 +15,7 @@ int attach_inside(int mounts, const char *path, bool folder);
 int mount_overlay(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Shows the host's path, if it has one, read-only at the same place beneath "root". */
 int mirror_host_path(const char *path);
+/* No device can be opened through the mounts that lie beneath "root" so far. */
+int forbid_devices(void);
 /* Makes every mount beneath "root" read-only, in one call.  "root" itself stays writable. */
 int seal_mirrors(void);

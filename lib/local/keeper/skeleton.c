@@ -15,8 +15,8 @@
 #define NUMBER(x) STRING(x)
 #define CPU_FOLDER "/sys/devices/system/cpu"
 
-static const char *const folders[] = { "root/dev/pts", "root/etc", "root/proc", "root/var",
-	("root" GUEST_OURS "/bin"), ("root" CPU_FOLDER) };
+static const char *const folders[] = { "root/dev/pts", "root/dev/mqueue", "root/etc", "root/proc",
+	"root/var", ("root" GUEST_OURS "/bin"), ("root" CPU_FOLDER) };
 
 static const struct {
 	const char *path, *text;
@@ -140,7 +140,7 @@ skeleton_add_kernel_files(void)
 {
 	const unsigned long plain = MS_NOSUID | MS_NOEXEC;
 
-	if (mirror_host_path(CPU_FOLDER) < 0 || seal_mirrors() < 0)
+	if (mirror_host_path(CPU_FOLDER) < 0 || forbid_devices() < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(devices); i++) {
 		AUTO_FREE char *path = xformat("root%s", devices[i]);
@@ -148,12 +148,20 @@ skeleton_add_kernel_files(void)
 		if (mount(devices[i], path, NULL, MS_BIND, NULL) < 0)
 			return -1;
 	}
+	/* A read-only device still takes writes, but the host's node keeps its mode and times. */
+	if (seal_mirrors() < 0)
+		return -1;
 	/* Terminals come from a pool that the whole machine shares. */
 	if (mount("devpts", "root/dev/pts", "devpts", plain, "ptmxmode=666,mode=620,max=64") < 0 ||
 	    mount("proc", "root/proc", "proc", plain | MS_NODEV, NULL) < 0)
 		return -1;
-	/* It would list the keys of the user whose uid the guest has. */
-	if (mount("/dev/null", "root/proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
+	/* Only here can message queues be listed, and so be removed between attempts. */
+	if (mount("mqueue", "root/dev/mqueue", "mqueue", plain | MS_NODEV, NULL) < 0 &&
+	    errno != ENODEV)
+		return -1;
+	/* It would list the keys of the user whose uid the guest has.  This bind is read-only too.
+	 */
+	if (mount("root/dev/null", "root/proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
 		return -1;
 	return 0;
 }

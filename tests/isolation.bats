@@ -38,6 +38,30 @@ calls() {
 	[[ $(grep -c 'Read-only file system' <<<"$stderr") == 5 ]]
 }
 
+@test "the host's device nodes are bound read-only, and still read and write" {
+	make_image
+	for root in '' --image=image; do
+		new_box ${root:+"$root"}
+		guest 'cat /proc/self/mountinfo' >mounts
+		[[ $(awk '$5 ~ /^.(dev.(null|zero|full|u?random|tty)|proc.keys)$/ { print substr($6, 1, 3) }' mounts | sort -u) == ro, ]]
+		[[ $(awk '$6 !~ /nodev/ && $5 !~ /^.(dev.|proc.keys)/' mounts) == '' ]]
+		guest 'echo a >/dev/null && echo a >>/dev/zero && test -w /dev/null && cat /dev/null && read -r _ </dev/urandom'
+		expect 1 guest 'cat /etc/passwd >/dev/full'
+		[[ $stderr == *"No space left"* ]]
+		sbx-delete -s box
+	done
+}
+
+@test "the init holds neither the proxy's password nor the host's settings" {
+	https_proxy=http://name:canary-password@127.0.0.1:1 new_box --allow allowed.invalid --label a=canary-label --env A=canary-env
+	mark=$(marker)
+	guest "sleep $mark &"
+	init=$(pgrep -x sbx-init -P "$(keeper_of "$mark")")
+	[[ $(python3 "$TESTS/helpers/memory.py" "$init" | grep -ao 'canary-[a-z]*' | sort -u) == canary-env ]]
+	refute grep -a canary "/proc/$init/cmdline"
+	[[ ! $(find "/proc/$init/fd" -lname '*memfd*') ]]
+}
+
 @test "the init's program cannot be changed through /proc/self/exe" {
 	new_box
 	guest 'ln -s /proc/self/exe link'

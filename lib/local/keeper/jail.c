@@ -62,14 +62,31 @@ hear_keeper(int channel, struct wire_message *message, struct error *err)
 	return wire_receive(channel, message, NULL) > 0 ? 0 : fail(err, "io_error", "no keeper");
 }
 
+/* The init lives among the guests, and the other fields hold the host's paths and proxy password.
+ */
+static int
+select_init_fields(const struct buf *fields, struct error *err)
+{
+	static const char *const keys[] = { "memory", "procs", "env" };
+	BUF_AUTO struct buf selected = { 0 };
+
+	for (size_t i = 0; i < COUNT(keys); i++)
+		FIELDS_EACH (value, fields, keys[i])
+			fields_add(&selected, keys[i], value);
+
+	int memfd = fields_to_memfd(&selected);
+
+	return memfd < 0 ? cannot_isolate(err, "prepare the init") : memfd;
+}
+
 /*
  * The init is executed through a read-only mount.  A guest can reach its file as /proc/self/exe,
  * and could otherwise change it on the host.
  */
 static int
-become_init(int channel, const struct wire_message *cgroup, struct error *err)
+become_init(int channel, int init_fields, const struct wire_message *cgroup, struct error *err)
 {
-	int fds[] = { channel, KEEPER_FIELDS, cgroup->fd_count ? cgroup->fds[0] : STDIN_FILENO,
+	int fds[] = { channel, init_fields, cgroup->fd_count ? cgroup->fds[0] : STDIN_FILENO,
 		cgroup->fd_count ? cgroup->fds[1] : STDIN_FILENO };
 	char *argv[] = { "sbx-init", cgroup->fd_count ? "cgroup" : NULL, NULL }, *envp[] = { NULL };
 	sigset_t none;
@@ -87,10 +104,12 @@ build_jail(int channel, const struct buf *fields, bool root, struct error *err)
 {
 	struct wire_message built = { .header.kind = WIRE_STATE, .fds = { -1 } }, mapped, cgroup;
 	struct host_files files;
-	int guards = root ? GUARD_OWN_UID : 0;
+	int guards = root ? GUARD_OWN_UID : 0, init_fields;
 
-	if (network_prepare(fields, err) < 0 || hear_keeper(channel, &mapped, err) < 0 ||
-	    rootfs_open(fields, &files, err) < 0 || become_guest(root, err) < 0)
+	if (network_prepare(fields, err) < 0 ||
+	    (init_fields = select_init_fields(fields, err)) < 0 ||
+	    hear_keeper(channel, &mapped, err) < 0 || rootfs_open(fields, &files, err) < 0 ||
+	    become_guest(root, err) < 0)
 		return -1;
 	if (sethostname("sandbox", 7) < 0)
 		return cannot_isolate(err, "name the sandbox");
@@ -105,7 +124,7 @@ build_jail(int channel, const struct buf *fields, bool root, struct error *err)
 	built.header.detail = guards;
 	built.fd_count = built.fds[0] >= 0;
 	wire_send(channel, &built, NULL, 0);
-	return become_init(channel, &cgroup, err);
+	return become_init(channel, init_fields, &cgroup, err);
 }
 
 int

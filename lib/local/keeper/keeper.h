@@ -8,7 +8,7 @@
  *     init disk image mount source     the file system: "source" is each mount's path on the host
  *     layer build                      a set-up: "build" is set while it is made, to its size limit
  *     workspace home                   set if that folder of the set-up will be copied in
- *     memory procs env                 the init
+ *     memory procs env                 the init, which gets no others
  */
 #pragma once
 #include "local/cgroup.h"

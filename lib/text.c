@@ -166,6 +166,13 @@ read_url(const char *at, char *byte)
 	return *at == '%' && read_hex(at + 1, byte) ? 3 : read_plain(at, byte);
 }
 
+void
+text_decode_url(struct buf *out, const char *string)
+{
+	for (char byte; *string; buf_add(out, &byte, 1))
+		string += read_url(string, &byte);
+}
+
 static size_t
 read_json(const char *at, char *byte)
 {

@@ -34,6 +34,8 @@ bool text_mentions(const char *text, const char *const *phrases);
  * is a stand-in of under eight bytes, such as "none", which would blot out ordinary words.
  */
 void text_hide(struct buf *text, const char *secret);
+/* Appends the string with each %XX as its byte. */
+void text_decode_url(struct buf *out, const char *string);
 /* Appends a blank, and the string as one word in which a shell expands nothing. */
 void text_add_shell_word(struct buf *out, const char *string);
 

@@ -51,6 +51,18 @@ f()</pre><footer>Legal</footer>'
 	[[ $(sources) == / && ! -e $scratch/other ]]
 }
 
+@test "a URL's password is never shown, nor kept as a page's source" {
+	page index.html text
+	open_site
+	for login in me:canary :canary; do
+		fails no_pages "no page" doc-crawl "${site/\/\////$login@}/"
+		[[ $output$stderr != *canary* ]]
+	done
+	serve redirect.py "http://me:$(printf 'canary%.0s' {1..400})@127.0.0.1:$port/"
+	fails no_pages "no page" doc-crawl "http://127.0.0.1:$port/"
+	[[ $stderr == *'redirects to http://me:***@127.0.0.1'* && $stderr != *canary* ]]
+}
+
 @test "robots.txt is honoured: our own group, the longest rule, and wildcards" {
 	page index.html "$(links open.html shut/a.html shut/yes.html x.txt x.txt.html)"
 	for name in open.html shut/a.html shut/yes.html x.txt x.txt.html; do page $name text; done

@@ -85,6 +85,7 @@ sys.stdout.buffer.write(proxy.makefile("rb").read())'
 	for rule in '*' 'https://pypi.org' 'a.*.org' 'a:0' 'a:65536' ''; do
 		fails usage "--allow needs HOST[:PORT]" sbx-create --allow "$rule"
 	done
+	fails usage "not 'https://me:***@a.invalid/'" sbx-create --allow "https://me:$(printf %0300d 0)@a.invalid/"
 	fails usage "give one" sbx-create --allow a --net open
 }
 

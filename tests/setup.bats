@@ -147,3 +147,33 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	[[ $stderr == *"cannot place"* || $stderr == *"user/a': Is a directory"* ]]
 	[[ ! $(ls -A canary) ]]
 }
+
+@test "an index's password shows neither in a set-up's log nor where its tail is cut" {
+	export PIP_INDEX_URL=https://me:canary%2Fpass%40word-canary@index.invalid/simple
+	fails setup_failed '***@index.invalid' sbx-create --setup 'echo "$PIP_INDEX_URL"; printf %568s . | tr " " .; exit 1'
+	[[ $output$stderr != *canary* ]]
+	cat >spell.py <<-'END'
+		import base64, os, time, urllib.parse as p
+		url = os.environ["PIP_INDEX_URL"]
+		word = p.unquote(p.urlsplit(url).password)
+		for text in url, word, p.quote(word), p.quote(url, safe=""), base64.b64encode(f"me:{word}".encode()).decode():
+		    for byte in text.encode():
+		        os.write(1, bytes([byte])), os.write(2, b"\n"), time.sleep(0.001)
+		    print()
+		print(word * 30000, end="")
+	END
+	expect 0 sbx-create --mount spell.py --setup "python3 $PWD/spell.py"
+	[[ $(sed 1d <<<"$stderr" | tr -s '*\n' | xargs) == 'https://me:*@index.invalid/simple * * https%3A%2F%2Fme%3A*%40index.invalid%2Fsimple * *' ]]
+}
+
+@test "a set-up's passwords are hidden wherever they were given, and however they were typed" {
+	mkdir ~/.pip
+	printf '[global]\r\nextra-index-url =\r\n  https://canary-token-1:@a.invalid/\r\n  https://me:canary/2@3@b.invalid\r\n' >~/.pip/pip.conf
+	echo 'registry="https://me:cnry@c.invalid/"' >~/.npmrc
+	https_proxy=me:canary-proxy@d.invalid:1 GOPROXY=https://e.invalid,https://canary-token-2@f.invalid,direct \
+		expect 0 sbx-create --env HF_TOKEN=canary-token-3 --env PLAIN=http://g.invalid:80/a@b \
+		--setup "env; cat /tmp/.sbx-settings/*/pip/*; : $(printf %130s .) https://me:canary-in-the-line@h.invalid"
+	[[ $stderr != *canary* && $stderr != *cnry* && $stderr == *PLAIN=http://g.invalid:80/a@b* ]]
+	[[ $stderr == *'https://***:@a.invalid/'*'https://me:***@b.invalid'* && $stderr == *'e.invalid,https://***@f.invalid,direct'* ]]
+	[[ $(cached) == *'https://me:***@h.invalid' ]]
+}

@@ -8,6 +8,7 @@
 #include "doc/fetch.h"
 #include "http.h"
 #include "os.h"
+#include "secrets.h"
 #include "text.h"
 
 #define MAX_REDIRECTS 5
@@ -118,12 +119,13 @@ enqueue(struct crawl *crawl, const char *url, double depth, double redirects)
 static void
 follow_redirect(struct crawl *crawl, const struct fetch *fetch, jv item)
 {
-	AUTO_FREE char *url = http_resolve(fetch->url, fetch->location.data);
+	AUTO_FREE char *url = http_resolve(fetch->url, fetch->location.data),
+	               *shown = without_passwords(fetch->location.data);
 	double depth = json_number(item, "depth"), redirects = json_number(item, "redirects") + 1;
 
 	if (!url || redirects > MAX_REDIRECTS ||
 	    !(depth == 0 ? same_host(url, fetch->url) : in_scope(crawl, url)))
-		say("skipped %s: it redirects to %s", fetch->url, fetch->location.data);
+		say("skipped %s: it redirects to %s", fetch->url, shown);
 	else if (in_scope(crawl, url) || set_scope(crawl, url))
 		enqueue(crawl, url, depth, redirects);
 }
@@ -209,7 +211,8 @@ doc_crawl_web(const char *url, const struct doc_limits *limits, jv *pages)
 		.got = jv_object(), .robots = jv_null() };
 	AUTO_FREE char *start = http_resolve(url, "");
 
-	if (!start) {
+	/* A login with no user's name passes http_resolve(). */
+	if (!start || memchr(start, '@', path_of(start) - start)) {
 		say("skipped a URL: it is malformed, or holds a login, which would reach the model");
 	} else if (set_scope(&crawl, start)) {
 		enqueue(&crawl, start, 0, 0);

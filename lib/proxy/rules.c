@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "proxy/proxy.h"
+#include "secrets.h"
 
 static bool
 is_name(const char *host)
@@ -66,10 +67,13 @@ proxy_parse_rule(const char *text, struct proxy_target *rule, struct error *err)
 	size_t star = strncmp(text, "*.", 2) == 0 ? 2 : 0;
 
 	if (strlen(text) > 253 || !proxy_parse_target(text + star, strlen(text + star), rule) ||
-	    (star && *rule->host == '['))
+	    (star && *rule->host == '[')) {
+		AUTO_FREE char *shown = without_passwords(text);
+
 		return fail(err, "usage",
 		    "--allow needs HOST[:PORT], such as pypi.org, '*.hf.co' or localhost:8000, not '%.200s'",
-		    text);
+		    shown);
+	}
 	memmove(rule->host + star, rule->host, strlen(rule->host) + 1);
 	memcpy(rule->host, "*.", star);
 	return 0;

@@ -63,6 +63,16 @@ api_account(void)
 	return SHA256Data((const uint8_t *)both, strlen(both), digest);
 }
 
+char *
+api_quote(const char *words)
+{
+	struct buf safe = { 0 };
+
+	buf_add_string(&safe, words);
+	text_hide(&safe, key);
+	return safe.data;
+}
+
 int
 api_sleep(long long ms, struct error *err)
 {
@@ -100,6 +110,7 @@ take_answer(const struct call *call, struct http_response *response, struct erro
 	        json_is(*call->reply, JSON_OBJECT | JSON_ARRAY)))
 		return 0;
 	api_last.unsure = true;
+	text_hide(body, key);
 	return fail(err, "provider_error", "the answer of %s is not JSON; check %s: %.200s",
 	    provider->name, provider->base_variables[0], buf_string(body));
 }
@@ -127,6 +138,7 @@ send_once(const struct call *call, const struct http_request *request, long long
 	} else if (code >= 200 && code < 300) {
 		status = take_answer(call, &response, err);
 	} else {
+		text_hide(&response.body, key);
 		failure_explain(code, &response.body, err);
 		api_last.unsure = code >= 500 || code == 408;
 		api_last.ongoing = api_last.unsure && code != 500 && code != 503;

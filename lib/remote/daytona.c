@@ -121,9 +121,12 @@ toolbox(jv machine, struct call call, struct error *err)
 
 	const char *url = json_string(named, "url");
 
-	if (!api_may_trust(url))
+	if (!api_may_trust(url)) {
+		AUTO_FREE char *shown = api_quote(url);
+
 		return fail(err, "provider_error",
-		    "daytona names '%.200s' for commands, which is no place for a key", url);
+		    "daytona names '%.200s' for commands, which is no place for a key", shown);
+	}
 	call.path = xformat("%s%s%s%s", url, url[strlen(url) - 1] == '/' ? "" : "/", id, path);
 	call.body = json_take(&body);
 	return api_call(&call, err);

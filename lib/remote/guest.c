@@ -80,9 +80,12 @@ guest_call(jv machine, const char *const *words, long long wait_ms, struct guest
 	if (!answer || guest_parse(json_string(output, ""), answer) == 0)
 		return 0;
 	api_last.unsure = true;
+
+	AUTO_FREE char *printed = api_quote(json_string(output, ""));
+
 	return fail_for_now(err, "provider_error",
 	    "%s did not run our script to its end, which printed '%.300s'", provider->name,
-	    json_string(output, ""));
+	    printed);
 }
 
 static void

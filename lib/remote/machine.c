@@ -58,11 +58,13 @@ machine_describe(jv sandbox, jv *machine, struct error *err)
 	json_set(&labels, TAG_LABEL, jv_null());
 	json_set(&labels, NAME_LABEL, jv_null());
 	json_set(machine, "labels", json_take(&labels));
-	if (!sbx_is_name(json_string(*machine, "id")))
-		return fail(err, "provider_error",
-		    "%s gave a sandbox the id '%.100s', which we cannot use", provider->name,
-		    json_string(*machine, "id"));
-	return 0;
+	if (sbx_is_name(json_string(*machine, "id")))
+		return 0;
+
+	AUTO_FREE char *id = api_quote(json_string(*machine, "id"));
+
+	return fail(err, "provider_error", "%s gave a sandbox the id '%.100s', which we cannot use",
+	    provider->name, id);
 }
 
 jv
@@ -169,11 +171,12 @@ machine_await(jv *machine, long long patience, struct error *err)
 		return fail(err, "sandbox_not_found",
 		    "the sandbox '%s:%s' is stopped or paused; start it there, or make another",
 		    provider->name, id);
-	if (machine_is(*machine, "failed"))
+	if (machine_is(*machine, "failed")) {
+		AUTO_FREE char *reason = api_quote(json_string(*machine, "reason"));
+
 		return fail(err, "provider_error", "the sandbox '%s:%s' failed: %s", provider->name,
-		    id,
-		    json_has(*machine, "reason") ? json_string(*machine, "reason")
-		                                 : "no reason was given");
+		    id, *reason ? reason : "no reason was given");
+	}
 	json_replace(&known, jv_copy(*machine));
 	return 0;
 }

@@ -88,6 +88,8 @@ extern struct api_last {
 int api_start(struct error *err);
 /* Tells this account at this address from others, without giving the key away. */
 const char *api_account(void);
+/* A copy of the server's words without the key, to be cut and shown.  The caller frees it. */
+char *api_quote(const char *words);
 /* Whether the key may go to an address that the service named. */
 bool api_may_trust(const char *url);
 

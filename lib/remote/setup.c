@@ -8,6 +8,7 @@
 #include "os.h"
 #include "remote/remote.h"
 #include "remote/store.h"
+#include "sbx/setup.h"
 #include "text.h"
 
 static int
@@ -21,7 +22,7 @@ build(const struct sbx_spec *given, jv *id, struct error *err)
 	JSON_AUTO jv machine = jv_null();
 	struct sbx box = { 0 };
 
-	say("running the set-up, once: %.200s", given->setup);
+	sbx_announce_setup(given);
 	if (remote_start(NULL, &spec, NULL, &machine, err) < 0)
 		return !error_is(err, "quota_exceeded")
 		    ? -1
@@ -119,7 +120,7 @@ build_and_store(const struct sbx_spec *spec, const char *key, jv *id, struct err
 		return -1;
 
 	JSON_AUTO jv entry = json_object("backend", json_text(provider->name), "account",
-	    json_text(api_account()), "snapshot", jv_copy(*id), "command", json_text(spec->setup),
+	    json_text(api_account()), "snapshot", jv_copy(*id), "command", sbx_setup_line(spec),
 	    "image", json_text(spec->image), "created_at", json_time(time(NULL)));
 
 	if (store_write(key, entry, err) == 0)

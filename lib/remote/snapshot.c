@@ -12,9 +12,13 @@ snapshot_look(const char *id, jv *snapshot, struct error *err)
 		" failed error build_failed paused suspended ", NULL };
 	JSON_AUTO jv got = jv_null();
 
-	if (!sbx_is_name(id))
+	if (!sbx_is_name(id)) {
+		AUTO_FREE char *shown = api_quote(id);
+
 		return fail(err, "provider_error",
-		    "%s gave a snapshot the id '%.100s', which we cannot use", provider->name, id);
+		    "%s gave a snapshot the id '%.100s', which we cannot use", provider->name,
+		    shown);
+	}
 	if (api(err, "GET", xformat("%s/%s", provider->snapshots, id), .reply = &got) < 0 &&
 	    api_last.status != 404)
 		return -1;
@@ -22,12 +26,13 @@ snapshot_look(const char *id, jv *snapshot, struct error *err)
 	const char *state = json_string(got, json_has(got, "state") ? "state" : "status");
 	AUTO_FREE char *reason = xformat("%s%s%s", json_string(got, "error"),
 	    json_string(got, "errorReason"), json_string(got, "failureReason"));
+	AUTO_FREE char *shown = api_quote(*reason ? reason : state);
 	bool cold = json_has(got, "readyCount") &&
 	    json_number(got, "readyCount") < MAX(1, json_number(got, "poolSize"));
 
 	json_replace(snapshot,
-	    json_object("id", jv_copy(json_at(got, "id")), "reason",
-	        json_text(*reason ? reason : state), "cold", cold ? jv_true() : jv_null(), "state",
+	    json_object("id", jv_copy(json_at(got, "id")), "reason", json_text(shown), "cold",
+	        cold ? jv_true() : jv_null(), "state",
 	        api_last.status == 404 ? json_text("gone") : machine_state(state, states)));
 	return 0;
 }

@@ -12,17 +12,18 @@
 
 #include "local/setup/setup.h"
 #include "os.h"
-#include "sbx/sbx.h"
+#include "sbx/setup.h"
 #include "text.h"
 
 static int
-put_settings(const struct sbx *box, jv files, struct error *err)
+put_settings(const struct sbx *box, jv files, struct secrets *secrets, struct error *err)
 {
 	JSON_EACH_KEY (file, files) {
 		BUF_AUTO struct buf text = { 0 };
 
 		if (read_file(AT_FDCWD, json_string(file.value, ""), 16 << 20, &text) < 0)
 			return fail_errno(err, "cannot read '%s'", json_string(file.value, ""));
+		secrets_add_urls(secrets, buf_string(&text));
 		if (sbx_put_bytes(box, file.key, text.data, text.len, 0600, err) < 0)
 			return -1;
 	}
@@ -45,10 +46,13 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 	bool open_net = !given->allow.count || given->setup_open_net;
 	__attribute__((cleanup(settings_release))) struct settings settings;
 	WORDS_AUTO struct words env = { 0 }, mounts = { 0 };
+	SECRETS_AUTO struct secrets secrets = { 0 };
 	struct sbx box = { &local_backend };
 	struct error late;
 
 	settings_gather(open_net, &settings);
+	JSON_EACH (pair, settings.env)
+		secrets_add_variable(&secrets, json_string(pair.value, ""));
 	add_strings(&env, settings.env, &given->env);
 	add_strings(&mounts, settings.folders, &given->mounts);
 	random_token(box.name);
@@ -66,9 +70,9 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 	if (local_start(&box, &spec, layer, given->setup_disk, NULL, err) < 0)
 		return -1;
 
-	int status = put_settings(&box, settings.files, err) < 0
+	int status = put_settings(&box, settings.files, &secrets, err) < 0
 	    ? -1
-	    : sbx_run_setup(&box, given, box_exec, err);
+	    : sbx_run_setup_hiding(&box, given, &secrets, box_exec, err);
 
 	/* Only the keeper's word proves that no process can still write. */
 	return local_delete(&box, status < 0 ? &late : err) < 0 ? -1 : status;
@@ -110,7 +114,7 @@ measure(const struct setup *layer, const struct guest_folder *folder, jv *info)
 static int
 freeze(const struct sbx_spec *spec, const struct setup *layer, int cache, struct error *err)
 {
-	JSON_AUTO jv info = json_object("command", json_text(spec->setup), "image",
+	JSON_AUTO jv info = json_object("command", sbx_setup_line(spec), "image",
 	    json_text(spec->image), "created_at", json_time(time(NULL)));
 	BUF_AUTO struct buf text = { 0 };
 
@@ -150,7 +154,7 @@ build(const struct sbx_spec *spec, struct setup *setup, int cache, const char *c
 
 	flock(layer.folder, LOCK_SH);
 	flock(cache, LOCK_UN);
-	say("running the set-up, once: %.200s", spec->setup);
+	sbx_announce_setup(spec);
 	if (status == 0 && fill(spec, &layer, err) == 0 && freeze(spec, &layer, cache, err) == 0)
 		return setup_open(setup, err) > 0
 		    ? 0

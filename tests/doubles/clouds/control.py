@@ -5,7 +5,7 @@ GET  snapshots   {id, name, state, sandbox} for each
 GET  stats       {created, faults}: how many of each there have been
 POST sandboxes   {count}: makes sandboxes that are someone else's, and gives their ids
 POST expire      ends every sandbox now
-POST fault       {op, kind, times, skip, seconds, location}: plans a fault; faults.py has the kinds
+POST fault       {op, kind, times, skip, seconds, location, status, body}: plans a fault; see faults.py
 POST release     lets the requests go on that met the fault "held"
 POST chaos       {seed, rate}: gives each later request that chance of a passing fault
 """
@@ -20,6 +20,7 @@ NUMBER = (int, float)
 OPS = {"create", "get", "list", "extend", "delete", "run", "write", "read", "other", "*"}
 OPS |= {"snapshot", "get_snapshot", "delete_snapshot"}
 FAULT = {"op": OPS, "kind": KINDS, "times": NATURAL, "skip": NATURAL, "seconds": NUMBER, "location": str}
+FAULT |= {"status": NATURAL, "body": str}  # of the fault "answer"
 
 
 def describe(box):

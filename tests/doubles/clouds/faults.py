@@ -10,7 +10,7 @@ CHAOS = ("429", "500", "500-after", "drop", "drop-after", "slow")
 # The provider's handler acts these out, so they wait for an op that has such a handler.
 ACTED = {"cut": {"run"}, "ignore-network": {"create"}, "fail-start": {"create", "snapshot"}}
 ACTED |= {"cold": {"get_snapshot"}, "suspended": {"get_snapshot"}}  # on Lizard
-KINDS = {*CHAOS, *ACTED, "drop-slow", "held", "credit", "quota", "redirect"}
+KINDS = {*CHAOS, *ACTED, "drop-slow", "held", "credit", "quota", "redirect", "answer"}
 LONGEST_HOLD = 60
 
 
@@ -78,6 +78,8 @@ def suffer(fault, service, request, carry_out, hang_up):
             return service.error(request, service.no_credit())
         case "quota":
             return service.error(request, service.over_quota())
+        case "answer":
+            return Reply(fault["body"].encode(), fault["status"])
         case "redirect":
             return Reply(b"", 307, {"Location": fault.get("location", "/")})
     request.fault = kind

@@ -34,9 +34,13 @@ get(struct sbx_path_work *work, const struct sbx *box, const char *path, jv *ite
 static int
 work(jv *record, struct error *err)
 {
-	/* The next tool must be able to read the record. */
+	JSON_AUTO jv rest = jv_copy(*record);
 	struct fetching fetching = { { "fetched", NULL, get }, RECORD_LIMIT - (4 << 20) };
 
+	/* The next tool must be able to read the record. */
+	json_delete(&rest, "fetched");
+	if (!to && tool_prints_records())
+		fetching.room = record_room(rest, fetching.room);
 	return sbx_each_path(record, &fetching.work, err);
 }
 

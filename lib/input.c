@@ -10,11 +10,8 @@
 #include "os.h"
 #include "text.h"
 
-static int
-too_deep(struct error *err)
-{
-	return fail(err, "too_large", "the record's nesting passes the limit of %d", NESTING_LIMIT);
-}
+/* A record that is too large is passed over only this far, since it may have no end. */
+#define SKIP_LIMIT (4LL * RECORD_LIMIT)
 
 /* libjq 1.6 keeps numbers as doubles, which silently changes a 64-bit id. */
 static void
@@ -33,20 +30,15 @@ warn_if_rounded(double number)
 		say("warning: this libjq rounds integers above 2^53; write them as strings");
 }
 
-static int
-inspect(jv value, int depth, struct error *err)
+static void
+inspect_numbers(jv value)
 {
 	if (json_is(value, JSON_NUMBER))
 		warn_if_rounded(json_number(value, ""));
-	if (depth > NESTING_LIMIT && json_is(value, JSON_ARRAY | JSON_OBJECT))
-		return too_deep(err);
 	JSON_EACH (each, value)
-		if (inspect(each.value, depth + 1, err) < 0)
-			return -1;
+		inspect_numbers(each.value);
 	JSON_EACH_KEY (each, value)
-		if (inspect(each.value, depth + 1, err) < 0)
-			return -1;
-	return 0;
+		inspect_numbers(each.value);
 }
 
 static int
@@ -62,9 +54,10 @@ read_more(struct input *input, struct error *err)
 	return got < 0 ? fail_errno(err, "cannot read the input") : 0;
 }
 
-/* Gives the parser the next run of whole characters and escapes, or the end of the input. */
+/* Moves `fed` past the next run of whole characters and escapes.  Returns its length, 0 at the end.
+ */
 static int
-feed(struct input *input, struct error *err)
+take_run(struct input *input, struct error *err)
 {
 	for (;;) {
 		char *next = input->bytes.data + input->fed;
@@ -76,9 +69,8 @@ feed(struct input *input, struct error *err)
 		if (len > 0 || (left == 0 && input->ended)) {
 			for (size_t i = 0; i < len; i++)
 				input->line += next[i] == '\n';
-			jv_parser_set_buf(input->parser, next, (int)len, len > 0);
 			input->fed += len;
-			return 0;
+			return (int)len;
 		}
 		if (left - valid >= 4 || input->ended)
 			return fail(err, "invalid_json",
@@ -89,11 +81,28 @@ feed(struct input *input, struct error *err)
 	}
 }
 
+/* The last bytes of the latest run. */
+static char *
+run_end(const struct input *input, size_t len)
+{
+	return input->bytes.data + input->fed - len;
+}
+
+static int
+feed(struct input *input, struct error *err)
+{
+	int len = take_run(input, err);
+
+	if (len >= 0)
+		jv_parser_set_buf(input->parser, run_end(input, len), len, len > 0);
+	return len;
+}
+
 /* Blanks the byte order marks that `cat` leaves between files.  Returns the size of the gap. */
 static size_t
 skip_gap(struct input *input, size_t unparsed)
 {
-	char *start = input->bytes.data + input->fed - unparsed, *at = start;
+	char *start = run_end(input, unparsed), *at = start;
 
 	for (;;) {
 		at += strspn(at, " \t\r\n");
@@ -103,15 +112,76 @@ skip_gap(struct input *input, size_t unparsed)
 	}
 }
 
-static int
-malformed(jv invalid, struct error *err)
+/* A new parser for the rest of the run, whose messages still count lines from the start. */
+static void
+restart_parser(struct input *input, size_t rest)
 {
-	JSON_AUTO jv message = jv_invalid_get_msg(jv_copy(invalid));
+	long long line = input->line;
 
-	if (text_starts(json_string(message, ""), "Exceeds depth limit"))
-		return too_deep(err);
-	return fail(err, "invalid_json", "malformed JSON: %s; the input must be JSON objects",
-	    json_string(message, ""));
+	for (size_t i = 0; i < rest; i++)
+		line -= run_end(input, rest)[i] == '\n';
+	jv_parser_free(input->parser);
+	input->parser = jv_parser_new(0);
+	for (; line > 0; line--) {
+		jv_parser_set_buf(input->parser, "\n", 1, true);
+		jv_free(jv_parser_next(input->parser));
+	}
+	jv_parser_set_buf(input->parser, run_end(input, rest), (int)rest, true);
+}
+
+/* Finds the end of a record that is too large, so that the next is answered.  Returns -1. */
+static int
+pass_over(struct input *input, size_t rest, struct error *err)
+{
+	struct record_scan *scan = &input->scan;
+
+	for (int len; scan->depth > 0 && scan->size <= SKIP_LIMIT;) {
+		if ((len = rest ? (int)rest : take_run(input, err)) <= 0)
+			break;
+		rest = len - record_scan(scan, run_end(input, len), len);
+	}
+	input->broken = !scan->closed;
+	restart_parser(input, rest);
+	return record_refuse(scan->excess, err);
+}
+
+static int
+parse_next(struct input *input, jv *value, struct error *err)
+{
+	struct record_scan *scan = &input->scan;
+
+	for (;;) {
+		if (jv_parser_remaining(input->parser) == 0 && feed(input, err) < 0)
+			break;
+
+		size_t before = jv_parser_remaining(input->parser);
+		size_t rest = before - (before && !scan->size ? skip_gap(input, before) : 0);
+		JSON_AUTO jv parsed = jv_parser_next(input->parser);
+		JSON_AUTO jv message =
+		    jv_is_valid(parsed) ? jv_null() : jv_invalid_get_msg(jv_copy(parsed));
+		const char *complaint = json_string(message, "");
+		size_t unparsed = *complaint ? 0 : jv_parser_remaining(input->parser);
+
+		rest -= record_scan(scan, run_end(input, rest), rest - unparsed);
+		if (text_starts(complaint, "Exceeds depth limit"))
+			scan->excess = RECORD_TOO_DEEP;
+		if (scan->excess)
+			return pass_over(input, rest, err);
+		if (*complaint) {
+			error_set(err, "invalid_json",
+			    "malformed JSON: %s; the input must be JSON objects", complaint);
+			break;
+		}
+		if (jv_is_valid(parsed)) {
+			inspect_numbers(parsed);
+			json_replace(value, json_take(&parsed));
+			return 1;
+		}
+		if (before == 0 && input->ended)
+			return 0;
+	}
+	input->broken = true;
+	return -1;
 }
 
 int
@@ -121,28 +191,15 @@ input_next(struct input *input, jv *value, struct error *err)
 		input->parser = jv_parser_new(0);
 		buf_add(&input->bytes, "", 0);
 	}
-	for (;;) {
-		if (jv_parser_remaining(input->parser) == 0 && feed(input, err) < 0)
-			return -1;
 
-		size_t before = jv_parser_remaining(input->parser);
-		size_t gap = before && !input->size ? skip_gap(input, before) : 0;
-		JSON_AUTO jv parsed = jv_parser_next(input->parser);
+	int got = input->broken ? 0 : parse_next(input, value, err);
 
-		if (!jv_is_valid(parsed) && jv_invalid_has_msg(jv_copy(parsed)))
-			return malformed(parsed, err);
-		input->size += before - gap - jv_parser_remaining(input->parser);
-		if (input->size > RECORD_LIMIT)
-			return fail(err, "too_large",
-			    "a record passes the limit of 64 MiB; send large files with sbx-put PATH");
-		if (jv_is_valid(parsed)) {
-			input->size = 0;
-			json_replace(value, json_take(&parsed));
-			return inspect(*value, 1, err) < 0 ? -1 : 1;
-		}
-		if (before == 0 && input->ended)
-			return 0;
-	}
+	if (got < 0)
+		json_replace(value, record_scan_salvage(&input->scan));
+	/* A bare word ends only with the next byte, which may have begun another value. */
+	if (got <= 0 || input->scan.closed || (!input->scan.depth && !input->scan.in_string))
+		record_scan_release(&input->scan);
+	return got;
 }
 
 double
@@ -163,4 +220,5 @@ input_release(struct input *input)
 		jv_parser_free(input->parser);
 	input->parser = NULL;
 	buf_release(&input->bytes);
+	record_scan_release(&input->scan);
 }

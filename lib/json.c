@@ -260,7 +260,8 @@ json_escaped_size(const char *text, size_t len)
 	for (size_t i = 0; i < len; i++) {
 		unsigned char c = text[i];
 
-		size += c && strchr("\"\\\n\r\t", c) ? 1 : c < ' ' || c == 0x7f ? 5 : 0;
+		if (c < ' ' || c == '"' || c == '\\' || c == 0x7f)
+			size += c && strchr("\"\\\n\r\t\b\f", c) ? 1 : 5;
 	}
 	return size;
 }

@@ -82,7 +82,7 @@ size_t json_mend_surrogates(char *text, size_t len, bool more);
 int json_parse(const char *bytes, size_t len, jv *out, struct error *err);
 /* A small file of our own making; null if it is missing or malformed. */
 jv json_load(int folder, const char *path);
-/* The size of this UTF-8 text as a JSON string, at most. */
+/* The size of this UTF-8 text as a JSON string, without the quotes. */
 size_t json_escaped_size(const char *text, size_t len);
 void json_dump(struct buf *out, jv value);
 void json_dump_line(struct buf *out, jv value);

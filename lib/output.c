@@ -17,6 +17,8 @@ static char spool_path[PATH_MAX + 32]; /* empty if the spool has no name */
 static int spool = -1;
 static off_t spooled;
 static bool unread;
+static bool holds_text;         /* which a terminal must get escaped */
+static struct error unreported; /* why the file will not be written */
 
 static int
 cannot_write(struct error *err)
@@ -50,20 +52,49 @@ output_open(const char *path, struct error *err)
 	snprintf(spool_path, sizeof spool_path, "%.*s.sbx-%s",
 	    slash ? (int)(slash + 1 - target) : 0, target, token);
 	spool = open(spool_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+	if (spool < 0 && (errno == ENOSPC || errno == EDQUOT)) {
+		cannot_write(&unreported);
+		return 0;
+	}
+	atexit(output_abandon);
 	if (spool < 0 || (exists && fchmod(spool, old.st_mode & 0777) < 0))
 		return cannot_write(err);
 	return 0;
 }
 
 static int
+write_escaped(int to, const char *bytes, size_t len)
+{
+	BUF_AUTO struct buf escaped = { 0 };
+
+	text_escape(&escaped, bytes, len);
+	return write_all(to, escaped.data, escaped.len);
+}
+
+/* The length of a full chunk without its last character, which may be cut short. */
+static ssize_t
+whole_characters(const char *chunk)
+{
+	ssize_t len = CHUNK - 1;
+
+	while (len > CHUNK - 4 && (chunk[len] & 0xc0) == 0x80)
+		len--;
+	return len;
+}
+
+static int
 copy_spool(int to)
 {
+	bool escape = holds_text && isatty(to);
 	char chunk[CHUNK];
 
 	for (off_t at = 0; at < spooled;) {
 		ssize_t got = pread(spool, chunk, spooled - at < CHUNK ? spooled - at : CHUNK, at);
 
-		if (got <= 0 || write_all(to, chunk, got) < 0)
+		if (escape && got == CHUNK)
+			got = whole_characters(chunk);
+		if (got <= 0 ||
+		    (escape ? write_escaped(to, chunk, got) : write_all(to, chunk, got)) < 0)
 			return -1;
 		at += got;
 	}
@@ -78,15 +109,19 @@ spill(void)
 	fd_close(&spool);
 }
 
-int
-output_write(const char *bytes, size_t len, struct error *err)
+static int
+write_stdout(const char *bytes, size_t len, bool escape, struct error *err)
 {
-	if (spool < 0) {
-		if (write_all(STDOUT_FILENO, bytes, len) == 0)
-			return 0;
-		unread = errno == EPIPE;
-		return fail_errno(err, "cannot write to standard output");
-	}
+	if ((escape ? write_escaped(STDOUT_FILENO, bytes, len)
+	            : write_all(STDOUT_FILENO, bytes, len)) == 0)
+		return 0;
+	unread = errno == EPIPE;
+	return fail_errno(err, "cannot write to standard output");
+}
+
+static int
+write_spool(const char *bytes, size_t len, struct error *err)
+{
 	if (write_all(spool, bytes, len) < 0) {
 		cannot_write(err);
 		spill();
@@ -97,14 +132,31 @@ output_write(const char *bytes, size_t len, struct error *err)
 }
 
 int
+output_write(const char *bytes, size_t len, struct error *err)
+{
+	if (spool >= 0 && write_spool(bytes, len, &unreported) == 0)
+		return 0;
+	return write_stdout(bytes, len, false, err);
+}
+
+static int
+report_failure(struct error *err)
+{
+	if (!*unreported.code)
+		return 0;
+	*err = unreported;
+	*unreported.code = '\0';
+	return -1;
+}
+
+int
 output_text(const char *bytes, size_t len, struct error *err)
 {
-	BUF_AUTO struct buf escaped = { 0 };
-
-	if (spool >= 0 || !isatty(STDOUT_FILENO))
-		return output_write(bytes, len, err);
-	text_escape(&escaped, bytes, len);
-	return output_write(escaped.data, escaped.len, err);
+	holds_text = true;
+	if (report_failure(err) < 0)
+		return -1;
+	return spool >= 0 ? write_spool(bytes, len, err)
+	                  : write_stdout(bytes, len, isatty(STDOUT_FILENO), err);
 }
 
 static int
@@ -124,7 +176,7 @@ output_close(bool keep, struct error *err)
 	int status = 0;
 
 	if (spool < 0)
-		return 0;
+		return report_failure(err);
 	if (keep && move_into_place() < 0)
 		status = cannot_write(err);
 	if (!keep || status < 0)

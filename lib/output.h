@@ -3,9 +3,12 @@
 #include "buf.h"
 
 int output_open(const char *path, struct error *err);
-/* If the spool cannot take the bytes, its contents and all later output go to stdout. */
+/* If the spool cannot take the bytes, all output goes to stdout, and output_close() fails. */
 int output_write(const char *bytes, size_t len, struct error *err);
-/* The same, but control characters are escaped on a terminal. */
+/*
+ * The same, but control characters are escaped on a terminal.  If the spool cannot take the bytes,
+ * this call fails, and a second one writes them to stdout.
+ */
 int output_text(const char *bytes, size_t len, struct error *err);
 /* Moves the spool into place, or with keep false, or on failure, prints it to stdout. */
 int output_close(bool keep, struct error *err);

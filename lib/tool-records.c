@@ -39,36 +39,68 @@ attach_error(jv *record, const struct error *err)
 	tool_attach_error(record, err);
 }
 
-static int
-print_record(jv record, struct error *err)
+/* The error replaces the keys that are too large, so that the sandbox can still be deleted. */
+static void
+cut_down(jv *record, struct error *err)
 {
-	BUF_AUTO struct buf lines = { 0 };
+	BUF_AUTO struct buf removed = { 0 };
 
-	if (tool_raw || (tool_setting.filter && json_has(record, "error")))
+	record_keep_small_keys(record, &removed);
+	error_set(err, err->code, "%s (left out: %s)", err->message, buf_string(&removed));
+}
+
+static int
+format_record(jv *record, struct buf *lines, struct error *err)
+{
+	if (tool_raw || (tool_setting.filter && json_has(*record, "error")))
 		return 0;
-	if (!tool_setting.filter)
-		json_dump_line(&lines, record);
-	else if (filter_apply(record, &lines, err) < 0)
-		return -1;
-	if (output_text(lines.data, lines.len, err) == 0)
+	if (tool_setting.filter)
+		return filter_apply(*record, lines, err);
+	if (record_dump(lines, *record, err) == 0)
+		return 0;
+	cut_down(record, err);
+	return -1;
+}
+
+static int
+print_lines(const struct buf *lines, struct error *err)
+{
+	if (!lines->len || output_text(lines->data, lines->len, err) == 0)
 		return 0;
 	tally.output_broken = true;
 	return -1;
 }
 
+/* The record was cut down, or with -o, stdout may take what the file could not. */
+static void
+print_again(jv *record, struct buf *lines)
+{
+	struct error ignored;
+
+	/* A filter's result is the user's answer, and has no place for the error. */
+	if (!tool_setting.filter) {
+		buf_resize(lines, 0);
+		if (format_record(record, lines, &ignored) < 0)
+			json_dump_line(lines, *record);
+	}
+	if (print_lines(lines, &ignored) < 0 && tool_setting.output_path)
+		print_lines(lines, &ignored);
+}
+
 static void
 finish_record(jv *record, int status)
 {
+	BUF_AUTO struct buf lines = { 0 };
 	struct error err;
-	bool printed = print_record(*record, &err) == 0;
+	bool formatted = format_record(record, &lines, &err) == 0;
+	bool printed = formatted && print_lines(&lines, &err) == 0;
 
 	if (tool_setting.tool->settle && !json_has(*record, "error"))
 		tool_setting.tool->settle(record, printed);
 	if (!printed) {
 		attach_error(record, &err);
-		/* With -o, stdout may still take what the file could not. */
-		if (tool_setting.output_path)
-			print_record(*record, &err);
+		if (formatted ? tool_setting.output_path != NULL : !tool_setting.filter)
+			print_again(record, &lines);
 	}
 	tally.records++;
 	tally.last_status = status;
@@ -108,15 +140,19 @@ tool_can_work_on(jv record)
 }
 
 static int
-work_on(jv *record, long long number)
+work_on(jv *record, long long number, const struct error *unread)
 {
-	bool arrived_failed = json_has(*record, "error");
+	bool arrived_failed = unread || json_has(*record, "error");
 	struct error err = { 0 };
 	int status = STATUS_FAILED;
 
 	tool_record_number = number;
-	if (arrived_failed && (tool_raw || tool_setting.filter))
+	if (unread)
+		attach_error(record, unread);
+	else if (arrived_failed && !tool_prints_records())
 		repeat_error(*record);
+	if (unread && !json_has(*record, "sandbox"))
+		return status;
 	if (tool_can_work_on(*record)) {
 		status = tool_setting.tool->work ? tool_setting.tool->work(record, &err) : 0;
 	} else if (!json_is(*record, JSON_OBJECT)) {
@@ -140,9 +176,9 @@ work_on(jv *record, long long number)
 }
 
 static void
-process(jv *record)
+process(jv *record, const struct error *unread)
 {
-	finish_record(record, work_on(record, 0));
+	finish_record(record, work_on(record, 0, unread));
 }
 
 static int
@@ -179,7 +215,7 @@ tool_run_on(jv records)
 		JSON_AUTO jv record = jv_copy(each.value);
 
 		if (can_go_on())
-			process(&record);
+			process(&record, NULL);
 	}
 	return finish();
 }
@@ -187,6 +223,9 @@ tool_run_on(jv records)
 static bool
 print_in_turn(jv *record, int status)
 {
+	/* After -o's file has failed, stdout still takes the records that were under way. */
+	if (tally.output_broken && !tool_setting.output_path)
+		return false;
 	finish_record(record, status);
 	/* The records under way would be paid for, and never read. */
 	if (output_unread())
@@ -202,22 +241,28 @@ tool_run(void)
 	JSON_AUTO jv record = jv_object();
 	bool reads = tool_reads_input();
 	struct error err;
-	int got = 0;
+	int got;
 
-	if (reads && tool_jobs)
-		got = pool_run((int)tool_jobs, &steps, &err);
-	while (reads && !tool_jobs && can_go_on() && (got = input_next(&input, &record, &err)) > 0)
-		process(&record);
-	if (got == 0 && tally.records == 0 && can_go_on()) {
-		if (!reads || tool_setting.tool->empty_input == EMPTY_IS_ONE_RECORD)
-			process(&record);
-		else if (tool_setting.tool->empty_input == EMPTY_FAILS)
-			got = fail(&err, "empty_input",
-			    "no record on stdin; pipe one in, or see --help for how to do without");
-	}
-	if (got < 0)
+	if (reads && tool_jobs && pool_run((int)tool_jobs, &steps, &err) < 0)
+		tool_fail(&err);
+	while (reads && !tool_jobs && can_go_on() && (got = input_next(&input, &record, &err)))
+		process(&record, got < 0 ? &err : NULL);
+	if (tally.records > 0 || !can_go_on())
+		return finish();
+	if (!reads || tool_setting.tool->empty_input == EMPTY_IS_ONE_RECORD) {
+		process(&record, NULL);
+	} else if (tool_setting.tool->empty_input == EMPTY_FAILS) {
+		error_set(&err, "empty_input",
+		    "no record on stdin; pipe one in, or see --help for how to do without");
 		fail_without_record(&err);
+	}
 	return finish();
+}
+
+bool
+tool_prints_records(void)
+{
+	return !tool_raw && !tool_setting.filter;
 }
 
 void

@@ -35,6 +35,8 @@ void tool_start(const struct tool *tool, int argc, char **argv);
 /* Leaves stdin alone unless -i was given; because names what on the command line asks for that. */
 void tool_skip_input(const char *because);
 bool tool_reads_input(void);
+/* False under --raw and --jq, whose output has no limit on its size. */
+bool tool_prints_records(void);
 /* Works on each record of stdin, or on one empty record, and gives the exit status. */
 int tool_run(void);
 /* The same, for the records of an array. */

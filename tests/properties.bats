@@ -18,6 +18,10 @@ property_of_garbage() { ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 property; }
 	property_of_garbage
 }
 
+@test "a refused record keeps its handle and spares the next" {
+	property_of_garbage
+}
+
 @test "fields of any type are handled" {
 	property
 }

@@ -171,3 +171,48 @@ same() { sbx-each "$@" cat; }
 	done
 	grep -q libcurl <(ldd "$BUILD/bin/llm-gen")
 }
+
+@test "-o escapes control characters when its output reaches a terminal after all" {
+	needs_sandbox
+	line='printf "%65534s" | tr " " x; printf "😀\033[2J\302\233"'
+	export line
+	expect 0 on_terminal 'sbx-exec --new -o out --jq .result.stdout -c "$line; exit 1"
+		sbx-exec --new -o out -c "$line; exit 1"; sbx-exec --new -o /dev/tty --jq .result.stdout -c "$line"'
+	[[ $(grep -cF 'x😀\u001b[2J\u009b' <<<"$output") == 3 && $output != *$'\e'* ]]
+	on_terminal 'sbx-exec --new -o out --jq .result.stdout -c "$line"'
+	[[ $(<out) == *$'\e[2J'* ]]
+}
+
+# on_full_disk MOUNT-OPTIONS COMMAND...: runs it with a file system at "full" that takes no more.
+on_full_disk() {
+	mkdir -p full
+	unshare -rm sh -c 'mount -t tmpfs -o "$0" full full && { cat /dev/zero >full/filler; } 2>/dev/null
+		"$@"; status=$?; ! ls -A full | grep -v filler && exit $status' "$@"
+}
+
+@test "-o on a full disk sends the answer to stdout" {
+	needs_sandbox
+	for options in size=4k size=4k,nr_inodes=2; do
+		fails disk_full "'full/out'" on_full_disk $options sbx-each -o full/out cat <<<'{"a": "answer"}'
+		holds '.a == "answer"'
+		expect 125 on_full_disk $options sbx-each -o full/out --jq .a cat <<<'{"a": "answer"}'
+		[[ $output == answer && $stderr == *"No space left"* ]]
+		model "$(fenced 'print(42)')"
+		expect 125 on_full_disk $options llm-gen -o full/out --raw task
+		[[ $output == 'print(42)' && $stderr == *"No space left"* ]]
+	done
+}
+
+@test "-o on a full disk still prints the records that were under way" {
+	needs_sandbox
+	both='touch "began$SBX_EACH_NUMBER"; until [ -e began2 ]; do sleep 0.01; done; cat'
+	expect 125 on_full_disk size=4k sbx-each -j 2 -o full/out sh -c "$both" <<<'{"a":1} {"a":2}'
+	all_hold 'map([.a, .error.code]) == [[1, "disk_full"], [2, null]]'
+}
+
+@test "sbx-loop prints its answer if the disk of -o is full" {
+	needs_sandbox
+	model "$(fenced 'print(6 * 7)')"
+	expect 125 sbx-loop -o /dev/full --no-judge task
+	[[ $output == *'print(6 * 7)'*42* ]]
+}

@@ -18,6 +18,7 @@
 struct item {
 	STAILQ_ENTRY(item) link;
 	jv record;
+	struct error *unread;
 	long long number;
 	size_t weight;
 	int status;
@@ -32,7 +33,7 @@ static struct item *unclaimed; /* the first of them */
 static size_t room, unclaimed_weight, done_weight;
 static int jobs, workers, busy;
 static bool read_to_end, stopping;
-static struct error read_failure;
+static struct error start_failure;
 static const struct pool_steps *steps;
 
 /* Roughly the memory that it takes. */
@@ -71,7 +72,7 @@ work_for_ever(void)
 		struct item *item = claim();
 
 		pthread_mutex_unlock(&lock);
-		item->status = steps->work(&item->record, item->number);
+		item->status = steps->work(&item->record, item->number, item->unread);
 		item->weight = weigh(item->record);
 		pthread_mutex_lock(&lock);
 		progress_count(item->record);
@@ -84,16 +85,18 @@ work_for_ever(void)
 }
 
 static int
-add_item(jv record, long long number)
+add_item(jv record, long long number, const struct error *unread)
 {
 	if (workers < jobs && interrupt_start_thread(work_for_ever) == 0)
 		workers++;
 	if (!workers)
-		return fail(&read_failure, "io_error", "cannot start a thread: %m");
+		return fail(&start_failure, "io_error", "cannot start a thread: %m");
 
 	struct item *item = xrealloc(NULL, sizeof *item);
 
 	*item = (struct item){ .record = record, .number = number, .weight = weigh(record) };
+	if (unread)
+		*(item->unread = xrealloc(NULL, sizeof *unread)) = *unread;
 	STAILQ_INSERT_TAIL(&items, item, link);
 	unclaimed = unclaimed ? unclaimed : item;
 	unclaimed_weight += item->weight;
@@ -109,10 +112,12 @@ read_input(void)
 
 	for (long long number = 1; !read_to_end; number++) {
 		jv record = jv_null();
-		int got = input_next(&input, &record, &read_failure);
+		struct error err;
+		int got = input_next(&input, &record, &err);
 
 		pthread_mutex_lock(&lock);
-		read_to_end = got <= 0 || add_item(json_take(&record), number) < 0;
+		read_to_end =
+		    got == 0 || add_item(json_take(&record), number, got < 0 ? &err : NULL) < 0;
 		json_release(&record);
 		progress_expect(number - read_to_end, read_to_end ? 1 : input_fraction(&input));
 		if (read_to_end)
@@ -157,9 +162,10 @@ pool_run(int given_jobs, const struct pool_steps *given_steps, struct error *err
 		pthread_mutex_unlock(&lock);
 		progress_make_way();
 
-		bool going_on = !stopping && steps->print(&item->record, item->status);
+		bool going_on = steps->print(&item->record, item->status) && !stopping;
 
 		json_release(&item->record);
+		free(item->unread);
 		pthread_mutex_lock(&lock);
 		stopping = !going_on;
 		if (done_weight >= room)
@@ -168,8 +174,8 @@ pool_run(int given_jobs, const struct pool_steps *given_steps, struct error *err
 	}
 	progress_end();
 	/* The lock stays ours, so the other threads rest until we exit. */
-	if (!read_to_end || !*read_failure.code)
+	if (!read_to_end || !*start_failure.code)
 		return 0;
-	*err = read_failure;
+	*err = start_failure;
 	return -1;
 }

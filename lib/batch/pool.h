@@ -12,11 +12,12 @@
 #define MAX_POOL_JOBS 1024
 
 struct pool_steps {
-	/* On any thread.  The first record has the number 1. */
-	int (*work)(jv *record, long long number);
-	/* On the calling thread.  False ends the batch, once the records under way are done. */
+	/* On any thread.  The first record has the number 1.  unread is input_next()'s failure, or
+	 * NULL. */
+	int (*work)(jv *record, long long number, const struct error *unread);
+	/* On the calling thread.  False ends the batch, once the records under way are printed. */
 	bool (*print)(jv *record, int status);
 };
 
-/* Reads stdin, once in a process.  Gives -1 if that broke off, after the records before. */
+/* Reads stdin, once in a process.  Returns -1 if no thread could start. */
 int pool_run(int jobs, const struct pool_steps *steps, struct error *err);

@@ -202,6 +202,19 @@ make_result(
 	return result;
 }
 
+static void
+store_result(
+    jv *record, jv argv, const struct sbx_outcome *outcome, struct capture streams[2], long long ms)
+{
+	/* The command takes room too. */
+	json_set(record, "result", json_object("command", jv_copy(argv)));
+	if (tool_prints_records() && capture_fit(streams, *record))
+		say("warning: a record may have 64 MiB, so it keeps only %zu bytes of each stream; "
+		    "--raw passes all",
+		    streams[0].limit);
+	json_set(record, "result", make_result(argv, outcome, streams, ms));
+}
+
 int
 sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *err)
 {
@@ -232,7 +245,7 @@ sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct
 	for (int i = 0; status == 0 && i < 2; i++)
 		streams[i].total += outcome.skipped[i];
 	if (status == 0)
-		json_set(record, "result", make_result(argv, &outcome, streams, now_ms() - start));
+		store_result(record, argv, &outcome, streams, now_ms() - start);
 	capture_release(&streams[0]);
 	capture_release(&streams[1]);
 	return status < 0 ? -1 : outcome.exit_code;

@@ -47,6 +47,19 @@ def run(command, data):
     return done.returncode, [json.loads(line.decode()) for line in done.stdout.split(b"\n")[:-1]]
 
 
+def answers_in_pieces(rng, spellings):
+    """Each packet is one read, so the text is cut anywhere. No answer may wait for the next record."""
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with theirs:
+        tool = subprocess.Popen(["sbx-ls"], stdin=theirs, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    with ours:
+        for data in map(str.encode, spellings):
+            while data:
+                data = data[ours.send(data[: rng.randint(1, 9)]) :]
+            yield json.loads(tool.stdout.readline())
+    assert tool.wait() == 125
+
+
 def records_survive_any_spelling(rng):
     # An error makes a tool pass the record on untouched. The long one spans several reads.
     records = [{"error": 1, "v": value(rng)} for _ in range(300)]
@@ -62,19 +75,22 @@ def records_survive_any_spelling(rng):
 def surrogates_are_joined_or_replaced_however_they_are_read(rng):
     parts = ["\\ud83d", "\\uDBFF", "\\ude00", "\\uDC00", "\\ud7ff", "\\\\", "ud83d", "\\n", "é", "\\u0041"]
     spellings = ['{"error":1,"v":"%s"}' % text(rng, 6, parts) for _ in range(200)]
-    # Each packet is one read, so the text is cut at every kind of place.
-    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    with theirs:
-        tool = subprocess.Popen(["sbx-ls"], stdin=theirs, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    with ours:
-        for spelling in spellings:
-            data = spelling.encode()
-            while data:
-                data = data[ours.send(data[: rng.randint(1, 9)]) :]
-            # The answer must not wait for the next record.
-            meant = json.loads(spelling)["v"].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            assert json.loads(tool.stdout.readline())["v"] == meant, spelling
-    assert tool.wait() == 125
+    for spelling, answer in zip(spellings, answers_in_pieces(rng, spellings), strict=True):
+        meant = json.loads(spelling)["v"].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        assert answer["v"] == meant, spelling
+
+
+def a_refused_record_keeps_its_handle_and_spares_the_next(rng):
+    deep = json.loads("[" * 257 + "]" * 257)
+    records = []
+    for _ in range(60):
+        members = [("error", 1), ("sandbox", {"id": text(rng)}), (text(rng), {"sandbox": value(rng)})]
+        members += [("deep", deep)] * rng.randint(0, 1)
+        records.append(dict(rng.sample(members, len(members))))
+    spellings = [json.dumps(r, separators=rng.choice([(",", ":"), ("\n, ", " : ")])) for r in records]
+    for record, answer in zip(records, answers_in_pieces(rng, spellings), strict=True):
+        assert answer["sandbox"] == record["sandbox"]
+        assert answer["error"]["code"] == "too_large" if "deep" in record else answer == record
 
 
 def damaged_input_ends_in_an_error_record(rng):

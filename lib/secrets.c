@@ -88,6 +88,18 @@ add(struct secrets *secrets, const char *secret)
 	}
 }
 
+/* A stream is searched line by line. */
+static void
+add_lines(struct secrets *secrets, const char *text)
+{
+	AUTO_FREE char *lines = xformat("%s", text);
+	char *rest;
+
+	for (char *line = strtok_r(lines, "\r\n", &rest); line;
+	     line = strtok_r(NULL, "\r\n", &rest))
+		add(secrets, line);
+}
+
 /* As it is typed, as it is meant, and as an Authorization header carries it. */
 static void
 add_login(struct secrets *secrets, const struct login *login)
@@ -125,7 +137,7 @@ secrets_add_variable(struct secrets *secrets, const char *pair)
 	AUTO_FREE char *url = xformat("%s%s", fnmatch("*_proxy", name, flags) ? "" : "://", value);
 
 	if (fnmatch("*@(KEY|TOKEN|PASSWORD|SECRET)", name, flags) == 0)
-		add(secrets, value);
+		add_lines(secrets, value);
 	secrets_add_urls(secrets, url);
 }
 

@@ -22,6 +22,13 @@ second_sees() {
 	echo "the sandbox was $sandbox, and the second attempt saw: $seen"
 }
 
+@test "ordinary work costs no new sandbox" {
+	mkdir project && echo 'def test_a(): pass' >project/test_a.py && (cd project && make_wheel)
+	second_sees '{ python3 -m pytest project; pip install --no-index project/*.whl; git init; echo "int main(){}" | cc -x c -o /tmp/a -; } >&2
+		ln -s /usr lib/link; mkfifo pipe; mktemp -d >&2; (while :; do : >busy; done) &' 'ls . lib' --put project --setup 'mkdir lib; ln -s a lib/b; touch lib/a'
+	[[ $sandbox == kept && $seen == '.: lib main.sh project lib: a b' ]]
+}
+
 @test "no name saves a file from the cleaning" {
 	second_sees 'mkdir -p /tmp/.sbx-jobs/{left,left-0} /tmp/.sbx-jobs-left ~/.cache-left
 		touch /tmp/.sbx-jobs{.left,-left/a,/left/a,/left-0/left,/left.txt} /var/tmp/left "/tmp/left

@@ -171,9 +171,14 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	printf '[global]\r\nextra-index-url =\r\n  https://canary-token-1:@a.invalid/\r\n  https://me:canary/2@3@b.invalid\r\n' >~/.pip/pip.conf
 	echo 'registry="https://me:cnry@c.invalid/"' >~/.npmrc
 	https_proxy=me:canary-proxy@d.invalid:1 GOPROXY=https://e.invalid,https://canary-token-2@f.invalid,direct \
-		expect 0 sbx-create --env HF_TOKEN=canary-token-3 --env PLAIN=http://g.invalid:80/a@b \
-		--setup "env; cat /tmp/.sbx-settings/*/pip/*; : $(printf %130s .) https://me:canary-in-the-line@h.invalid"
+		expect 0 sbx-create --env HF_TOKEN=canary-token-3 --env SSH_KEY=$'canary-line-1\ncanary-line-2\r' \
+		--env PLAIN=http://g.invalid:80/a@b \
+		--setup "env | tr -d '\r'; cat /tmp/.sbx-settings/*/pip/*; : $(printf %130s .) https://me:canary-in-the-line@h.invalid"
 	[[ $stderr != *canary* && $stderr != *cnry* && $stderr == *PLAIN=http://g.invalid:80/a@b* ]]
 	[[ $stderr == *'https://***:@a.invalid/'*'https://me:***@b.invalid'* && $stderr == *'e.invalid,https://***@f.invalid,direct'* ]]
 	[[ $(cached) == *'https://me:***@h.invalid' ]]
+}
+
+@test "any password is hidden, in any spelling and however the output is cut, and nothing else is" {
+	python3 -B "$TESTS/properties/secrets_in_logs.py" "${SBX_TEST_SEED:-1}"
 }

@@ -4,25 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dotenv-keys.h"
 #include "os.h"
 #include "text.h"
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
-
-static bool
-is_documented(const char *name)
-{
-	static const char *const names[] = { "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL",
-		"LIGHTNING_API_KEY", "LIGHTNING_SANDBOX_API_KEY", "SBX_FORMAT", "SBX_SMALL_MODEL",
-		"SBX_BACKEND", "LIGHTNING_CLOUD_URL", "DAYTONA_API_KEY", "DAYTONA_API_URL",
-		"DAYTONA_V0_API_URL", "DAYTONA_SERVER_URL", "DAYTONA_TARGET", "LIZARD_API_KEY",
-		"LIZARD_API_URL", "LIZARD_PROJECT_ID" };
-
-	for (size_t i = 0; i < COUNT(names); i++)
-		if (strcmp(name, names[i]) == 0)
-			return true;
-	return false;
-}
 
 static const char *
 skip_blanks(const char *at)
@@ -65,7 +51,7 @@ complaint_about(const char *start, const char *end, const char *value)
 }
 
 int
-dotenv_parse(const struct buf *bytes, jv *variables, struct error *err)
+dotenv_parse(const struct buf *bytes, jv known, jv *variables, struct error *err)
 {
 	BUF_AUTO struct buf text = { 0 };
 
@@ -80,8 +66,9 @@ dotenv_parse(const struct buf *bytes, jv *variables, struct error *err)
 		AUTO_FREE char *name = xformat("%.*s", (int)len, at);
 		BUF_AUTO struct buf raw = { 0 };
 		const char *equals = skip_blanks(at + len);
+		bool ours = len && json_has(json_key(known, name), "");
 
-		if (*equals != '=' && is_documented(name))
+		if (*equals != '=' && ours)
 			return fail(err, "invalid_config", "%s needs an = and a value", name);
 		if (*equals != '=')
 			continue;
@@ -90,9 +77,9 @@ dotenv_parse(const struct buf *bytes, jv *variables, struct error *err)
 		AUTO_FREE char *value = text_trim(raw.data, raw.len);
 		const char *complaint = complaint_about(start, end, value);
 
-		if (!end || (is_documented(name) && complaint))
+		if (!end || (ours && complaint))
 			return fail(err, "invalid_config", "%.100s %s", name, complaint);
-		if (is_documented(name))
+		if (ours)
 			json_set(variables, name, json_text(value));
 		at = end;
 	}
@@ -103,14 +90,20 @@ int
 dotenv_load(const char *path, struct error *err)
 {
 	BUF_AUTO struct buf bytes = { 0 };
-	JSON_AUTO jv variables = jv_object();
+	JSON_AUTO jv variables = jv_object(), services = jv_array();
 
 	if (read_file(AT_FDCWD, path, 1 << 20, &bytes) < 0)
 		return fail_errno(err, "cannot read --dotenv '%s'", path);
-	if (dotenv_parse(&bytes, &variables, err) < 0)
+	if (dotenv_services(&services, err) < 0)
+		return -1;
+
+	JSON_AUTO jv known = dotenv_names(services);
+
+	if (dotenv_parse(&bytes, known, &variables, err) < 0)
 		return fail(err, err->code, "--dotenv '%s': %s", path, err->message);
 	if (json_length(variables) == 0)
 		say("warning: '%s' sets none of the variables that we read", path);
+	dotenv_withhold_keys(services, variables, path);
 	JSON_EACH_KEY (each, variables)
 		setenv(each.key, json_string(each.value, ""), 1);
 	return 0;

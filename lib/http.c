@@ -1,27 +1,33 @@
 #include "http.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
+#include "os.h"
 #include "text.h"
 
 struct exchange {
 	const struct http_request *request;
 	struct http_response *response;
 	bool exact_wait;
+	long long silent_at; /* when the body will have been idle for too long; 0 for never */
 };
 
 static size_t
 take_body(char *bytes, size_t one, size_t len, void *data)
 {
-	const struct exchange *exchange = data;
+	struct exchange *exchange = data;
 	struct buf *body = &exchange->response->body;
 
 	if (one * len > exchange->request->limit - body->len)
 		return 0;
 	buf_add(body, bytes, len);
+	if (exchange->request->idle_ms)
+		exchange->silent_at = now_ms() + exchange->request->idle_ms;
 	if (exchange->request->progress)
 		exchange->request->progress(body);
 	return len;
@@ -119,18 +125,28 @@ set_content(CURL *curl, const struct http_request *request)
 	return form;
 }
 
-/* As curl_easy_perform(), which cannot watch a descriptor of ours.  Gives CURLE_AGAIN if that
- * stirs. */
-static CURLcode
-perform(CURLM *multi, CURL *curl, int abort_fd)
+static bool
+has_stalled(const struct exchange *exchange)
 {
-	struct curl_waitfd stop = { abort_fd, CURL_WAIT_POLLIN, 0 };
+	return exchange->silent_at && now_ms() >= exchange->silent_at;
+}
+
+/*
+ * As curl_easy_perform(), which can neither watch a descriptor of ours nor wait for a body to
+ * begin before it times a silence.  Returns CURLE_AGAIN if either ends the request.
+ */
+static CURLcode
+perform(CURLM *multi, CURL *curl, const struct exchange *exchange)
+{
+	struct curl_waitfd stop = { exchange->request->abort_fd, CURL_WAIT_POLLIN, 0 };
 	CURLcode code = CURLE_AGAIN;
 	int running = 1, left;
 
 	curl_multi_add_handle(multi, curl);
-	while (!stop.revents && curl_multi_perform(multi, &running) == CURLM_OK && running)
-		curl_multi_poll(multi, &stop, abort_fd != 0, 1000, NULL);
+	while (!stop.revents && curl_multi_perform(multi, &running) == CURLM_OK && running &&
+	    !has_stalled(exchange))
+		curl_multi_poll(multi, &stop, stop.fd != 0,
+		    exchange->silent_at ? MIN(ms_until(exchange->silent_at), 1000) : 1000, NULL);
 	for (const CURLMsg *message; (message = curl_multi_info_read(multi, &left));)
 		code = message->data.result;
 	curl_multi_remove_handle(multi, curl);
@@ -160,6 +176,8 @@ http_send(const struct http_request *request, struct http_response *response, st
 	response->retry_after_ms = -1;
 	response->sent = false;
 	http_prepare(curl, request->url, request->timeout_ms);
+	if (request->direct)
+		curl_easy_setopt(curl, CURLOPT_PROXY, "");
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_sending);
 	curl_easy_setopt(curl, CURLOPT_PREREQDATA, &exchange);
@@ -171,7 +189,7 @@ http_send(const struct http_request *request, struct http_response *response, st
 	curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
 
 	curl_mime *form = set_content(curl, request);
-	CURLcode code = perform(multi, curl, request->abort_fd);
+	CURLcode code = perform(multi, curl, &exchange);
 
 	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);
 	curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &wait_s);
@@ -180,6 +198,8 @@ http_send(const struct http_request *request, struct http_response *response, st
 	curl_slist_free_all(headers);
 	if (response->retry_after_ms < 0 && wait_s > 0 && wait_s < 1000000000)
 		response->retry_after_ms = wait_s * 1000;
+	if (code == CURLE_AGAIN && has_stalled(&exchange))
+		return fail_for_now(err, "stalled", "the response fell silent");
 	/* A connection that was never made is not a slow answer. */
 	if (code == CURLE_OPERATION_TIMEDOUT && response->sent)
 		return fail(err, "timed_out", "%s", detail);
@@ -223,6 +243,24 @@ static void
 release_url(CURLU **url)
 {
 	curl_url_cleanup(*url);
+}
+
+bool
+http_is_loopback(const char *url)
+{
+	__attribute__((cleanup(release_url))) CURLU *parts = curl_url();
+	struct in_addr address;
+
+	curl_url_set(parts, CURLUPART_URL, url, 0);
+
+	AUTO_FREE char *host = part_of(parts, CURLUPART_HOST);
+
+	/* A connection to the unspecified address also stays on this machine. */
+	if (inet_pton(AF_INET, host, &address) == 1)
+		return address.s_addr == INADDR_ANY ||
+		    ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
+	return strcasecmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
+	    strcmp(host, "[::]") == 0;
 }
 
 char *

@@ -19,8 +19,10 @@ struct http_request {
 	void (*progress)(const struct buf *so_far); /* may be NULL */
 	const char *method;                         /* NULL for POST */
 	const struct http_part *parts;              /* in place of the body */
-	bool once;    /* not even sent again if a kept connection turns out to be dead */
-	int abort_fd; /* if not 0, the request fails as "interrupted" when this can be read */
+	bool once;         /* not even sent again if a kept connection turns out to be dead */
+	int abort_fd;      /* if not 0, the request fails as "interrupted" when this can be read */
+	long long idle_ms; /* if not 0, how long a body that has begun may be silent */
+	bool direct;       /* use no proxy */
 };
 
 struct http_response {
@@ -30,11 +32,12 @@ struct http_response {
 	bool sent;                /* also after a failure: the server may have got the request */
 };
 
-/* Fails only if no whole response came: as unreachable, timed_out or too_large. */
+/* Fails only if no whole response came: as unreachable, timed_out, stalled or too_large. */
 int http_send(
     const struct http_request *request, struct http_response *response, struct error *err);
 /* A copy with one more parameter, for the caller to free. */
 char *http_with_query(const char *url, const char *name, const char *value);
+bool http_is_loopback(const char *url);
 /* Fails unless it can go into a header. */
 int http_check_key(const char *key, struct error *err);
 /* Sets what all our requests share, on one of libcurl's handles. */

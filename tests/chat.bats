@@ -4,8 +4,6 @@ load helpers/common
 CODE=$(fenced 'print(1)')
 NOW='{"Retry-After": "0"}'
 
-refusal() { http "$1" "$(jq -cn --arg message "$2" --arg code "${3-}" '{error: {$message, $code}}')" "${4-}"; }
-
 @test "the address is completed, never given a /v1, and keeps its query" {
 	model "$CODE"
 	for path in '' /v1/ /v1/chat/completions '/openai/deployments/d?api-version=1'; do

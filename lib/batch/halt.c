@@ -5,6 +5,8 @@
 #include "text.h"
 #include "tool.h"
 
+#define WRONG_SETTINGS "wrong model settings: "
+
 static struct error reason;
 static atomic_bool claimed, halted, said;
 
@@ -24,8 +26,20 @@ halt_if_hopeless(const struct error *err)
 		"setup_failed", "isolation_unavailable" };
 
 	for (size_t i = 0; i < COUNT(hopeless) && !err->retryable; i++)
-		if (error_is(err, hopeless[i]))
+		if (error_is(err, hopeless[i]) || text_starts(err->message, WRONG_SETTINGS))
 			halt(err->code, err->message);
+}
+
+void
+halt_blame_settings(struct error *err)
+{
+	error_set(err, err->code, WRONG_SETTINGS "%s", err->message);
+}
+
+int
+halt_check(struct error *err)
+{
+	return halted ? fail(err, reason.code, "%s", reason.message) : 0;
 }
 
 bool

@@ -1,67 +1,55 @@
 #include "llm/chat.h"
 
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "http.h"
+#include "batch/halt.h"
 #include "llm/failure.h"
-#include "llm/request.h"
+#include "llm/models.h"
+#include "llm/prompt.h"
+#include "llm/transport.h"
+#include "llm/window.h"
 #include "os.h"
 #include "text.h"
 
-#define RESPONSE_LIMIT (64 << 20)
 #define LONGEST_WAIT_MS 120000
 #define MAX_SQUEEZE 5
+#define SHORTEST_REAL_KEY 16
 
-static void
-show_progress(const struct buf *so_far)
-{
-	static long long next;
-	char words[64];
+/* One question, while it is being asked. */
+struct asking {
+	struct endpoint *endpoint;
+	jv *record;
+	struct reply *reply;
+	int bad_outputs;
+};
 
-	if (now_ms() < next)
-		return;
-	next = now_ms() + 200;
-	snprintf(words, sizeof words, "the model is answering (%zu kB)", so_far->len / 1000);
-	say_progress(words);
-}
+enum { ANSWERED, ADAPTED };
 
 static int
-post(const struct endpoint *endpoint, const struct buf *body, struct http_response *response,
+read_response(const struct endpoint *endpoint, struct http_response *response, struct reply *reply,
     struct error *err)
 {
-	AUTO_FREE char *key = xformat("%s%s", endpoint->key_header, endpoint->key);
-	const char *headers[] = { "Content-Type: application/json", key };
-	const struct http_request request = { endpoint->url, { headers, *endpoint->key ? 2 : 1 },
-		body, endpoint->timeout_ms, RESPONSE_LIMIT, show_progress };
-	int status = http_send(&request, response, err);
-	bool retryable = status < 0 && err->retryable;
-
-	say_progress("");
-	if (status == 0)
+	if (response->status / 100 == 2 &&
+	    reply_parse(endpoint->protocol, &response->body, reply, err) == 0)
 		return 0;
-	if (error_is(err, "unreachable"))
-		error_set(err, "model_unreachable",
-		    "cannot reach %s: %s; check OPENAI_BASE_URL, and that the server is running",
-		    endpoint->shown_url, err->message);
-	else if (error_is(err, "timed_out"))
-		error_set(err, "model_timeout",
-		    "%s gave no whole answer in time; see --model-timeout", endpoint->shown_url);
-	else
-		error_set(err, "model_error", "%s: %s", endpoint->shown_url, err->message);
-	err->retryable = retryable;
+	/* The message quotes only the start of the server's words, and half a key is not found. */
+	text_hide(&response->body, endpoint->provider.key);
+	if (reply_parse(endpoint->protocol, &response->body, reply, err) == 0)
+		error_set(err, "model_error", "it gave no reason");
 	return -1;
 }
 
-static int
-read_response(const struct http_response *response, struct reply *reply, struct error *err)
+/* A stand-in such as "not-needed", or a key that the task itself holds, may belong in a program. */
+static void
+hide_echoed_key(const char *key, const struct buf *request, struct reply *reply)
 {
-	reply_release(reply);
-	if (reply_parse(&response->body, reply, err) < 0)
-		return -1;
-	return response->status / 100 == 2 ? 0 : fail(err, "model_error", "it gave no reason");
+	text_hide(&reply->refusal, key);
+	if (strlen(key) >= SHORTEST_REAL_KEY && !strstr(request->data, key)) {
+		text_hide(&reply->content, key);
+		text_hide(&reply->arguments, key);
+	}
 }
 
 /* The server's own wish, in a header or as Gemini's retryDelay; else a doubling wait with jitter.
@@ -85,88 +73,191 @@ wait_before_retry(
 }
 
 static void
+add_count(jv *usage, const char *key, double count)
+{
+	json_set(usage, key, jv_number(json_number(*usage, key) + count));
+}
+
+static void
 add_usage(jv *record, const struct reply *reply)
 {
 	jv usage = jv_copy(json_at(*record, "usage"));
 
-	json_set(&usage, "calls", jv_number(json_number(usage, "calls") + 1));
-	json_set(&usage, "prompt_tokens",
-	    jv_number(json_number(usage, "prompt_tokens") + reply->prompt_tokens));
-	json_set(&usage, "completion_tokens",
-	    jv_number(json_number(usage, "completion_tokens") + reply->completion_tokens));
+	add_count(&usage, "calls", 1);
+	add_count(&usage, "prompt_tokens", reply->prompt_tokens);
+	add_count(&usage, "completion_tokens", reply->completion_tokens);
+	if (reply->cached_tokens > 0)
+		add_count(&usage, "cached_tokens", reply->cached_tokens);
 	json_set(record, "usage", usage);
 }
 
-enum { ANSWERED, ADAPTED };
+/* A model that misses the format once may be unlucky.  One that misses it twice is spared it. */
+static int
+after_bad_output(struct asking *asking, const struct error *err)
+{
+	struct endpoint *endpoint = asking->endpoint;
+
+	if (asking->reply->completion_tokens > 0)
+		add_usage(asking->record, asking->reply);
+	if (endpoint->format == FORMAT_TEXT)
+		return -1;
+	if (asking->bad_outputs++ == 0 && endpoint->retries > 0) {
+		say("retrying: %s", err->message);
+	} else {
+		say("the model cannot keep to --format %s; trying text",
+		    llm_format_names[endpoint->format]);
+		endpoint->format = FORMAT_TEXT;
+	}
+	return ADAPTED;
+}
+
+static int
+send_once(struct asking *asking, const struct buf *text, struct http_response *response,
+    struct error *err)
+{
+	struct endpoint *endpoint = asking->endpoint;
+	struct reply *reply = asking->reply;
+	struct error unused;
+	bool arrived = transport_post(endpoint, text, response, err) == 0;
+	/* A server may leave the connection open after a whole reply. */
+	bool readable = arrived || error_is(err, "model_timeout");
+
+	reply_release(reply);
+	if (readable && read_response(endpoint, response, reply, arrived ? err : &unused) == 0) {
+		hide_echoed_key(endpoint->provider.key, text, reply);
+		add_usage(asking->record, reply);
+		return ANSWERED;
+	}
+	error_hide(err, endpoint->provider.key);
+	if (arrived && failure_handle(endpoint, response->status, reply->error, err))
+		return ADAPTED;
+	return failure_is_bad_output(reply->error) ? after_bad_output(asking, err) : -1;
+}
 
 /* Sends one body, and again for as long as that may help. */
 static int
-send_body(struct endpoint *endpoint, jv body, struct reply *reply, struct error *err)
+send_body(struct asking *asking, jv body, struct error *err)
 {
 	BUF_AUTO struct buf text = { 0 };
 
 	json_dump(&text, body);
 	for (int retry = 0;; retry++) {
 		struct http_response response = { 0 };
-		bool arrived = post(endpoint, &text, &response, err) == 0;
-		bool answered = arrived && read_response(&response, reply, err) == 0;
+		int outcome = send_once(asking, &text, &response, err);
 
 		buf_release(&response.body);
-		if (answered)
-			return ANSWERED;
-		error_hide(err, endpoint->key);
+		if (outcome >= 0)
+			return outcome;
 
-		struct error words = *err;
+		long long wait = wait_before_retry(&response, asking->reply->error, err, retry);
 
-		if (arrived)
-			failure_classify(endpoint, response.status, reply->error, err);
-		if (arrived && error_is(err, "model_error") &&
-		    failure_adapt(endpoint, response.status, words.message))
-			return ADAPTED;
-
-		long long wait = wait_before_retry(&response, reply->error, err, retry);
-
-		if (!err->retryable || retry >= endpoint->retries || wait > LONGEST_WAIT_MS)
+		if (!err->retryable || retry >= asking->endpoint->retries || wait > LONGEST_WAIT_MS)
 			return -1;
 		say("retrying in %.1f s: %s", (double)wait / 1000, err->message);
 		poll(NULL, 0, (int)wait);
 	}
 }
 
+/* An answer to a part of the question is no answer. */
+static int
+refuse_cut_prompt(struct asking *asking, const struct prompt *prompt, struct error *err)
+{
+	struct endpoint *endpoint = asking->endpoint;
+
+	error_set(err, "context_overflow",
+	    "%s cut a prompt of %zu kB to its window, %.0f tokens; give the server a larger one "
+	    "(with Ollama: OLLAMA_CONTEXT_LENGTH), or shorten the task",
+	    endpoint->shown_url, (prompt->system.len + prompt->user.len) / 1000,
+	    asking->reply->prompt_tokens);
+	if (!endpoint->window)
+		say("warning: asking again with less text, since %s", err->message);
+	endpoint->window = asking->reply->prompt_tokens;
+	return -1;
+}
+
+/* Asks with ever less text, for as long as the server finds it too long. */
+static int
+ask_until_it_fits(struct asking *asking, const struct question *question, struct error *err)
+{
+	struct endpoint *endpoint = asking->endpoint;
+	JSON_AUTO jv too_long = jv_null();
+
+	for (int squeeze = 0; squeeze <= MAX_SQUEEZE;) {
+		PROMPT_AUTO struct prompt prompt = { .schema = jv_null() };
+
+		if (prompt_fill(endpoint, question, *asking->record, squeeze, &prompt, err) < 0)
+			return -1;
+
+		JSON_AUTO jv body = endpoint->protocol->body(endpoint, &prompt);
+
+		if (json_equal(body, too_long) ||
+		    (endpoint->window && squeeze < MAX_SQUEEZE &&
+		        !window_holds(&prompt, endpoint->window))) {
+			squeeze++;
+			continue;
+		}
+
+		int outcome = send_body(asking, body, err);
+
+		if (outcome == ANSWERED && window_was_passed(&prompt, asking->reply))
+			outcome = refuse_cut_prompt(asking, &prompt, err);
+		if (outcome == ANSWERED)
+			return 0;
+		if (outcome < 0 && !error_is(err, "context_overflow"))
+			break;
+		if (outcome < 0)
+			json_replace(&too_long, json_take(&body));
+	}
+	return -1;
+}
+
+static int
+show_request(
+    const struct endpoint *endpoint, const struct question *question, jv *record, struct error *err)
+{
+	PROMPT_AUTO struct prompt prompt = { .schema = jv_null() };
+
+	say("would post this to %s", endpoint->shown_url);
+	if (prompt_fill(endpoint, question, *record, 0, &prompt, err) < 0)
+		return -1;
+	json_replace(record, endpoint->protocol->body(endpoint, &prompt));
+	return 0;
+}
+
+static int
+check_key(const struct endpoint *endpoint, struct error *err)
+{
+	const struct provider *provider = &endpoint->provider;
+
+	if (*provider->key || !provider->needs_key)
+		return 0;
+	if (provider->unsent)
+		return fail(err, "missing_key", "there is no key for %s; set %s (%s)",
+		    endpoint->shown_url, provider->key_setting, provider->unsent);
+	return fail(err, "missing_key",
+	    "there is no key for %s; set %s, or choose another provider as sbx-models(7) shows, "
+	    "or run under llm-local",
+	    endpoint->shown_url, provider->key_setting);
+}
+
 int
 chat_ask(struct endpoint *endpoint, const struct question *question, jv *record,
     struct reply *reply, struct error *err)
 {
-	JSON_AUTO jv body = jv_null(), too_long = jv_null();
+	struct asking asking = { endpoint, record, reply };
 
 	if (endpoint_resolve(endpoint, err) < 0)
 		return -1;
-	if (endpoint->dry_run) {
-		say("would post this to %s", endpoint->shown_url);
-		return request_body(endpoint, question, *record, 0, record, err);
-	}
-	if (endpoint->needs_key && !*endpoint->key)
-		return fail(err, "missing_key",
-		    "there is no key for %s; set OPENAI_API_KEY, or OPENAI_BASE_URL for another server, "
-		    "or run under llm-local",
-		    endpoint->shown_url);
-	for (int squeeze = 0; squeeze <= MAX_SQUEEZE;) {
-		if (request_body(endpoint, question, *record, squeeze, &body, err) < 0)
-			return -1;
+	if (endpoint->dry_run)
+		return show_request(endpoint, question, record, err);
+	if (check_key(endpoint, err) < 0 || halt_check(err) < 0)
+		return -1;
 
-		int outcome =
-		    json_equal(body, too_long) ? -1 : send_body(endpoint, body, reply, err);
+	bool needs_model = !endpoint->model && provider_is(&endpoint->provider, "local");
 
-		if (outcome == ANSWERED) {
-			add_usage(record, reply);
-			return 0;
-		}
-		if (outcome == ADAPTED)
-			continue;
-		if (!error_is(err, "context_overflow"))
-			break;
-		json_replace(&too_long, json_take(&body));
-		squeeze++;
-	}
+	if ((!needs_model || models_pick(endpoint, err) == 0) &&
+	    ask_until_it_fits(&asking, question, err) == 0)
+		return 0;
+	halt_if_hopeless(err);
 	return -1;
 }

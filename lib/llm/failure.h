@@ -2,7 +2,11 @@
 #pragma once
 #include "llm/endpoint.h"
 
-/* Gives *err, which holds the server's words, its code, its advice and whether to try again. */
-void failure_classify(const struct endpoint *endpoint, long status, jv error, struct error *err);
-/* If the server's words name a part of our request that we can do without, drops it. */
-bool failure_adapt(struct endpoint *endpoint, long status, const char *words);
+/*
+ * If the server's words, which *err holds, name a part of our request that we can do without,
+ * drops that part and returns true.  Otherwise gives *err its code, its advice and whether to try
+ * again.
+ */
+bool failure_handle(struct endpoint *endpoint, long status, jv error, struct error *err);
+/* Whether the server threw the model's reply away because it did not fit the format. */
+bool failure_is_bad_output(jv error);

@@ -1,62 +1,62 @@
 #include "llm/reply.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
+#include "llm/protocol/protocol.h"
 #include "text.h"
 
-struct reading {
-	struct reply *reply;
-	bool any_choice, finished;
-	jv first_call;
-};
+#define REPLACEMENT "\xef\xbf\xbd" /* U+FFFD */
+#define HIGH_SURROGATES 0xd800
+#define LOW_SURROGATES 0xdc00
 
 static void
 reading_release(struct reading *reading)
 {
 	json_release(&reading->first_call);
+	json_release(&reading->usage);
 }
 
-static void
-add_string(struct buf *to, jv string)
+/*
+ * A server that counts in UTF-16 may end an event with half a character, which the parser turns
+ * into U+FFFD.  This finds such halves in the event's own text: a high surrogate that ends a
+ * string, or a low one that starts it.  Returns 0 if there is none.
+ */
+static unsigned
+surrogate_at_edge(const char *event, unsigned first)
 {
+	for (const char *at = event; (at = strstr(at, "\\u")); at += 2) {
+		char digits[5] = "";
+		unsigned unit = strtoul(strncat(digits, at + 2, 4), NULL, 16);
+
+		if (unit >= first && unit < first + 0x400 &&
+		    (first == HIGH_SURROGATES ? at[6] == '"' : at > event && at[-1] == '"'))
+			return unit;
+	}
+	return 0;
+}
+
+void
+reading_add(struct reading *reading, struct buf *to, jv piece)
+{
+	const char *at = json_string(piece, "");
+	const char *end = at + (json_is(piece, JSON_STRING) ? json_length(piece) : 0);
+
+	if (reading->high && reading->low && text_starts(at, REPLACEMENT) && to->len >= 3 &&
+	    text_starts(to->data + to->len - 3, REPLACEMENT)) {
+		ucs4_t whole = 0x10000 + ((reading->high - HIGH_SURROGATES) << 10) +
+		    (reading->low - LOW_SURROGATES);
+		uint8_t bytes[4];
+
+		buf_resize(to, to->len - 3);
+		buf_add(to, bytes, u8_uctomb(bytes, whole, sizeof bytes));
+		reading->high = 0;
+		at += 3;
+	}
 	/* Later steps work on C strings, and no program needs a raw NUL. */
-	for (const char *at = json_string(string, ""), *end = at + json_length(string); at < end;
-	     at += strlen(at) + 1)
+	for (; at < end; at += strlen(at) + 1)
 		buf_add_string(to, at);
-}
-
-static void
-read_tool_call(struct reading *reading, jv call)
-{
-	jv arguments = json_at(call, "function.arguments");
-
-	if (!json_has(reading->first_call, ""))
-		reading->first_call = jv_copy(call);
-	/* Later pieces of a call may lack its id, and some servers give every call the index 0. */
-	if (json_number(call, "index") != json_number(reading->first_call, "index") ||
-	    (*json_string(call, "id") &&
-	        !json_equal(json_at(call, "id"), json_at(reading->first_call, "id"))))
-		return;
-	if (json_is(arguments, JSON_OBJECT))
-		json_dump(&reading->reply->arguments, arguments);
-	else if (json_is(arguments, JSON_STRING))
-		add_string(&reading->reply->arguments, arguments);
-}
-
-/* Reasoning, in a field or a part of its own, is left out. */
-static void
-read_message(struct reading *reading, jv message)
-{
-	jv content = json_at(message, "content");
-
-	if (json_is(content, JSON_STRING))
-		add_string(&reading->reply->content, content);
-	JSON_EACH (part, content)
-		if (strcmp(json_string(part.value, "type"), "text") == 0)
-			buf_add_string(&reading->reply->content, json_string(part.value, "text"));
-	buf_add_string(&reading->reply->refusal, json_string(message, "refusal"));
-	JSON_EACH (call, json_at(message, "tool_calls"))
-		read_tool_call(reading, call.value);
 }
 
 /* Null if there is none.  Gemini wraps its error in an array, and older vLLM does not nest it. */
@@ -96,24 +96,9 @@ report_error(struct reply *reply, jv error, struct error *err)
 static int
 read_value(struct reading *reading, jv value, struct error *err)
 {
-	jv choice = json_item(json_at(value, "choices"), 0), error = error_in(value);
-	jv usage = json_at(value, json_has(value, "usage") ? "usage" : "x_groq.usage");
-	const char *reason = json_string(choice, "finish_reason");
-	struct reply *reply = reading->reply;
-
-	if (json_has(usage, "")) {
-		reply->prompt_tokens = json_number(usage, "prompt_tokens");
-		reply->completion_tokens = json_number(usage, "completion_tokens");
-	}
-	if (json_has(error, ""))
-		return report_error(reply, error, err);
-	if (strcmp(reason, "error") == 0)
-		return fail(err, "model_error", "the model failed in mid-reply");
-	reading->any_choice |= json_is(choice, JSON_OBJECT);
-	reading->finished |= *reason != '\0';
-	reply->cut_off |= strstr(reason, "length") || strcmp(reason, "content_filter") == 0;
-	read_message(reading, json_at(choice, json_has(choice, "delta") ? "delta" : "message"));
-	return 0;
+	if (json_has(error_in(value), ""))
+		return report_error(reading->reply, error_in(value), err);
+	return reading->protocol->read(reading, value, err);
 }
 
 static int
@@ -129,7 +114,13 @@ read_event(struct reading *reading, struct buf *data, struct error *err)
 	if (json_parse(text, strlen(text), &value, NULL) < 0)
 		return fail(
 		    err, "model_error", "the stream has an event that is not JSON: %.200s", text);
-	return read_value(reading, value, err);
+	reading->low = surrogate_at_edge(text, LOW_SURROGATES);
+
+	int status = read_value(reading, value, err);
+	unsigned high = surrogate_at_edge(text, HIGH_SURROGATES);
+
+	reading->high = high ? high : reading->high;
+	return status;
 }
 
 /* Server-sent events: "data:" lines add up until a blank line, and other fields mean nothing here.
@@ -163,13 +154,15 @@ is_stream(const char *start)
 }
 
 int
-reply_parse(const struct buf *body, struct reply *reply, struct error *err)
+reply_parse(
+    const struct protocol *protocol, const struct buf *body, struct reply *reply, struct error *err)
 {
 	const char *start = buf_string(body), *end = start + body->len;
-	__attribute__((cleanup(reading_release))) struct reading reading = { reply,
-		.first_call = jv_null() };
+	__attribute__((cleanup(reading_release))) struct reading reading = { protocol, reply,
+		.first_call = jv_null(), .usage = jv_null() };
 	JSON_AUTO jv value = jv_null();
 
+	reply_release(reply);
 	/* Content-Type is often wrong, so the body decides. */
 	start += text_starts(start, TEXT_BOM) ? 3 : 0;
 	start += strspn(start, " \t\r\n");
@@ -177,10 +170,12 @@ reply_parse(const struct buf *body, struct reply *reply, struct error *err)
 	                     : json_parse(start, end - start, &value, NULL) == 0 &&
 	            read_value(&reading, value, err) < 0)
 		return -1;
-	if (reading.any_choice)
+	if (reading.recognised)
 		return 0;
-	return fail(err, "model_error", "%s%.300s",
-	    *start ? "the response is no chat completion: " : "the response is empty", start);
+	if (!*start)
+		return fail(err, "model_error", "the response is empty");
+	return fail(
+	    err, "model_error", "the response is no %s: %.300s", protocol->reply_name, start);
 }
 
 const char *

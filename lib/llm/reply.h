@@ -2,12 +2,15 @@
 #pragma once
 #include "json.h"
 
+struct protocol;
+
 /* Start from REPLY_EMPTY. */
 struct reply {
 	struct buf content, arguments, refusal; /* arguments are those of the first tool call */
-	bool cut_off;                           /* by the token cap or a content filter */
+	bool cut_off;                           /* it has no ending that means complete */
 	double prompt_tokens, completion_tokens;
-	jv error; /* the server's error object, if the body holds one */
+	double cached_tokens; /* those of the prompt that came from a cache */
+	jv error;             /* the server's error object, if the body holds one */
 };
 
 #define REPLY_EMPTY                                                                                \
@@ -16,7 +19,8 @@ struct reply {
 	}
 #define REPLY_AUTO __attribute__((cleanup(reply_release)))
 /* Fails with the server's own message if it reports an error, whatever the HTTP status was. */
-int reply_parse(const struct buf *body, struct reply *reply, struct error *err);
+int reply_parse(const struct protocol *protocol, const struct buf *body, struct reply *reply,
+    struct error *err);
 /* The model's answer: the tool call's arguments if there was one, else the content. */
 const char *reply_text(const struct reply *reply);
 void reply_release(struct reply *reply);

@@ -1,24 +1,21 @@
-/* .env files: whatever they hold, only our own variables come out. */
+/* .env files: whatever they hold, only the variables that were asked for come out. */
 #include <string.h>
 
 #include "dotenv.h"
 #include "fuzz.h"
-#include "text.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	BUF_AUTO struct buf bytes = { 0 };
+	JSON_AUTO jv known = json_object("OPENAI_MODEL", jv_true(), "SBX_FORMAT", jv_true());
 	JSON_AUTO jv variables = jv_object();
 	struct error err;
 
 	buf_add(&bytes, data, size);
-	dotenv_parse(&bytes, &variables, &err);
+	dotenv_parse(&bytes, known, &variables, &err);
 	JSON_EACH_KEY (each, variables)
-		REQUIRE(text_starts(each.key, "OPENAI_") || text_starts(each.key, "LIGHTNING_") ||
-		    text_starts(each.key, "DAYTONA_") || text_starts(each.key, "LIZARD_") ||
-		    strcmp(each.key, "SBX_FORMAT") == 0 ||
-		    strcmp(each.key, "SBX_SMALL_MODEL") == 0 ||
-		    strcmp(each.key, "SBX_BACKEND") == 0);
+		REQUIRE(
+		    strcmp(each.key, "OPENAI_MODEL") == 0 || strcmp(each.key, "SBX_FORMAT") == 0);
 	return 0;
 }

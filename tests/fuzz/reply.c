@@ -1,5 +1,6 @@
 /* A chat endpoint's body, whole or as events, and then the search for code and a verdict in it. */
 #include "fuzz.h"
+#include "llm/protocol/protocol.h"
 #include "llm/solution.h"
 #include "llm/verdict.h"
 
@@ -14,7 +15,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	REQUIRE(python.compiled || language_find("python", NULL, &python, &err) == 0);
 	buf_add(&body, data, size);
-	if (reply_parse(&body, &reply, &err) < 0)
+	if (reply_parse(&openai_protocol, &body, &reply, &err) < 0 &&
+	    reply_parse(&anthropic_protocol, &body, &reply, &err) < 0)
 		buf_add_string(&reply.content, buf_string(&body));
 	if (solution_extract(
 	        reply_text(&reply), "write f(x)", &python, &solution, &program, &err) == 0)

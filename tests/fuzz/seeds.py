@@ -38,6 +38,13 @@ SEEDS = {
             b'data: {"choices":[{"delta":{"tool_calls":[{"id":"1","function":{"arguments":"{\\"code\\":1}"}}]},'
             b'"finish_reason":"length"}],"usage":{}}\n\ndata: [DONE]\n\n'
         ),
+        (
+            b'data: {"type":"message_start","message":{"content":[],"usage":{"input_tokens":1}}}\n\n'
+            b'data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use"}}\n\n'
+            b'data: {"type":"content_block_delta","delta":{"type":"text_delta","text":"\\ud83d"}}\n\n'
+            b'data: {"type":"content_block_delta","delta":{"type":"text_delta","text":"\\ude00"}}\n\n'
+            b'data: {"type":"message_delta","delta":{"stop_reason":"refusal"}}\n\n'
+        ),
         b'{"choices":[{"message":{"content":[{"type":"text","text":"x = 1"}]}}],"error":{"message":"m"}}',
         b'<think>a</think>\n```python\nfrom a import (b,\n c)\n"""\ndef f(x): 1\n```\n{"decision":"finish"}',
     ],

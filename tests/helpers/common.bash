@@ -142,6 +142,14 @@ model() {
 	export OPENAI_BASE_URL=http://127.0.0.1:$port/v1 OPENAI_API_KEY=sk-test-0123456789 OPENAI_MODEL=m
 }
 
+# provider NAME REPLY...: the same, as that provider's server, with only its address and its key set.
+provider() {
+	local address key
+	serve model.py "$scratch/requests" "${@:2}"
+	read -r address key < <(jq -r --arg name "$1" '.[$name] | "\(.origin) \(.keys[0])"' "$BUILD/share/sbx/providers.json")
+	export "$address=http://127.0.0.1:$port" "$key=key-of-$1"
+}
+
 fenced() {
 	# shellcheck disable=SC2016 # Markdown's backticks
 	printf 'My approach.\n```%s\n%s\n```\n' "${2:-python}" "$1"
@@ -155,6 +163,11 @@ http() {
 		sed 's/^/HTTP /'
 }
 
+# refusal STATUS MESSAGE [CODE [HEADERS-AS-JSON]]: an error, as a reply for `model`.
+refusal() {
+	http "$1" "$(jq -cn --arg message "$2" --arg code "${3-}" '{error: {$message, $code}}')" "${4-}"
+}
+
 # requests FILTER: true of the array of the requests that the model got.
 requests() {
 	touch "$scratch/requests"
@@ -163,7 +176,7 @@ requests() {
 
 # prompt N: the text of the Nth request's messages, from 1.
 prompt() {
-	sed -n "$1p" "$scratch/requests" | jq -r '.body.messages[].content'
+	sed -n "$1p" "$scratch/requests" | jq -r '.body | .system // empty, (.messages[].content | strings // (map(.text) | add))'
 }
 
 # on_terminal LINE: runs a shell line with a terminal for all three streams.

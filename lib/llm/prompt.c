@@ -1,0 +1,49 @@
+#include "llm/prompt.h"
+
+#include "llm/template.h"
+#include "paths.h"
+#include "text.h"
+
+static int
+add_template(struct buf *text, size_t *stable, const char *name, const char *role, jv values,
+    struct error *err)
+{
+	AUTO_FREE char *file = xformat("prompts/%s-%s.md", name, role);
+	BUF_AUTO struct buf template = { 0 };
+
+	if (share_text(file, &template, err) < 0)
+		return -1;
+	if (template_fill(buf_string(&template), values, text, stable, err) < 0)
+		return fail(err, "invalid_config", "%s: %s", file, err->message);
+	return 0;
+}
+
+/* A retry is one bounded message, not a history: small servers drop old messages unasked. */
+int
+prompt_fill(const struct endpoint *endpoint, const struct question *question, jv record,
+    int squeeze, struct prompt *prompt, struct error *err)
+{
+	JSON_AUTO jv values = question->values(question, record, squeeze);
+	AUTO_FREE char *schema = xformat("schemas/%s.json", question->name);
+	size_t unused;
+
+	prompt->name = question->name;
+	json_set(&values, "structured", jv_bool(endpoint->format != FORMAT_TEXT));
+	if (add_template(&prompt->system, &unused, prompt->name, "system", values, err) < 0)
+		return -1;
+	if (endpoint->no_system_role)
+		buf_format(&prompt->user, "%s\n", buf_string(&prompt->system));
+	if (endpoint->no_system_role || text_is_blank(buf_string(&prompt->system)))
+		buf_release(&prompt->system);
+	if (add_template(&prompt->user, &prompt->stable, prompt->name, "user", values, err) < 0)
+		return -1;
+	return endpoint->format <= FORMAT_SCHEMA ? share_json(schema, &prompt->schema, err) : 0;
+}
+
+void
+prompt_release(struct prompt *prompt)
+{
+	buf_release(&prompt->system);
+	buf_release(&prompt->user);
+	json_release(&prompt->schema);
+}

@@ -63,7 +63,7 @@ twelve() { jq -cn 'range(12) | {task: "task \(.)", result: {exit_code: 0}}'; }
 @test "a prompt that the server cut unasked is shortened, with one warning that names the window" {
 	model "WINDOW 2050 $(fenced 'print(2)')" "WINDOW 2050 $CODE"
 	expect 0 llm-gen < <(with_context 'word ' 30200 && with_context 'more ' 30200)
-	all_hold 'map([.solution.code, .attempt, .usage.calls]) == [["print(1)", 1, 2], ["print(1)", 1, 1]]'
+	all_hold 'map([.solution.code, .attempt, .usage.calls]) == [["print(1)\n", 1, 2], ["print(1)\n", 1, 1]]'
 	[[ $stderr == *warning*"2050 tokens"*OLLAMA_CONTEXT_LENGTH* && $stderr != *$'\n'* ]]
 	requests 'all(.[1:][]; .body.messages | map(.content) | add | length < 2050 * 4)'
 	fails context_overflow "2050 tokens" llm-gen < <(jq -n '{task: ("word " * 30000)}')

@@ -39,11 +39,14 @@ test-live: all
 # The vendors' SDKs and LangChain want different versions of their libraries.
 SDKS = $(BUILD)/venv/requirements
 AGENTS = $(BUILD)/venv/agents-requirements
+MODELS = $(BUILD)/venv/models-requirements
 $(BUILD)/venv/%/made: tests/interop/%.txt
 	/usr/bin/python3 -m venv --clear $(@D) && $(@D)/bin/pip -q install -r $< && touch $@
 
-test-interop: all $(SDKS)/made $(AGENTS)/made
-	SBX_TEST_VENV="$(abspath $(SDKS))" SBX_TEST_AGENTS_VENV="$(abspath $(AGENTS))" $(BATS) tests/interop
+test-interop: all $(SDKS)/made $(AGENTS)/made $(MODELS)/made
+	$(MODELS)/bin/pip -q install --upgrade -r tests/interop/models-requirements.txt
+	SBX_TEST_VENV="$(abspath $(SDKS))" SBX_TEST_AGENTS_VENV="$(abspath $(AGENTS))" \
+		SBX_TEST_MODELS_VENV="$(abspath $(MODELS))" $(BATS) tests/interop
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 SUITES = test

@@ -5,8 +5,8 @@ set -u
 TOOL=llm-local VERSION=@VERSION@
 self=$(readlink -f "$0")
 share=${self%/*}/../share/sbx
-# shellcheck source=share/sh/common.sh
-. "$share/sh/common.sh"
+# shellcheck source=share/shell/common.sh
+. "$share/shell/common.sh"
 # shellcheck source=share/local/download.sh
 . "$share/local/download.sh"
 # shellcheck source=share/local/engines.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
 # sbx-loop: have a model write a program, run it in a sandbox, and repair it until it works.
-# This part checks the command line.  sbx-each then runs share/loop/solve.sh once for each task.
+# This part checks the command line.  sbx-each then runs share/shell/loop/solve.sh once for each task.
 set -u
 
 TOOL=sbx-loop VERSION=@VERSION@
@@ -8,16 +8,16 @@ self=$(readlink -f "$0")
 bin=${self%/*}
 share=$bin/../share/sbx
 PATH=$bin:$PATH
-# shellcheck source=share/sh/common.sh
-. "$share/sh/common.sh"
-# shellcheck source=share/loop/options.sh
-. "$share/loop/options.sh"
-# shellcheck source=share/loop/prepare.sh
-. "$share/loop/prepare.sh"
-# shellcheck source=share/loop/log.sh
-. "$share/loop/log.sh"
-# shellcheck source=share/loop/hosts.sh
-. "$share/loop/hosts.sh"
+# shellcheck source=share/shell/common.sh
+. "$share/shell/common.sh"
+# shellcheck source=share/shell/loop/options.sh
+. "$share/shell/loop/options.sh"
+# shellcheck source=share/shell/loop/prepare.sh
+. "$share/shell/loop/prepare.sh"
+# shellcheck source=share/shell/loop/log.sh
+. "$share/shell/loop/log.sh"
+# shellcheck source=share/shell/loop/hosts.sh
+. "$share/shell/loop/hosts.sh"
 
 # accepts TOOL OPTION...: lets the tool find a mistake once, before any task is paid for.
 accepts() {
@@ -74,7 +74,7 @@ command_for_here() {
 		return
 	fi
 	$quiet || for_batch+=(--verbose)
-	command=(bash "$share/loop/solve.sh" "$log" "${per_task[@]}")
+	command=(bash "$share/shell/loop/solve.sh" "$log" "${per_task[@]}")
 }
 
 unset SBX_LOOP_PYTEST
@@ -92,6 +92,6 @@ else
 fi
 if ((${#tasks[@]})); then
 	for_each+=(--task "${tasks[0]}")
-	$json || for_each+=(--jq "$(<"$share/loop/answer.jq")")
+	$json || for_each+=(--jq "$(<"$share/shell/loop/answer.jq")")
 fi
 exec sbx-each --name $TOOL --halt "${for_each[@]}" "${for_batch[@]}" -- "${command[@]}"

@@ -87,7 +87,7 @@ second_sees() {
 
 @test "so are read-only folders from the host" {
 	mkdir -p data/inner && touch data/inner/a && chmod -R a-w data
-	reset() { sbx-exec -s box --raw -- sh -c "$(<"$BUILD/share/sbx/loop/reset.sh")" sh "$@"; }
+	reset() { sbx-exec -s box --raw -- sh -c "$(<"$BUILD/share/sbx/guest/reset.sh")" sh "$@"; }
 	sbx-create -s box
 	first=$(reset)
 	sbx-put -s box data
@@ -143,6 +143,6 @@ second_sees() {
 		/bin/sh -c 'first=$(sh -c "$1"); sleep 0.02
 			for file in /workspace/a /var/log/a /opt/a; do
 				touch $file; [ "$(sh -c "$1" sh "${first% *}")" = "$first" ] && echo same || echo other
-			done' sh "$(<"$BUILD/share/sbx/loop/reset.sh")"
+			done' sh "$(<"$BUILD/share/sbx/guest/reset.sh")"
 	[[ $(xargs <<<"$output") == 'same same other' ]]
 }

@@ -4,7 +4,7 @@ load double
 setup() { enter_cloud && new_box --env A=mine; }
 
 guest() { sbx-exec -s "$box" --raw -c "$@"; }
-reset() { sbx-exec -s "$box" --raw -- sh -c "$(<"$BUILD/share/sbx/loop/reset.sh")" sh "$@"; }
+reset() { sbx-exec -s "$box" --raw -- sh -c "$(<"$BUILD/share/sbx/guest/reset.sh")" sh "$@"; }
 
 @test "the cleaning removes earlier commands' output and look-alikes, and keeps --env" {
 	first=$(reset)

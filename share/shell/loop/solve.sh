@@ -10,13 +10,13 @@ set -u
 
 TOOL=sbx-loop
 here=${BASH_SOURCE[0]%/*}
-# shellcheck source=share/sh/common.sh
-. "$here/../sh/common.sh"
-# shellcheck source=share/loop/options.sh
+# shellcheck source=share/shell/common.sh
+. "$here/../common.sh"
+# shellcheck source=share/shell/loop/options.sh
 . "$here/options.sh"
-# shellcheck source=share/loop/resume.sh
+# shellcheck source=share/shell/loop/resume.sh
 . "$here/resume.sh"
-# shellcheck source=share/loop/requirements.sh
+# shellcheck source=share/shell/loop/requirements.sh
 . "$here/requirements.sh"
 
 scratch='' leash='' step=0 may_exist=false dirty=false judged=false fingerprint=''
@@ -98,7 +98,7 @@ generate() {
 
 # Sets fingerprint, which is empty if the script failed.
 reset() {
-	aside sbx-exec --raw -- /bin/sh -c "$(<"$here/reset.sh")" sh "$@" >"$scratch/reset" 2>/dev/null
+	aside sbx-exec --raw -- /bin/sh -c "$(<"$here/../../guest/reset.sh")" sh "$@" >"$scratch/reset" 2>/dev/null
 	fingerprint=$(<"$scratch/reset")
 }
 

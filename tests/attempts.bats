@@ -25,7 +25,7 @@ second_sees() {
 @test "ordinary work costs no new sandbox" {
 	mkdir project && echo 'def test_a(): pass' >project/test_a.py && (cd project && make_wheel)
 	second_sees '{ python3 -m pytest project; pip install --no-index project/*.whl; git init; echo "int main(){}" | cc -x c -o /tmp/a -; } >&2
-		ln -s /usr lib/link; mkfifo pipe; mktemp -d >&2; (while :; do : >busy; done) &' 'ls . lib' --put project --setup 'mkdir lib; ln -s a lib/b; touch lib/a'
+		ln -s /usr lib/link; mkfifo pipe; mktemp -d >&2; (while :; do : >busy; done) & :' 'ls . lib' --put project --setup 'mkdir lib; ln -s a lib/b; touch lib/a'
 	[[ $sandbox == kept && $seen == '.: lib main.sh project lib: a b' ]]
 }
 

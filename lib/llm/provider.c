@@ -195,8 +195,9 @@ provider_choose(const struct provider_flags *flags, struct provider *provider, s
 	provider->model_variable = own_model && !(as_openai && is_set("OPENAI_MODEL"))
 	    ? json_string(provider->row, "model_variable")
 	    : "OPENAI_MODEL";
-	if (as_openai && !flags->base_url)
-		provider->address_setting = "OPENAI_BASE_URL";
+	if (as_openai)
+		provider->address_setting =
+		    flags->base_url ? "--base-url or OPENAI_BASE_URL" : "OPENAI_BASE_URL";
 	else if (!url && json_has(provider->row, "origin"))
 		provider->address_setting = json_string(provider->row, "origin");
 	else

@@ -330,5 +330,7 @@ generate_needs(const struct generate_flags *flags, jv *record, struct buf *lines
 	if (!flags->write_tests)
 		add_check(&check, &attempt, *record);
 	toolchain_list(lines, &attempt.language, check.len ? check.data : NULL);
+	if (flags->tests || flags->write_tests)
+		suite_list_needs(lines);
 	return 0;
 }

@@ -52,6 +52,16 @@ suite_module(const char *program)
 	return module;
 }
 
+void
+suite_list_needs(struct buf *lines)
+{
+	buf_add_string(lines,
+	    "installable\t"
+	    "python3 -c 'import importlib.util as u, sys; "
+	    "sys.exit(3 if u.find_spec(\"pytest\") is None else 0)'\t"
+	    "python3 -m pip install --quiet pytest\n");
+}
+
 int
 suite_install(jv *record, const char *file, const struct buf *text, const char *program,
     bool generated, struct error *err)

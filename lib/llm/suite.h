@@ -15,3 +15,5 @@ char *suite_module(const char *program);
 jv files_text(jv record, const char *path);
 /* Adds the entry, in place of any with this path. */
 void files_replace(jv *record, const char *path, const struct buf *text);
+/* Appends the line of llm-gen --needs that says how to find and install pytest. */
+void suite_list_needs(struct buf *lines);

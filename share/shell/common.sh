@@ -1,8 +1,8 @@
-# shellcheck shell=bash disable=SC2034 # the variables are for the callers
-# What sbx-loop and llm-local share.  The caller sets TOOL.
+# shellcheck shell=bash
+# What sbx-loop and llm-local share: messages, option splitting and cleanup.  The caller sets TOOL.
 
 FAILED=125
-RECORD_ERRORS=true # whether a failure also prints an error record
+RECORD_ERRORS=true # Whether a failure also prints an error record.
 
 say() {
 	printf '%s: %s\n' "$TOOL" "${*//[[:cntrl:]]/ }" >&2
@@ -22,8 +22,8 @@ cache_folder() {
 	echo "${SBX_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME-}/.cache}/sbx}/$1"
 }
 
-# next_option WORD...: splits the option at the front of the words, in any of the forms --name VALUE,
-# --name=VALUE and -xVALUE.  Sets option, value, and used: the number of words if it takes a value.
+# next_option WORD...: splits the first option, which may be --name VALUE, --name=VALUE or -xVALUE.
+# It sets option, value and used, the number of words that the option has if it takes a value.
 next_option() {
 	option=$1 value=${2-} used=2 words_left=$#
 	case $1 in
@@ -41,7 +41,7 @@ is_flag() {
 	used=1
 }
 
-# Bash runs a trap only between commands, so a long one goes to the background and is waited for.
+# Bash runs a trap only between commands, so a long command runs in the background while we wait.
 interruptibly() {
 	"$@" <&0 &
 	wait $!
@@ -55,9 +55,9 @@ stop_jobs() {
 	done 2>/dev/null
 }
 
-# on_exit FUNCTION: runs it once, on every way out that a script can see.
-# Ctrl-C brings two signals.  So no trap exits before the function has run, and a second returns.
-# shellcheck disable=SC2064 # the names are meant to be expanded now
+# on_exit FUNCTION: runs the function once, on every way out that a script can see.
+# Ctrl-C can deliver two signals.  The first runs the function and exits, and the second is ignored.
+# shellcheck disable=SC2064 # The names are meant to be expanded now.
 on_exit() {
 	local pair
 	trap "leave $1" EXIT
@@ -69,7 +69,7 @@ on_exit() {
 leaving=0
 # leave FUNCTION [STATUS]
 leave() {
-	((BASHPID == $$)) || exit "${2:-1}" # a job that has only just been forked
+	((BASHPID == $$)) || exit "${2:-1}" # A job that has just been forked still has our traps.
 	((leaving++ == 0)) || return 0
 	trap '' HUP INT TERM PIPE
 	"$1"

@@ -1,176 +1,201 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # the variables are shared with common.sh and the callers
-# sbx-loop's command line, sorted by the tool that each option is for.
+# shellcheck shell=bash
+# The table of sbx-loop's options, which gives both the parser and the help.
+#
+# A row's lists are the arrays that get the option.  Its scope is one of these:
+#   key    The option can change how a task turns out, so it is part of the resume key.
+#   task   The option affects each task, but a run may resume with another value.
+#   batch  The option concerns this run as a whole, and is not passed to the --hosts.
+OPTIONS=(
+	# flags          value       lists                    scope  help
+	'--attempts      N           -                        key    give up after this many programs (3)'
+	'--check         CMD         for_gen                  key    let this command decide, in place of a model'
+	'--tests         FILE        for_gen                  key    let this pytest suite decide'
+	'--write-tests   -           -                        key    have the model write such a suite first'
+	'--judge         -           judging                  key    ask the model as well when a check passes'
+	'--no-judge      -           judging                  key    accept any program that exits 0'
+	'--docs          URL|PATH    docs                     key    give the model the passages of this documentation that fit'
+	'--put           PATH        puts,for_briefing        key    copy this host path in for each attempt'
+	'--peek          -           -                        key    show the model the first lines of each --put file'
+	'--get           PATH        gets,for_briefing        key    require this file of the program, and copy it out'
+	'--to            DIR         -                        key    where --get copies to (.)'
+	'--timeout       DURATION    for_exec                 key    kill a run after this long (60s)'
+	'--keep          -           -                        task   leave the sandbox running, and say its id'
+	'--log           DIR         -                        batch  save each stage there'
+	'--resume        -           -                        batch  take up what earlier runs left in --log, as batches do'
+	'--debug         -           -                        key    use the small model and a short context'
+	'--json          -           -                        batch  print the record, not the answer'
+	'--question      TASK        tasks                    batch  the same as TASK'
+	'--quiet         -           -                        task   announce no stages'
+	'--no-fail       -           for_batch                batch  exit 0 also if a task is not solved'
+	'-j,--jobs       N           -                        batch  work on this many tasks at once, on each host (1)'
+	'--hosts         HOST,...    hosts                    batch  share the tasks among these ssh hosts, with GNU parallel'
+	'--token-budget  N           for_batch                batch  begin no task once this many tokens are spent'
+
+	'From sbx-create:'
+	'-b,--backend    NAME        for_create,for_machine   task'
+	'--ttl           DURATION    for_create               task'
+	'--memory        SIZE        for_create               key'
+	'--disk          SIZE        for_create               key'
+	'--procs         N           for_create               key'
+	'--env           K=V         for_create,for_briefing  key'
+	'--label         K=V         for_create               task'
+	'--net           none|open   for_create,for_briefing  key'
+	'--allow         HOST        for_create,for_briefing  key'
+	'--mount         PATH        for_create,for_briefing  key'
+	'--setup         CMD         for_create,for_briefing  key'
+	'--setup-net     -           for_create               key'
+	'--setup-timeout DURATION    for_create               task'
+	'--setup-disk    SIZE        for_create               task'
+	'--from          ID          for_create               key'
+	'--image         IMAGE       for_create,for_machine   key'
+	'--size          NAME        for_create               key'
+
+	'From sbx-put and sbx-exec:'
+	'--exclude       PATH        excluded,for_put         key'
+	'--max-output    SIZE        for_exec                 key'
+
+	'From llm-gen:'
+	'-m,--model      NAME        for_model                key'
+	'--small         -           for_model                key'
+	'--provider      NAME        for_model                key'
+	'--base-url      URL         for_model                task'
+	'--api-key       KEY         -                        batch'
+	'--format        FORMAT      for_model                key'
+	'--language      NAME        for_gen                  key'
+	'--file          NAME        for_gen                  key'
+	'--temperature   T           for_model                key'
+	'--effort        LEVEL       for_model                key'
+	'--max-tokens    N           for_model                key'
+	'--retries       N           for_model                task'
+	'--model-timeout DURATION    for_model                task'
+	'--model-idle    DURATION    for_model                task'
+	'--no-stream     -           for_model                task'
+	'--dry-run       -           -                        batch'
+
+	'From doc-crawl and doc-pick:'
+	'--depth         N           for_crawl                key'
+	'--max-pages     N           for_crawl                key'
+	'--max-page-size SIZE        for_crawl                key'
+	'--budget        N           for_pick                 key'
+
+	'From every tool:'
+	'-n              -           for_each                 batch'
+	'-i              -           for_each                 batch'
+	'--jq            FILTER      for_each                 batch'
+	'-o              FILE        for_each                 batch'
+	'--dotenv        FILE        for_dotenv               batch'
+	'-h,--help       -           -                        batch'
+	'--version       -           -                        batch'
+)
+
+# Only sbx-loop itself needs these lists.  config.sh has those that a task needs too.
+docs=() excluded=() hosts=() judging=() tasks=()
+for_batch=() for_crawl=() for_dotenv=() for_each=() for_machine=()
+for_hosts=() # The options that each of the --hosts gets.
+key_lines=() # The options of the resume key, in the spelling that stored logs depend on.
+
+list_options() {
+	local row flags argument help
+	for row in "${OPTIONS[@]}"; do
+		read -r flags argument _ _ help <<<"$row"
+		if [[ $flags == From ]]; then
+			printf '\n%s' "$row"
+		elif [[ ! $help ]]; then
+			printf ' %s' "${flags/,/ }"
+		else
+			[[ $flags == *,* ]] || flags="    $flags"
+			printf '  %-25s %s\n' "${flags/,/, } ${argument#-}" "$help"
+		fi
+	done
+	echo
+}
 
 usage() {
-	cat <<'END'
-usage: sbx-loop [OPTION...] [TASK] [-- ARG...]
-Have a model write a program, run it in a sandbox, and repair it until it works.
-Without TASK, solve each record of stdin and print records.  Each ARG goes to the program.
+	cat <<-'END'
+		usage: sbx-loop [OPTION...] [TASK] [-- ARG...]
+		Have a model write a program, run it in a sandbox, and repair it until it works.
+		Without TASK, solve each record of stdin and print records.  Each ARG goes to the program.
 
-      --attempts N          give up after this many programs (3)
-      --check CMD           let this command decide, in place of a model
-      --tests FILE          let this pytest suite decide
-      --write-tests         have the model write such a suite first
-      --judge               ask the model as well when a check passes
-      --no-judge            accept any program that exits 0
-      --docs URL|PATH       give the model the passages of this documentation that fit
-      --put PATH            copy this host path in for each attempt
-      --peek                show the model the first lines of each --put file
-      --get PATH            require this file of the program, and copy it out
-      --to DIR              where --get copies to (.)
-      --timeout DURATION    kill a run after this long (60s)
-      --keep                leave the sandbox running, and say its id
-      --log DIR             save each stage there
-      --resume              take up what earlier runs left in --log, as batches do
-      --debug               use the small model and a short context
-      --json                print the record, not the answer
-      --question TASK       the same as TASK
-      --quiet               announce no stages
-      --no-fail             exit 0 also if a task is not solved
-  -j, --jobs N              work on this many tasks at once, on each host (1)
-      --hosts HOST,...      share the tasks among these ssh hosts, with GNU parallel
-      --token-budget N      begin no task once this many tokens are spent
-
-From sbx-create: -b --backend --ttl --memory --disk --procs --env --label --net --allow
-                 --mount --setup --setup-net --setup-timeout --setup-disk --from --image --size
-From sbx-put and sbx-exec: --exclude --max-output
-From llm-gen:    -m --model --small --provider --base-url --api-key --format --language --file
-                 --temperature --effort --max-tokens --retries --model-timeout --model-idle
-                 --no-stream --dry-run
-From doc-crawl and doc-pick: --depth --max-pages --max-page-size --budget
-From every tool: -n -i --jq -o --dotenv -h --help --version
-
-See sbx-loop(1), and sbx(7) for whole pipelines.
-END
+	END
+	list_options | fold -s -w 96 | sed 's/ $//; s/^-/    -/'
+	printf '\nSee sbx-loop(1), and sbx(7) for whole pipelines.\n'
 }
 
-attempts=3 judge=auto to=. keep=false json=false dry_run=false renew=true resuming=false
-write_tests=false tested=false peek=false cloning=false quiet=false setup='' suite='' base_url='' log='' jobs='' key_given=''
-backend=${SBX_BACKEND:-local} backend_given=false needs_log=false output_file=''
-tasks=() puts=() gets=() check=() docs=() machine=() hosts=() dotenv=() for_crawl=() for_pick=()
-for_each=() for_batch=() for_create=() for_exec=() for_gen=() for_model=() excluded=()
-briefing=() # what llm-gen tells the model about the sandbox
-per_task=() # the options that solve.sh needs: not the task, and above all not the key
-decisive=() # those of them that may change how a task turns out, each as a line
-
-take_valued_option() {
-	case $option in
-	--attempts) attempts=$value ;;
-	--check) check=(-c "$value") for_gen+=(--check "$value") ;;
-	--tests) for_gen+=("$option" "$value") tested=true suite=$value ;;
-	--docs) docs+=("$value") ;;
-	--depth | --max-pages | --max-page-size) for_crawl+=("$option" "$value") ;;
-	--budget) for_pick+=("$option" "$value") ;;
-	--put) puts+=("$value") ;;
-	--get) gets+=("$value") ;;
-	--exclude) excluded+=("$value") ;;
-	--to) to=$value ;;
-	--timeout | --max-output) for_exec+=("$option" "$value") ;;
-	-b | --backend) backend=$value backend_given=true for_create+=(-b "$value") machine+=(-b "$value") ;;
-	--ttl) for_create+=("$option" "$value") renew=false ;;
-	--setup) for_create+=("$option" "$value") setup=$value ;;
-	--from) for_create+=("$option" "$value") cloning=true ;;
-	--image) for_create+=("$option" "$value") machine+=("$option" "$value") ;;
-	--memory | --disk | --procs | --env | --label | --net | --allow | --mount | --size | \
-		--setup-timeout | --setup-disk)
-		for_create+=("$option" "$value")
-		;;
-	--language | --file) for_gen+=("$option" "$value") ;;
-	-m | --model | --provider | --base-url | --format | --temperature | --effort | --max-tokens | \
-		--retries | --model-timeout | --model-idle)
-		for_model+=("$option" "$value")
-		;;
-	*) die usage "unknown option '$option'; see --help" ;;
-	esac
-	needs_value
-	per_task+=("$option" "$value")
-	case $option in
-	--put | --get | --setup | --net | --allow | --mount) briefing+=("$option" "$value") ;;
-	--env) briefing+=(--env "${value%%=*}") ;;
-	esac
-	case $option in
-	--base-url) base_url=$value ;;
-	-b | --backend | --retries | --model-timeout | --model-idle | --ttl | --label | \
-		--setup-timeout | --setup-disk) ;;
-	*) decisive+=("${option/#-m/--model} ${value@Q}") ;;
-	esac
-}
-
-take_flag() {
-	case $option in
-	--keep) keep=true ;;
-	--judge) judge=always ;;
-	--no-judge) judge=never ;;
-	--write-tests) write_tests=true ;;
-	--peek) peek=true ;;
-	--quiet) quiet=true ;;
-	--debug) for_model+=(--small) for_pick=(--budget 3000 "${for_pick[@]}") ;;
-	--setup-net) for_create+=("$option") ;;
-	--no-stream | --small) for_model+=("$option") ;;
-	esac
-	per_task+=("$option")
-	[[ $option == @(--keep|--quiet|--no-stream) ]] || decisive+=("$option")
-}
-
+# take_option ROW: stores the option that next_option has found.
 take_option() {
+	local flags argument lists scope name words
+	read -r flags argument lists scope _ <<<"$1"
+	words=("${flags#*,}")
+	if [[ $argument == - ]]; then
+		is_flag && value=true
+	else
+		needs_value && words+=("$value")
+	fi
+	name=${words[0]#-}
+	opt[${name#-}]=$value
+	for name in ${lists//[,-]/ }; do
+		case $name in
+		for_*) append "$name" "${words[@]}" ;;
+		*) append "$name" "${words[-1]}" ;;
+		esac
+	done
+	[[ $scope == batch ]] || for_hosts+=("${words[@]}")
+	[[ $scope != key ]] || key_lines+=("${words[0]}${words[1]+ ${value@Q}}")
+}
+
+# parse_option WORD...: takes the first option, and sets used.
+parse_option() {
+	local row
+	next_option "$@"
+	for row in "${OPTIONS[@]}"; do
+		[[ ,${row%% *}, != *,"$option",* ]] || break
+		row=''
+	done
+	[[ $row ]] || die usage "unknown option '$option'; see --help"
+	take_option "$row"
 	case $option in
 	-h | --help) usage && exit ;;
 	--version) echo "$TOOL $VERSION" && exit ;;
-	-n | -i) is_flag && for_each+=("$option") ;;
-	--no-fail) is_flag && for_batch+=("$option") ;;
-	--json) is_flag && json=true ;;
-	--dry-run) is_flag && dry_run=true ;;
-	--keep | --judge | --no-judge | --write-tests | --peek | --debug | --small | --setup-net | --no-stream | \
-		--quiet)
-		is_flag && take_flag
-		;;
-	--question) needs_value && tasks+=("$value") ;;
-	--api-key) needs_value && key_given=true && export SBX_API_KEY=$value ;;
-	--log) needs_value && log=$value ;;
-	--resume) is_flag && resuming=true needs_log=true ;;
-	-j | --jobs) needs_value && jobs=$value resuming=true ;;
-	--hosts) needs_value && hosts+=("$value") resuming=true ;;
-	--token-budget) needs_value && for_batch+=("$option" "$value") resuming=true ;;
-	--dotenv) needs_value && dotenv=("$option" "$value") ;;
-	--jq) needs_value && for_each+=(--jq "$value") json=true RECORD_ERRORS=false ;;
-	-o) needs_value && for_each+=("$option" "$value") output_file=$value ;;
-	*) take_valued_option ;;
+	--jq) RECORD_ERRORS=false ;;
 	esac
 }
 
+# Adds the defaults, and what one option implies for another.
+complete_options() {
+	local path
+	: "${opt[attempts]=3}" "${opt[to]=.}"
+	((${#judging[@]} == 0)) || opt[judging]=${judging[-1]}
+	opt+=([workflow]=program)
+	! given write-tests || opt+=([workflow]=tests_first)
+	# The key travels in the environment, so that it is in no child's arguments.
+	if given api-key; then
+		export SBX_API_KEY=${opt[api-key]} SBX_API_KEY_IS_FLAG=1
+		opt[api-key]=hidden
+	fi
+	if given debug; then
+		for_model+=(--small) for_pick=(--budget 3000 "${for_pick[@]}")
+	fi
+	for path in "${puts[@]}"; do
+		! given peek || [[ ! -f $path ]] || for_gen+=(--peek "$path")
+	done
+	# The log holds other tasks and their checks, and it would grow while it is copied.
+	[[ ! ${opt[log]-} ]] || for_put+=(--exclude "${opt[log]}")
+	unset 'opt[question]'
+}
+
 parse_options() {
-	local argument
+	local word
 	while (($#)) && [[ $1 != -- ]]; do
 		if [[ $1 == -?* ]]; then
-			next_option "$@"
-			take_option
+			parse_option "$@"
 		else
 			tasks+=("$1") used=1
 		fi
 		shift "$used"
 	done
-	per_task+=("$@") decisive+=("-- ${*@Q}")
-	for argument in "${puts[@]}"; do
-		! $peek || [[ ! -f $argument ]] || for_gen+=(--peek "$argument")
+	for_hosts+=("$@") key_lines+=("-- ${*@Q}")
+	for word in "${@:2}"; do
+		for_gen+=(--arg "$word")
 	done
-	for argument in "${@:2}"; do
-		for_gen+=(--arg "$argument")
-	done
-	# The log holds the other tasks and their checks, and grows while it would be copied.
-	for_put=()
-	for argument in "${excluded[@]}" ${log:+"$log"}; do
-		for_put+=(--exclude "$argument")
-	done
-}
-
-# The model is not told of this part of the set-up, which is ours.
-add_pytest_to_setup() {
-	local install='python3 -m pip install --quiet pytest'
-	if [[ $setup ]]; then
-		setup="($setup"$'\n'") && $install"
-	else
-		setup=$install
-		for_create+=(--setup-net)
-	fi
-	for_create+=(--setup "$setup")
+	complete_options
 }

@@ -1,47 +1,82 @@
-# shellcheck shell=bash disable=SC2154 # the variables are those of options.sh
-# What sbx-loop does once, for all of its tasks.
+# shellcheck shell=bash
+# What sbx-loop does once for all of its tasks: it crawls the documentation and builds the setup.
 
-# once COMMAND...: it ends when we do.  Sets failure, to its last record.
-once() {
-	failure=$(exec setpriv --pdeathsig TERM "$@" </dev/null) && return
-	failure=${failure##*$'\n'}
-	return 1
+# run_tied COMMAND...: for use within $(...).  The command is ended if sbx-loop is.
+run_tied() {
+	exec setpriv --pdeathsig TERM "$@" </dev/null
 }
 
-# Sets SBX_LOOP_PAGES.  A site is crawled once a day; files are read afresh, since they may be in work.
+# Sets opt[pages].  A site is crawled once a day.  Files are read every time, since the user may be editing them.
 crawl_docs() {
-	local cache key source lock folder=''
+	local cache key source lock output directory=''
 	cache=$(cache_folder docs-v1)
 	for source in "${docs[@]}"; do
-		[[ $source == *://* ]] || folder=$PWD
+		[[ $source == *://* ]] || directory=$PWD
 	done
-	key=$(printf '%s\0' "${for_crawl[@]}" "${docs[@]}" "$folder" | sha256sum)
-	export SBX_LOOP_PAGES=$cache/${key:0:32}.jsonl
+	key=$(printf '%s\0' "${for_crawl[@]}" "${docs[@]}" "$directory" | sha256sum)
+	opt+=([pages]=$cache/${key:0:32}.jsonl)
 	(umask 077 && mkdir -p "$cache") || die io_error "cannot write in '$cache'; set SBX_CACHE_DIR"
-	# On one of many --hosts, each task comes here by itself.
-	exec {lock}>"$SBX_LOOP_PAGES.lock" && flock "$lock"
-	if [[ $folder || ! $(find "$SBX_LOOP_PAGES" -mtime -1 2>/dev/null) ]]; then
+	# On one of the --hosts, each task has an sbx-loop of its own, and only one of them should crawl.
+	exec {lock}>"${opt[pages]}.lock" && flock "$lock"
+	if [[ $directory || ! $(find "${opt[pages]}" -mtime -1 2>/dev/null) ]]; then
 		find "$cache" -name '*.jsonl*' -mtime +7 -delete
 		say "reading the documentation"
-		once doc-crawl "${for_crawl[@]}" -o "$SBX_LOOP_PAGES" -- "${docs[@]}" || {
-			! $RECORD_ERRORS || printf '%s\n' "$failure"
+		output=$(run_tied doc-crawl "${for_crawl[@]}" -o "${opt[pages]}" -- "${docs[@]}") || {
+			! $RECORD_ERRORS || printf '%s\n' "${output##*$'\n'}"
 			exit "$FAILED"
 		}
 	fi
 	exec {lock}>&-
 }
 
-# Where the sandbox's system has no pytest, it joins the set-up, and so is installed only once.
-provide_pytest() {
-	local find='import importlib.util as u, sys; sys.exit(3 if u.find_spec("pytest") is None else 0)'
-	! $cloning || return 0
-	sbx-exec --new "${dotenv[@]}" "${machine[@]}" -- python3 -c "$find" >/dev/null 2>&1
-	(($? == 3)) || return 0
-	export SBX_LOOP_PYTEST=true
-	add_pytest_to_setup
+# If the sandbox lacks the program that runs a suite, installing it becomes part of the setup.
+# The model is told only the user's part of the setup.
+provide_test_runner() {
+	local level probe install
+	while IFS=$'\t' read -r level probe install; do
+		[[ $level == installable ]] || continue
+		sbx-exec --new "${for_dotenv[@]}" "${for_machine[@]}" -c "$probe" >/dev/null 2>&1
+		(($? == 3)) || continue
+		if [[ ${opt[setup]-} ]]; then
+			opt[setup]="(${opt[setup]}"$'\n'") && $install"
+		else
+			opt[setup]=$install
+			for_create+=(--setup-net)
+		fi
+		for_create+=(--setup "${opt[setup]}")
+	done < <(llm-gen --needs --raw "${for_gen[@]}" ${opt[write-tests]+--write-tests} 'any task' 2>/dev/null)
 }
 
-# Or each task that waited for it would run it anew after a failure.
-make_setup() {
-	once sbx-exec --new "${dotenv[@]}" "${for_create[@]}" --no-fail -- true
+# command_for_here LIST: appends the command that solves one task on this machine.
+command_for_here() {
+	local output
+	! given docs || crawl_docs
+	if { given tests || given write-tests; } && ! given from; then
+		provide_test_runner
+	fi
+	for_batch+=("${for_dotenv[@]}" --jobs "${opt[jobs]:-1}")
+	# The setup is built before the workers start, so that a failing setup runs only once.
+	if ((${opt[jobs]:-1} > 1)) && [[ ${opt[setup]-} ]] &&
+		! output=$(run_tied sbx-exec --new "${for_dotenv[@]}" "${for_create[@]}" --no-fail -- true); then
+		# shellcheck disable=SC2016 # The variable is jq's.
+		append "$1" jq -c --argjson failure "${output##*$'\n'}" '.error = $failure.error'
+		return
+	fi
+	given quiet || for_batch+=(--verbose)
+	((${opt[jobs]:-1} == 1)) || opt+=([quiet]=true)
+	append "$1" bash "$LOOP/task.sh"
+	export_config "$1"
+}
+
+# Prints the first request of each task, as --dry-run asks, and exits.
+show_requests() {
+	local show=(llm-gen --dry-run "${for_each[@]}" "${for_dotenv[@]}" "${for_gen[@]}" "${for_model[@]}")
+	! given write-tests || show+=(--write-tests)
+	# Under --hosts, the paths are on those machines.
+	given hosts || show+=("${for_briefing[@]}" "${for_put[@]}")
+	given docs || exec "${show[@]}" -- "${tasks[@]}"
+	crawl_docs
+	((${#tasks[@]} == 0)) || exec < <(printf %s "${tasks[0]}" | jq -cRs '{task: .}')
+	doc-pick "${for_pick[@]}" "${opt[pages]}" | "${show[@]}" -i
+	exit
 }

@@ -1,71 +1,92 @@
-# shellcheck shell=bash disable=SC2154 # the variables are those of solve.sh
-# What must be in the sandbox: the language's programs before an attempt, and the --get files after it.
+# shellcheck shell=bash
+# What the sandbox must hold: the language's programs before an attempt, and the --get files after it.
 
-# Whatever else goes wrong here will show, with its own message, in a later stage.
-require_toolchain() {
-	local level program package lines programs=() missing advice what=()
-	! $write_tests || what=(--write-tests)
-	lines=$(llm-gen --needs --raw "${for_gen[@]}" "${what[@]}" <"$record" 2>/dev/null)
-	while IFS=$'\t' read -r level program package; do
-		[[ ! $program ]] || programs+=("$program")
-	done <<<"$lines"
-	((${#programs[@]})) || return 0
-	# The record's exec.env may set the PATH.
-	# shellcheck disable=SC2016 # for the guest's shell
+# Leaves the list of llm-gen --needs in one file, and the programs that the sandbox lacks in another.
+find_missing_programs() {
+	local level program programs=()
+	llm-gen --needs --raw "${for_gen[@]}" ${opt[write-tests]+--write-tests} </dev/stdin >"$scratch/needs"
+	while IFS=$'\t' read -r level program _; do
+		[[ $level == installable ]] || programs+=("$program")
+	done <"$scratch/needs"
+	((${#programs[@]})) || return
+	# The probe gets the record, because its exec.env may set the PATH.
+	# shellcheck disable=SC2016 # The guest's shell expands these.
 	interruptibly sbx-exec --raw --stdin /dev/null --timeout 1m -- /bin/sh -c \
 		'for p; do command -v "$p" >/dev/null || echo "$p"; done' sh "${programs[@]}" \
-		<"$record" >"$scratch/missing" 2>/dev/null || return 0
-	missing=$(<"$scratch/missing")
-	while IFS=$'\t' read -r level program package; do
-		[[ $'\n'$missing$'\n' == *$'\n'"$program"$'\n'* ]] || continue
+		</dev/stdin >"$scratch/missing"
+}
+
+# If the probe itself fails, a later step meets the same fault and reports it.
+require_toolchain() {
+	local level program package advice
+	find_missing_programs 2>/dev/null || { pass_on; return; }
+	while IFS=$'\t' read -r -u 3 level program package; do
+		[[ $'\n'$(<"$scratch/missing")$'\n' == *$'\n'"$program"$'\n'* ]] || continue
 		advice="the sandbox has no '$program'; install ${package:+the package }'${package:-$program}'"
 		advice+=" on the machine or in the --image, or bring it in with --setup or --mount"
 		[[ $level == usual ]] || fail_with unsupported "$advice" || return
 		say "warning: if the check needs it, $advice"
-	done <<<"$lines"
+	done 3<"$scratch/needs"
+	pass_on
 }
 
-# output_state PATH: prints a digest that any write beneath the path changes, or fails if it is missing.
-output_state() {
-	aside sbx-exec --raw -- /bin/ls -lRAHci --full-time -- "$1" >"$scratch/listing" 2>/dev/null
-	[[ -s $scratch/listing ]] && cksum <"$scratch/listing"
+# list_output PATH: prints a listing that any write beneath the path changes, or nothing if it is missing.
+list_output() {
+	in_sandbox sbx-exec --raw -- /bin/ls -lRAHci --full-time -- "$1" 2>/dev/null
 }
 
-# A file that was put, or that the set-up made, is not yet the program's work.
+# A file that was put, or that the setup made, must not count as the program's work.
 note_outputs() {
 	local n
-	outputs_before=()
 	for n in "${!gets[@]}"; do
-		output_state "${gets[n]}" >"$scratch/state" && outputs_before[n]=$(<"$scratch/state")
+		list_output "${gets[n]}" >"$scratch/output.$n"
 	done
+}
+
+# output_is_unchanged INDEX
+output_is_unchanged() {
+	[[ -s $scratch/output.$1 ]] || return
+	list_output "${gets[$1]}" >"$scratch/output.now"
+	[[ $(cksum <"$scratch/output.$1") == "$(cksum <"$scratch/output.now")" ]]
 }
 
 # is_generated PATH: whether the path is, or holds, a file that the model wrote.
 is_generated() {
-	# shellcheck disable=SC2016 # jq's variables
-	jq -e --arg path "$1" '
+	# shellcheck disable=SC2016 # The variables are jq's.
+	record_is --arg path "$1" '
 		def parts: split("/") | map(select(. != "" and . != "."));
 		def whole($workdir): if startswith("/") then parts else $workdir + "/" + . | parts end;
-		.sandbox.workdir as $workdir | ($path | whole($workdir)) as $folder
+		.sandbox.workdir as $workdir | ($path | whole($workdir)) as $directory
 		| [.solution.file, (.sbx_tests | select(.generated).file) | strings | whole($workdir)]
-		| any(.[:$folder | length] == $folder)' "$record" >/dev/null 2>&1
+		| any(.[:$directory | length] == $directory)'
 }
 
-require_outputs() {
-	local n
-	((${#gets[@]})) || return 0
-	if ! stage sbx-ls -- "${gets[@]}"; then
-		error_is file_not_found invalid_path permission_denied || return "$FAILED"
+blame_missing_output() {
+	if record_is '.error.code | IN("file_not_found", "invalid_path", "permission_denied")'; then
 		retry_because '"the program did not write what it must: " + .error.message'
-		return
+	else
+		pass_on
+		return "$FAILED"
 	fi
-	for n in "${!outputs_before[@]}"; do
-		output_state "${gets[n]}" >"$scratch/state"
-		if [[ $(<"$scratch/state") == "${outputs_before[n]}" ]] && ! is_generated "${gets[n]}"; then
-			# shellcheck disable=SC2016 # jq's variable
+}
+
+outputs_exist() {
+	catch blame_missing_output run_tool sbx-ls -- "${gets[@]}"
+}
+
+outputs_are_new() {
+	local n
+	for n in "${!gets[@]}"; do
+		if output_is_unchanged "$n" && ! is_generated "${gets[n]}"; then
+			# shellcheck disable=SC2016 # The variable is jq's.
 			retry_because '"the program did not write what it must: \($path) is as it was before the run"' \
 				--arg path "${gets[n]}"
 			return
 		fi
 	done
+	pass_on
+}
+
+require_outputs() {
+	if given get; then chain outputs_exist outputs_are_new; else pass_on; fi
 }

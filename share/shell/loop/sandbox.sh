@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# The one sandbox of a task: how it is created, restored between attempts, and deleted.
+
+# name is chosen before the create, so that even an interrupted create can be undone.  id is the
+# backend's own, and fingerprint is what guest/reset.sh printed while the sandbox was still clean.
+declare -A box=([name]='' [id]='' [fingerprint]='' [may_exist]=false [used]=false)
+
+name_sandbox() {
+	local backend=${opt[backend]-${SBX_BACKEND-}}
+	printf -v 'box[name]' '%sloop-%08x%08x%08x' "${backend:+$backend:}" "$SRANDOM" "$SRANDOM" "$SRANDOM"
+	box[id]=${box[name]}
+}
+
+# in_sandbox TOOL ARG...: runs a tool on the sandbox, without the record.
+in_sandbox() {
+	interruptibly "$1" -s "${box[id]}" "${@:2}"
+}
+
+# reset_sandbox [START]: leaves the fingerprint in a file, which is empty if the script failed.
+reset_sandbox() {
+	in_sandbox sbx-exec --raw -- /bin/sh -c "$(<"$LOOP/../../guest/reset.sh")" sh "$@" \
+		>"$scratch/fingerprint" 2>/dev/null
+}
+
+# note_id FILE: a cloud has ids of its own, and may find a name only by listing every sandbox.
+note_id() {
+	if [[ $(<"$1") =~ \"id\":\"([a-z]+:${box[name]#*:})\" ]]; then
+		box[id]=${BASH_REMATCH[1]}
+	else
+		box[id]=$(jq -r .sandbox.id "$1")
+	fi
+}
+
+create_sandbox() {
+	box[may_exist]=true
+	if ! run_tool sbx-create "${for_create[@]}" -i -s "${box[name]}" >"$scratch/created"; then
+		box[may_exist]=false
+		pass_on <"$scratch/created"
+		return "$FAILED"
+	fi
+	note_id "$scratch/created"
+	if ((opt[attempts] > 1)) || given write-tests; then
+		reset_sandbox
+		box[fingerprint]=$(<"$scratch/fingerprint")
+	fi
+	pass_on <"$scratch/created"
+}
+
+# Each attempt gets the default lifetime anew, unless --ttl has set one for all of them.
+renew_sandbox() {
+	if ${box[used]} && ! given ttl; then
+		run_tool sbx-extend --ttl 30m
+	else
+		pass_on
+	fi
+}
+
+# The sandbox is kept for its caches, unless the last attempt has changed what it started with.
+restore_workspace() {
+	if ${box[used]}; then
+		reset_sandbox "${box[fingerprint]% *}"
+		if [[ ! -s $scratch/fingerprint || $(<"$scratch/fingerprint") != "${box[fingerprint]}" ]]; then
+			in_sandbox sbx-delete >/dev/null
+			create_sandbox
+			return
+		fi
+	fi
+	box[used]=true
+	pass_on
+}
+
+# The step that ends a task.  Under --keep, clean_up_sandbox says the id.
+delete_sandbox() {
+	if ${box[may_exist]} && ! given keep; then
+		run_tool sbx-delete && box[may_exist]=false
+	else
+		pass_on
+	fi
+}
+
+clean_up_sandbox() {
+	if ${box[may_exist]} && given keep; then
+		say "kept the sandbox ${box[id]}; end it with: sbx-delete -s ${box[id]}"
+	elif ${box[may_exist]}; then
+		sbx-delete -s "${box[name]}" >/dev/null
+	fi
+}

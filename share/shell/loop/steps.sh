@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# The steps that workflows are made of.  flow.sh says what a step is.
+
+# A wrong path or a missing compiler shows here, before the model is asked.
+open_sandbox() {
+	chain create_sandbox ${opt[put]+put_files} require_toolchain
+}
+
+pick_docs() {
+	if given pages; then run_tool doc-pick "${for_pick[@]}" "${opt[pages]}"; else pass_on; fi
+}
+
+# A reply without a program is a spent attempt, and not a failure of the task.
+blame_reply() {
+	if record_is '.error.code | IN("no_code", "reply_cut_off")'; then
+		retry_because .error.message
+	else
+		pass_on
+		return "$FAILED"
+	fi
+}
+
+# generate [OPTION...]
+generate() {
+	catch blame_reply ask_for_program \
+		llm-gen "${for_gen[@]}" "${for_briefing[@]}" "${for_put[@]}" "${for_model[@]}" "$@"
+}
+
+put_files() {
+	run_tool sbx-put "${for_put[@]}" -- "${puts[@]}"
+}
+
+stage() {
+	chain restore_workspace put_files
+}
+
+# prefer_import_error FILE: a failed import check is the shorter report, but it stands only if the run
+# has failed in the same words.  So the import check cannot refuse a program that works.
+prefer_import_error() {
+	# shellcheck disable=SC2016 # The variables are jq's.
+	run_tool jq -c --slurpfile early "$1" '
+		($early[0].result.stderr // "" | split("\n") | map(select(. != "")) | last) as $complaint
+		| if $complaint and (.result.stderr // "" | contains($complaint)) then $early[0] else . end' ||
+		return "$FAILED"
+}
+
+# A run that fails is not yet a retry.  The judge explains it, and tells it from a tool's error.
+check() {
+	local imported=true
+	announce "checking the imports"
+	run_tool sbx-exec "${for_exec[@]}" --imports >"$scratch/imports" || imported=false
+	note_outputs
+	announce running
+	if run_tool sbx-exec "${for_exec[@]}" ${opt[check]+-c "${opt[check]}"} <"$scratch/imports" >"$scratch/run"; then
+		require_outputs <"$scratch/run"
+	elif $imported; then
+		pass_on <"$scratch/run"
+	else
+		prefer_import_error "$scratch/imports" <"$scratch/run"
+	fi
+}
+
+# judge_with OPTION...
+judge_with() {
+	local verbose=(--verbose)
+	! given quiet || verbose=()
+	ask_for_verdict llm-judge "${verbose[@]}" "$@"
+}
+
+judge() {
+	announce judging
+	case ${opt[judging]-},${opt[check]+checked} in
+	--judge,*) judge_with "${for_model[@]}" ;;
+	,) judge_with --trust-check "${for_model[@]}" ;;
+	*) judge_with --no-model ;;
+	esac
+}
+
+fetch_outputs() {
+	given get || { pass_on; return; }
+	run_tool sbx-get --to "${opt[to]}${opt[jobs]:+/$SBX_EACH_NUMBER}" -- "${gets[@]}"
+}

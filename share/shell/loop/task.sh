@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# usage: task.sh CONFIGURATION...
+# Solves the one record on stdin, and prints it.  It uses only what the tools' manuals promise.
+set -u
+
+TOOL=sbx-loop LOOP=${BASH_SOURCE[0]%/*}
+# shellcheck source-path=share/shell/loop
+{
+	. "$LOOP/../common.sh"
+	. "$LOOP/config.sh"
+	. "$LOOP/flow.sh"
+	. "$LOOP/journal.sh"
+	. "$LOOP/sandbox.sh"
+	. "$LOOP/requirements.sh"
+	. "$LOOP/steps.sh"
+	. "$LOOP/workflows/program.sh"
+	. "$LOOP/workflows/tests-first.sh"
+}
+
+scratch='' watchdog=''
+
+clean_up() {
+	stop_jobs
+	clean_up_sandbox
+	rm -rf "$scratch"
+	[[ ! $watchdog ]] || echo 2>/dev/null 1>&"$watchdog"
+}
+
+# No trap runs after kill -9 of our process group.  So a process outside the group waits for a line
+# from clean_up, and cleans up in its place if the pipe closes without one.
+start_watchdog() {
+	local sandbox=${box[name]}
+	! given keep || sandbox=''
+	# shellcheck disable=SC2016 # That shell expands these.
+	exec {watchdog}> >(exec setsid /bin/sh -c 'read -r _ || { rm -rf "$1"; [ ! "$2" ] || sbx-delete -s "$2"; }' \
+		sh "$scratch" "$sandbox" >/dev/null 2>&1)
+}
+
+# drop_old_verdict STATUS: a record that arrived solved must not look solved after a failure.
+drop_old_verdict() {
+	if (($1 > 1)) && record_is '.verdict.decision == "finish"'; then run_tool jq -c 'del(.verdict)'; else pass_on; fi
+	return "$1"
+}
+
+solve() {
+	catch drop_old_verdict chain open_sandbox "workflow_${opt[workflow]}"
+}
+
+main() {
+	local status
+	import_config "$@"
+	name_sandbox
+	on_exit clean_up
+	scratch=$(mktemp -d -t sbx-loop.XXXXXXXX) || die io_error "cannot make a temporary directory; set TMPDIR"
+	start_watchdog
+	[[ ! ${opt[log]-} ]] || open_journal
+
+	chain solve fetch_outputs >"$scratch/record"
+	status=$?
+	# A tool that was killed, or met a full disk, may have left no record.
+	((status <= 1)) || record_is .error <"$scratch/record" ||
+		die io_error "a stage left no record in '${journal[directory]:-$scratch}'; if that disk is full, set TMPDIR"
+	delete_sandbox <"$scratch/record" || exit "$FAILED"
+	exit $((status > 1 ? FAILED : status))
+}
+
+main "$@"

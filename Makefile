@@ -26,10 +26,10 @@ STATIC_LDFLAGS = $(if $(findstring -static,$(STATIC)),\
 SMALL_LIBS = -Wl,-Bstatic -lunistring -lresolv -lmd -Wl,-Bdynamic
 LIBS = $(SMALL_LIBS) -ljq -lcurl -lcmark -lxml2 -lsqlite3 -larchive
 
-HELPERS = sbx-keeper sbx-init sbx-proxy sbx-remote
-TOOLS = $(filter-out $(HELPERS),$(basename $(notdir $(wildcard cmd/*.c))))
+TOOLS = $(basename $(notdir $(wildcard cmd/*.c)))
+HELPERS = $(basename $(notdir $(wildcard cmd/libexec/*.c)))
 SCRIPTS = $(basename $(notdir $(wildcard cmd/*.sh)))
-LIB_SOURCES = $(filter-out lib/local/filter-rules.c,$(wildcard lib/*.c lib/*/*.c lib/*/*/*.c))
+LIB_SOURCES = $(filter-out lib/local/filter-rules.c,$(sort $(shell find lib -name '*.c')))
 PAGES = $(foreach page,$(notdir $(wildcard man/*)),$(BUILD)/share/man/man$(subst .,,$(suffix $(page)))/$(page))
 LIB_OBJECTS = $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 
@@ -54,11 +54,12 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/libexec/sbx/sbx-proxy $(BUILD)/libexec/sbx/sbx-remote: $(BUILD)/libexec/sbx/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
+$(BUILD)/libexec/sbx/sbx-proxy $(BUILD)/libexec/sbx/sbx-remote: $(BUILD)/libexec/sbx/%: \
+	$(BUILD)/obj/cmd/libexec/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/libexec/sbx/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
+$(BUILD)/libexec/sbx/%: $(BUILD)/obj/cmd/libexec/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) $(STATIC) $(STATIC_LDFLAGS) -o $@ $^
 	@chmod 755 $@
@@ -85,7 +86,7 @@ $(BUILD)/gen/filter-rules: lib/local/filter-rules.c
 	$(HOSTCC) $(HOSTFLAGS) -D_GNU_SOURCE -o $@ $< -lseccomp
 
 # `make deps test` must install before it compiles, also under -j.
-$(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c tests/*/*.c)) $(BUILD)/gen/filter-rules: \
+$(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c cmd/*/*.c tests/*/*.c)) $(BUILD)/gen/filter-rules: \
 	| $(filter deps deps-dev,$(MAKECMDGOALS))
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
@@ -132,4 +133,4 @@ include tests/tests.mk
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(LIB_OBJECTS:.o=.d) $(BUILD)/obj/cmd/*.d $(BUILD)/obj/tests/*/*.d)
+-include $(wildcard $(LIB_OBJECTS:.o=.d) $(BUILD)/obj/cmd/*.d $(BUILD)/obj/cmd/*/*.d $(BUILD)/obj/tests/*/*.d)

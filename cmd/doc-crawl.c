@@ -1,9 +1,9 @@
 /* doc-crawl: print the pages of a site, or the files of a folder, as text. */
 #include <string.h>
 
+#include "base/os.h"
 #include "doc/doc.h"
-#include "os.h"
-#include "tool.h"
+#include "tool/tool.h"
 
 static struct doc_limits limits = { .depth = 2, .max_pages = 50, .page_size = 4 << 20 };
 static long long timeout_ms = 120000;

@@ -1,9 +1,9 @@
 /* doc-pick: add the passages of the documentation that fit the record's task and its last error. */
 #include <string.h>
 
+#include "base/text.h"
 #include "doc/doc.h"
-#include "text.h"
-#include "tool.h"
+#include "tool/tool.h"
 
 /* An error's message is at the end of a traceback. */
 #define COMPLAINT_SIZE 300

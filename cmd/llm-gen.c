@@ -1,9 +1,9 @@
 /* llm-gen: have a model write a program for the record's task, or repair the last one. */
-#include "llm/briefing.h"
-#include "llm/generate.h"
-#include "output.h"
-#include "sbx/upload.h"
-#include "tool.h"
+#include "llm/task/briefing.h"
+#include "llm/task/generate.h"
+#include "sandbox/upload.h"
+#include "tool/output.h"
+#include "tool/tool.h"
 
 static struct endpoint endpoint;
 static struct generate_flags flags;

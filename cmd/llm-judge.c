@@ -1,9 +1,9 @@
 /* llm-judge: decide whether the record's run has solved its task. */
+#include "base/text.h"
 #include "llm/chat.h"
-#include "llm/evidence.h"
-#include "llm/verdict.h"
-#include "text.h"
-#include "tool.h"
+#include "llm/task/evidence.h"
+#include "llm/task/verdict.h"
+#include "tool/tool.h"
 
 static struct endpoint endpoint;
 static bool no_model, trust_check, verbose;

@@ -3,8 +3,8 @@
 #include <time.h>
 
 #include "local/setup/setup.h"
+#include "ops/ops.h"
 #include "remote/store.h"
-#include "sbx/sbx.h"
 
 static long long unused_ms;
 static bool prune;

@@ -1,5 +1,5 @@
 /* sbx-create: start a sandbox for each record. */
-#include "sbx/sbx.h"
+#include "ops/ops.h"
 
 static struct sbx box;
 static bool probe;

@@ -1,5 +1,5 @@
 /* sbx-delete: end sandboxes. */
-#include "sbx/sbx.h"
+#include "ops/ops.h"
 
 static struct words labels;
 

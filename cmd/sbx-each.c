@@ -1,12 +1,12 @@
 /* sbx-each: make a script that handles one record into a tool, with all the common rules. */
 #include <stdatomic.h>
 
-#include "batch/halt.h"
-#include "batch/progress.h"
-#include "each/each.h"
-#include "os.h"
-#include "text.h"
-#include "tool.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "tool/batch/each.h"
+#include "tool/batch/halt.h"
+#include "tool/batch/progress.h"
+#include "tool/tool.h"
 
 static const char *name, *task, *resume, *settings;
 static long long token_budget;

@@ -1,11 +1,11 @@
 /* sbx-exec: run a command in the record's sandbox, or with --new in one of its own. */
 #include <string.h>
 
-#include "batch/halt.h"
-#include "input.h"
-#include "interrupt.h"
-#include "sbx/sbx.h"
-#include "text.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "ops/ops.h"
+#include "record/input.h"
+#include "tool/batch/halt.h"
 
 static struct sbx_exec_flags flags = { .max_output = 1 << 20 };
 static struct words host_paths;

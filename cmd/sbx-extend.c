@@ -1,5 +1,5 @@
 /* sbx-extend: set the time that a sandbox has left. */
-#include "sbx/sbx.h"
+#include "ops/ops.h"
 
 static long long ttl_ms;
 

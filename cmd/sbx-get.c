@@ -1,6 +1,6 @@
 /* sbx-get: copy files out of a sandbox, into the record, a folder or stdout. */
-#include "input.h"
-#include "sbx/sbx.h"
+#include "ops/ops.h"
+#include "record/input.h"
 
 static const char *to;
 static long long max_size = 16LL << 30;

@@ -1,5 +1,5 @@
 /* sbx-list: print a record for each live sandbox. */
-#include "sbx/sbx.h"
+#include "ops/ops.h"
 
 static struct words labels;
 

@@ -1,7 +1,7 @@
 /* sbx-ls: list a folder of a sandbox. */
 #include <string.h>
 
-#include "sbx/sbx.h"
+#include "ops/ops.h"
 
 #define LISTING_LIMIT (20 << 20) /* about 150,000 entries */
 #define ENTRY_SIZE 100

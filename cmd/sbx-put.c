@@ -1,6 +1,6 @@
 /* sbx-put: copy the record's files, and files or folders of the host, into a sandbox. */
-#include "sbx/sbx.h"
-#include "sbx/upload.h"
+#include "ops/ops.h"
+#include "sandbox/upload.h"
 
 static const char *to;
 

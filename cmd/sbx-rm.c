@@ -1,5 +1,5 @@
 /* sbx-rm: remove files from a sandbox. */
-#include "sbx/sbx.h"
+#include "ops/ops.h"
 
 static bool recursive;
 

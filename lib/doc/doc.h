@@ -1,6 +1,6 @@
 /* Documentation as context: pages are gathered, cut into passages, and ranked against a task. */
 #pragma once
-#include "json.h"
+#include "json/json.h"
 
 struct doc_limits {
 	long long depth, max_pages, page_size, deadline;

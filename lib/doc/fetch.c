@@ -3,8 +3,8 @@
 #include <curl/curl.h>
 #include <sys/param.h>
 
-#include "http.h"
-#include "os.h"
+#include "base/os.h"
+#include "http/http.h"
 
 #define PAGE_PATIENCE_MS 20000
 

@@ -1,6 +1,6 @@
 /* Gets several URLs at once, through libcurl's multi interface.  No redirect is followed. */
 #pragma once
-#include "buf.h"
+#include "base/buf.h"
 
 #define FETCH_AT_ONCE 6
 

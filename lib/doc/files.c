@@ -3,9 +3,9 @@
 #include <fts.h>
 #include <string.h>
 
+#include "base/os.h"
+#include "base/text.h"
 #include "doc/doc.h"
-#include "os.h"
-#include "text.h"
 
 static int
 by_name(const FTSENT **a, const FTSENT **b)

@@ -3,8 +3,8 @@
 #include <libxml/HTMLparser.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "doc/doc.h"
-#include "text.h"
 
 #define BLANKS " \t\r\n\f"
 

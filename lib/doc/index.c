@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistr.h>
 
+#include "base/os.h"
+#include "base/text.h"
 #include "doc/doc.h"
-#include "input.h"
-#include "os.h"
-#include "text.h"
+#include "record/input.h"
 
 #define MAX_TERMS 60
 /* A ranking this deep fills any budget that a model could read. */

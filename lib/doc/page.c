@@ -1,8 +1,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "doc/doc.h"
-#include "text.h"
 
 const char *
 doc_type_of(const char *name)

@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "doc/doc.h"
-#include "text.h"
 
 /* A passage ends at the first paragraph's end after this size, and anywhere at the limit. */
 #define GOOD_SIZE 900

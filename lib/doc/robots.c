@@ -2,8 +2,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "doc/doc.h"
-#include "text.h"
 
 #define AGENT "sbx"
 

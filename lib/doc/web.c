@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/os.h"
+#include "base/secrets.h"
+#include "base/text.h"
 #include "doc/doc.h"
 #include "doc/fetch.h"
-#include "http.h"
-#include "os.h"
-#include "secrets.h"
-#include "text.h"
+#include "http/http.h"
 
 #define MAX_REDIRECTS 5
 #define ROBOTS_LIMIT (512 << 10)

@@ -1,6 +1,6 @@
 /* The base URLs of the rows of share/providers.json. */
 #pragma once
-#include "json.h"
+#include "json/json.h"
 
 /* The row's base URL on the server that a user's setting names, for the caller to free. */
 char *address_on(jv row, const char *server);

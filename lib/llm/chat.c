@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "batch/halt.h"
-#include "llm/failure.h"
+#include "base/os.h"
+#include "base/text.h"
 #include "llm/models.h"
 #include "llm/prompt.h"
-#include "llm/transport.h"
+#include "llm/protocol/failure.h"
+#include "llm/protocol/transport.h"
 #include "llm/window.h"
-#include "os.h"
-#include "text.h"
+#include "tool/batch/halt.h"
 
 #define LONGEST_WAIT_MS 120000
 #define MAX_SQUEEZE 5

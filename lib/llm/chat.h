@@ -1,7 +1,7 @@
 /* One question to a model, with all the ways in which asking can go wrong. */
 #pragma once
 #include "llm/endpoint.h"
-#include "llm/reply.h"
+#include "llm/protocol/reply.h"
 
 struct question {
 	/* Names share/prompts/NAME-system.md, NAME-user.md and share/schemas/NAME.json. */

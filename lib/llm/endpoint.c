@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "batch/halt.h"
-#include "http.h"
+#include "http/http.h"
 #include "llm/protocol/protocol.h"
+#include "tool/batch/halt.h"
 
 #define EFFORTS "none, minimal, low, medium, high, xhigh or max"
 

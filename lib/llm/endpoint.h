@@ -1,7 +1,7 @@
 /* Which model to ask, and how: from the flags, the environment and the provider's row. */
 #pragma once
-#include "cli.h"
 #include "llm/provider.h"
+#include "tool/cli.h"
 
 /* In the order in which they are tried when a server refuses one. */
 enum llm_format { FORMAT_TOOL, FORMAT_SCHEMA, FORMAT_JSON, FORMAT_TEXT };

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "batch/halt.h"
-#include "llm/transport.h"
-#include "text.h"
+#include "base/text.h"
+#include "llm/protocol/transport.h"
+#include "tool/batch/halt.h"
 
 #define MOST_SUGGESTIONS 12
 #define LONGEST_NAME 100

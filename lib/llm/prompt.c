@@ -1,8 +1,8 @@
 #include "llm/prompt.h"
 
+#include "base/text.h"
+#include "config/paths.h"
 #include "llm/template.h"
-#include "paths.h"
-#include "text.h"
 
 static int
 add_template(struct buf *text, size_t *stable, const char *name, const char *role, jv values,

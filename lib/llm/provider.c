@@ -4,11 +4,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "dotenv.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "config/dotenv.h"
+#include "config/paths.h"
 #include "llm/address.h"
-#include "os.h"
-#include "paths.h"
-#include "text.h"
 
 static jv table;
 

@@ -1,6 +1,6 @@
 /* Chooses a row of share/providers.json, its address, and the key that may go there. */
 #pragma once
-#include "json.h"
+#include "json/json.h"
 
 /* What the command line gave; NULL where it gave nothing. */
 struct provider_flags {

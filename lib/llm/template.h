@@ -4,7 +4,7 @@
  * {{cache_break}} leaves no text.  It marks the end of the part that every attempt shares.
  */
 #pragma once
-#include "json.h"
+#include "json/json.h"
 
 /* Sets *stable to the length of out at {{cache_break}}, if the template has that. */
 int template_fill(

@@ -3,10 +3,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/os.h"
+#include "config/paths.h"
 #include "local/cgroup.h"
 #include "local/local.h"
-#include "os.h"
-#include "paths.h"
 
 static int
 ask_keeper(const struct sbx *box, enum wire_kind kind, int64_t value, jv *handle, struct error *err)

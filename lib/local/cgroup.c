@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "os.h"
+#include "base/os.h"
 
 #define PREFIX "sbx-"
 #define FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)

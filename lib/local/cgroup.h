@@ -1,6 +1,6 @@
 /* A memory cgroup for a sandbox's commands.  The init stays outside, beyond the OOM killer. */
 #pragma once
-#include "error.h"
+#include "base/error.h"
 
 /* Each descriptor is -1 while there is no cgroup. */
 struct cgroup {

@@ -4,9 +4,9 @@
  */
 #include <string.h>
 
+#include "base/text.h"
 #include "local/local.h"
-#include "sbx/sbx.h"
-#include "text.h"
+#include "ops/ops.h"
 
 /* Paths are bytes and jv keys are text, so the keys are the paths in base64. */
 struct listing {

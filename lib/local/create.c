@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/setup/setup.h"
-#include "os.h"
+#include "ops/ops.h"
 #include "proxy/proxy.h"
-#include "sbx/sbx.h"
 
 #define DEFAULT_SETUP_DISK (32LL << 30)
 

@@ -4,12 +4,12 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/os.h"
+#include "base/text.h"
+#include "config/paths.h"
 #include "local/setup/setup.h"
-#include "os.h"
-#include "paths.h"
+#include "ops/ops.h"
 #include "proxy/proxy.h"
-#include "sbx/sbx.h"
-#include "text.h"
 
 #define DEFAULT_DISK (2LL << 30)
 #define CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "sbx/backend.h"
+#include "sandbox/backend.h"
 
 #define GUEST_ID 1000
 #define GUEST_HOME "/home/user"

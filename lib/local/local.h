@@ -1,7 +1,7 @@
 /* The tool's side of the local backend.  processes.h has the whole picture. */
 #pragma once
 #include "local/processes.h"
-#include "wire/client.h"
+#include "sandbox/client.h"
 
 #define DEFAULT_MEMORY (4LL << 30)
 #define DEFAULT_PROCS 1024

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/local.h"
-#include "os.h"
 
 static int offers[2] = { -1, -1 }; /* our end, and that of all our keepers */
 

@@ -10,10 +10,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/os.h"
+#include "config/paths.h"
 #include "local/cgroup.h"
 #include "local/local.h"
-#include "os.h"
-#include "paths.h"
 
 #define SWEEP_BATCH 16
 

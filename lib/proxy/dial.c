@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "os.h"
+#include "base/os.h"
 #include "proxy/proxy.h"
 
 #define MAX_ADDRESSES 4

@@ -5,7 +5,7 @@
 #pragma once
 #include <sys/socket.h>
 
-#include "buf.h"
+#include "base/buf.h"
 
 #define PROXY_PORT 3128
 #define PROXY_HEAD_LIMIT 32768

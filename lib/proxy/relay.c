@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "os.h"
+#include "base/os.h"
 #include "proxy/proxy.h"
 
 #define HEAD_PATIENCE_MS 30000

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/secrets.h"
 #include "proxy/proxy.h"
-#include "secrets.h"
 
 static bool
 is_name(const char *host)

@@ -1,6 +1,6 @@
 /* What a record may not exceed, so that every tool can read it in bounded memory. */
 #pragma once
-#include "json.h"
+#include "json/json.h"
 
 #define RECORD_LIMIT (64 << 20)
 #define NESTING_LIMIT 256

@@ -1,8 +1,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "record/limits.h"
-#include "text.h"
 
 /*
  * libjq takes up to 150 times the memory of the text.  These are the bytes that it needs for each

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "os.h"
+#include "base/os.h"
+#include "base/text.h"
 #include "remote/remote.h"
-#include "text.h"
 
 #define ANSWER_LIMIT (32 << 20)
 #define LONGEST_WAIT_MS 60000

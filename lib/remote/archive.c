@@ -2,8 +2,8 @@
 #include <archive_entry.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "remote/transfer.h"
-#include "text.h"
 
 /* Our own failure, if that is what stopped libarchive. */
 static int

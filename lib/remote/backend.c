@@ -7,13 +7,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "input.h"
-#include "interrupt.h"
-#include "os.h"
+#include "base/interrupt.h"
+#include "base/os.h"
+#include "base/text.h"
+#include "record/input.h"
 #include "remote/spec.h"
 #include "remote/store.h"
-#include "text.h"
-#include "wire/client.h"
+#include "sandbox/client.h"
 
 /* A helper does one thing at a time, so each thread has its own, for as long as the tool runs. */
 static _Thread_local int helpers[COUNT(remote_backends)];

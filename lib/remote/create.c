@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "os.h"
+#include "base/os.h"
+#include "base/text.h"
 #include "proxy/proxy.h"
 #include "remote/remote.h"
-#include "text.h"
 
 static void
 order_release(struct order *order)

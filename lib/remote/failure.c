@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "remote/remote.h"
-#include "text.h"
 
 /* Lizard puts its words in "error", unless they are a code. */
 static char *

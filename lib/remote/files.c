@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "remote/guest.h"
 #include "remote/transfer.h"
-#include "text.h"
 
 #define LISTING_LIMIT (20 << 20)
 /* An upload up to this size is not worth a request for the size of the disk. */

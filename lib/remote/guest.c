@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "paths.h"
+#include "base/text.h"
+#include "config/paths.h"
 #include "remote/job.h"
-#include "text.h"
 
 struct guest_piece
 guest_piece(long long number)

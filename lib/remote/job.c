@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "remote/guest.h"
-#include "text.h"
 
 #define INLINE_INPUT (32 << 10) /* Linux allows an argument 128 KiB */
 #define INLINE_PROGRAM (96 << 10)

@@ -6,7 +6,7 @@
  * job_step() until job_is_done().
  */
 #pragma once
-#include "os.h"
+#include "base/os.h"
 #include "remote/remote.h"
 
 #define JOB_PIECE (2 << 20) /* in base64, still within the 4 MiB of a gRPC message */

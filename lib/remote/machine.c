@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "os.h"
+#include "base/os.h"
 #include "remote/remote.h"
 
 #define MAX_PAGES 10000

@@ -13,8 +13,8 @@
  * ready, starting, stopped, failed or gone.
  */
 #pragma once
-#include "http.h"
-#include "sbx/sbx.h"
+#include "http/http.h"
+#include "ops/ops.h"
 
 /* A create, in the terms that the providers share.  Each jv is null if there is nothing. */
 struct order {

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <time.h>
 
-#include "os.h"
+#include "base/os.h"
+#include "base/text.h"
 #include "remote/remote.h"
 #include "remote/store.h"
-#include "sbx/setup.h"
-#include "text.h"
+#include "sandbox/setup.h"
 
 static int
 build(const struct sbx_spec *given, jv *id, struct error *err)

@@ -1,9 +1,9 @@
 /* A provider's snapshots, for --setup and --from. */
 #include <sys/param.h>
 
-#include "os.h"
+#include "base/os.h"
+#include "base/text.h"
 #include "remote/remote.h"
-#include "text.h"
 
 int
 snapshot_look(const char *id, jv *snapshot, struct error *err)

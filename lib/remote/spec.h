@@ -1,6 +1,6 @@
 /* A spec on its way from the tool to sbx-remote. */
 #pragma once
-#include "sbx/backend.h"
+#include "sandbox/backend.h"
 
 struct buf spec_to_fields(const struct sbx_spec *spec);
 /* The spec borrows the fields' strings. */

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os.h"
-#include "paths.h"
+#include "base/os.h"
+#include "config/paths.h"
 
 static int
 store(struct error *err)

@@ -5,7 +5,7 @@
  *     .KEY.lock   held by whoever makes or removes it
  */
 #pragma once
-#include "sbx/backend.h"
+#include "sandbox/backend.h"
 
 /* Gives the lock's descriptor, or -1 with errno EAGAIN if it is held. */
 int store_try_lock(const char *key, struct error *err);

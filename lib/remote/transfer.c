@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "paths.h"
-#include "text.h"
+#include "base/text.h"
+#include "config/paths.h"
 
 #define DAY_MS 86400000LL
 

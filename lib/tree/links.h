@@ -5,7 +5,7 @@
 #pragma once
 #include <sys/stat.h>
 
-#include "buf.h"
+#include "base/buf.h"
 
 /* Start from { 0 }.  Paths start at the folder that the tree is written into. */
 struct tree_links {

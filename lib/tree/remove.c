@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os.h"
+#include "base/os.h"
 #include "tree/tree.h"
 
 /* Deeper folders are moved up to the top, so that no tree can exhaust our descriptors. */

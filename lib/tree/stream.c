@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "os.h"
+#include "base/os.h"
 #include "tree/tree.h"
 
 enum { FRAME_ENTRY = 1, FRAME_DATA, FRAME_END };

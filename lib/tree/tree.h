@@ -8,7 +8,7 @@
 #pragma once
 #include <stdint.h>
 
-#include "buf.h"
+#include "base/buf.h"
 #include "tree/links.h"
 
 enum tree_type { TREE_FILE, TREE_FOLDER, TREE_LINK, TREE_SPECIAL };

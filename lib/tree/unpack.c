@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "os.h"
+#include "base/os.h"
 #include "tree/tree.h"
 
 /* Beyond this, read-only folders stay writable for their owner. */

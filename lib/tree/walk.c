@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os.h"
+#include "base/os.h"
 #include "tree/tree.h"
 
 struct walk {

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "os.h"
+#include "base/os.h"
 
 union control {
 	struct cmsghdr aligned;

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "buf.h"
+#include "base/buf.h"
 
 /* Live sandboxes outlast an upgrade: a change to anything in this file needs a new version. */
 #define WIRE_VERSION 1

@@ -1,7 +1,7 @@
 /* .env files: whatever they hold, only the variables that were asked for come out. */
 #include <string.h>
 
-#include "dotenv.h"
+#include "config/dotenv.h"
 #include "fuzz.h"
 
 int

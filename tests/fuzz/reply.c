@@ -1,8 +1,8 @@
 /* A chat endpoint's body, whole or as events, and then the search for code and a verdict in it. */
 #include "fuzz.h"
 #include "llm/protocol/protocol.h"
-#include "llm/solution.h"
-#include "llm/verdict.h"
+#include "llm/task/solution.h"
+#include "llm/task/verdict.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "fuzz.h"
-#include "text.h"
 #include "tree/tree.h"
 
 static char home[PATH_MAX];

@@ -1,8 +1,8 @@
 /* Anthropic's Messages API. */
 #include <string.h>
 
+#include "base/text.h"
 #include "llm/protocol/protocol.h"
-#include "text.h"
 
 /* Thinking counts against the cap.  Without a stream, more may take longer than the API waits. */
 #define STREAMED_CAP 32000

@@ -1,7 +1,7 @@
 /* What differs between the APIs through which a model is asked. */
 #pragma once
 #include "llm/endpoint.h"
-#include "llm/reply.h"
+#include "llm/protocol/reply.h"
 
 /* A question, filled in from its templates. */
 struct prompt {

@@ -8,8 +8,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/init/init.h"
-#include "os.h"
 
 #define MAX_OPEN_FILES 65536
 

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/init/init.h"
-#include "os.h"
 #include "tree/tree.h"
 
 #define STREAM 3

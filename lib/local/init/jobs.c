@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/init/init.h"
-#include "os.h"
 
 #define MAX_JOBS 256
 #define YEAR_MS (366 * 86400000LL)

@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/keeper/keeper.h"
-#include "os.h"
 
 /* Newer than the headers of the oldest systems that we build on. */
 #define ACCESS_REFER (1ULL << 13)

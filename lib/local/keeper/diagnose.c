@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os.h"
 #include "local/keeper/keeper.h"
-#include "os.h"
 
 static bool
 setting_is(const char *path, const char *value)

@@ -19,8 +19,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/keeper/keeper.h"
-#include "os.h"
 
 static int
 write_map(pid_t child, const char *file, const char *text)

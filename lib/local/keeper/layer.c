@@ -5,8 +5,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/keeper/keeper.h"
-#include "os.h"
 #include "tree/tree.h"
 
 static int layer = -1;

@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "os.h"
+#include "base/os.h"
 
 /* Before glibc 2.36 only the kernel's header has the newer mount calls' constants. */
 #ifndef MOUNT_ATTR_RDONLY

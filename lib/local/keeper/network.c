@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/keeper/keeper.h"
-#include "os.h"
 #include "proxy/proxy.h"
 
 static pid_t proxy;

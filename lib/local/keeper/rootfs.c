@@ -15,9 +15,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/keeper/keeper.h"
 #include "local/keeper/mounts.h"
-#include "os.h"
 
 static int
 open_given(const char *path, bool read_only, int *mounts, struct error *err)

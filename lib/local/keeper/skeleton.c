@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "local/keeper/keeper.h"
 #include "local/keeper/mounts.h"
-#include "os.h"
 
 #define STRING(x) #x
 #define NUMBER(x) STRING(x)

@@ -10,10 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/os.h"
+#include "base/text.h"
 #include "local/setup/setup.h"
-#include "os.h"
-#include "sbx/setup.h"
-#include "text.h"
+#include "sandbox/setup.h"
 
 static int
 put_settings(const struct sbx *box, jv files, struct secrets *secrets, struct error *err)

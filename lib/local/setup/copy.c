@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <sys/xattr.h>
 
+#include "base/os.h"
 #include "local/setup/setup.h"
-#include "os.h"
-#include "sbx/sbx.h"
+#include "ops/ops.h"
 
 #define SHARE_OF_DISK 32
 

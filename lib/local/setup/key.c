@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/os.h"
 #include "local/setup/setup.h"
-#include "os.h"
 
 /* What a set-up compiles or installs fits these as they were. */
 static const char *const toolchain[] = { "/usr/lib/os-release", "/usr/bin/python3",

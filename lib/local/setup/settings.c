@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/os.h"
+#include "base/text.h"
 #include "local/setup/setup.h"
-#include "os.h"
-#include "text.h"
 
 #define COPIES "/tmp/.sbx-settings"
 

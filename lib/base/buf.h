@@ -1,0 +1,40 @@
+/* Memory: allocation that cannot fail, one length-counted buffer and one list of strings. */
+#pragma once
+#include <stddef.h>
+
+#include "base/error.h"
+
+#define AUTO_FREE __attribute__((cleanup(free_pointer)))
+#define BUF_AUTO __attribute__((cleanup(buf_release)))
+
+/* Exits with status 125 when memory runs out. */
+void *xrealloc(void *old, size_t size);
+char *xformat(const char *format, ...) PRINTF_LIKE(1);
+void free_pointer(void *pointer_to_pointer);
+
+/* Start from { 0 }.  Once anything was added, data[len] is a NUL. */
+struct buf {
+	char *data;
+	size_t len, room;
+};
+
+void buf_add(struct buf *buf, const void *bytes, size_t len);
+void buf_add_string(struct buf *buf, const char *string);
+void buf_format(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
+/* Returns room for len more bytes; buf_resize() then says how many there are in all. */
+char *buf_reserve(struct buf *buf, size_t len);
+void buf_resize(struct buf *buf, size_t len);
+void buf_drop_front(struct buf *buf, size_t len);
+/* The contents as a string, also of a buffer that is still empty. */
+const char *buf_string(const struct buf *buf);
+void buf_release(struct buf *buf);
+
+/* Borrowed strings.  Once anything was added, at[count] is NULL. */
+struct words {
+	const char **at;
+	size_t count;
+};
+
+#define WORDS_AUTO __attribute__((cleanup(words_release)))
+void words_add(struct words *words, const char *word);
+void words_release(struct words *words);

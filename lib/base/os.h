@@ -1,0 +1,38 @@
+/* Thin helpers over system calls.  Each returns -1 with errno set. */
+#pragma once
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/buf.h"
+
+#define CHUNK 65536 /* what a pipe holds */
+#define FD_AUTO __attribute__((cleanup(fd_close)))
+
+/* Closes *fd if it is open, keeps errno, and leaves -1 there. */
+void fd_close(int *fd);
+int fd_take(int *fd);
+int write_all(int fd, const void *bytes, size_t len);
+/* Appends what one read() gives, at most CHUNK bytes, and returns the count. */
+ssize_t read_some(int fd, struct buf *into);
+/* Appends up to the end of file; more than limit bytes is EFBIG. */
+int read_all(int fd, size_t limit, struct buf *into);
+int read_file(int folder, const char *path, size_t limit, struct buf *into);
+/* Writes a short text in one call, as the files of /proc and /sys need.  flags may be O_CREAT. */
+int write_file(int folder, const char *path, int flags, const char *text);
+/* As mkdir -p. */
+int make_folders(int folder, const char *path, mode_t mode);
+
+/* Raises the soft limit on open files to the hard one. */
+int raise_file_limit(void);
+
+/* Milliseconds on a clock that never steps. */
+long long now_ms(void);
+long long unix_ms(void);
+/* What poll() should wait for a deadline in now_ms() terms. */
+int ms_until(long long deadline);
+
+#define TOKEN_SIZE 25
+/* 96 random bits in hex. */
+void random_token(char token[TOKEN_SIZE]);
+/* The variable's value, or NULL if it is unset or empty. */
+const char *env_value(const char *name);

@@ -1,0 +1,19 @@
+/* A pytest suite as the record's check: its file, the runner that reads pytest's report, and
+ * "exec". */
+#pragma once
+#include "json/json.h"
+
+/* program is the file that the suite tests.  Sets "sbx_tests" to {file, program, generated}. */
+int suite_install(jv *record, const char *file, const struct buf *text, const char *program,
+    bool generated, struct error *err);
+/* The same, for a file of the host. */
+int suite_install_file(jv *record, const char *path, const char *program, struct error *err);
+/* The name under which the program is imported.  The caller frees it. */
+char *suite_module(const char *program);
+
+/* The text of that entry of the record's "files", or null. */
+jv files_text(jv record, const char *path);
+/* Adds the entry, in place of any with this path. */
+void files_replace(jv *record, const char *path, const struct buf *text);
+/* Appends the line of llm-gen --needs that says how to find and install pytest. */
+void suite_list_needs(struct buf *lines);

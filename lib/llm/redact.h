@@ -1,5 +1,0 @@
-/* Takes the credentials out of a user's shell line, before a model is shown it. */
-#pragma once
-#include "buf.h"
-
-void redact_shell_line(struct buf *out, const char *line);

@@ -1,0 +1,175 @@
+#include "llm/task/evidence.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "check/suite.h"
+#include "sandbox/names.h"
+
+#define OUTPUT_ROOM 16000
+#define PROGRAM_ROOM 64000
+#define INPUT_ROOM 4000
+#define PEEK_LINES 5
+#define PEEK_ROOM 2000
+#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
+
+int
+evidence_check(jv record, struct error *err)
+{
+	static const struct json_field fields[] = { { "task", JSON_STRING },
+		{ "language", JSON_NAME }, { "file", JSON_NAME }, { "attempt", JSON_NUMBER },
+		{ "files", JSON_ARRAY }, { "context", JSON_ARRAY }, { "usage", JSON_OBJECT },
+		{ "solution", JSON_OBJECT }, { "solution.imports", JSON_STRING },
+		{ "solution.code", JSON_STRING }, { "solution.file", JSON_NAME },
+		{ "solution.language", JSON_NAME }, { "result", JSON_OBJECT },
+		{ "result.status", JSON_STRING }, { "result.exit_code", JSON_NUMBER },
+		{ "result.stdout", JSON_STRING }, { "result.stderr", JSON_STRING },
+		{ "exec.stdin", JSON_STRING }, { "verdict", JSON_OBJECT },
+		{ "verdict.explanation", JSON_STRING }, { 0 } };
+
+	if (json_expect_fields(record, fields, "", err) < 0 ||
+	    json_expect_each(json_at(record, "files"), JSON_OBJECT, "files", err) < 0)
+		return -1;
+	return json_expect_each(json_at(record, "context"), JSON_OBJECT, "context", err);
+}
+
+void
+evidence_set(jv *values, const char *key, const char *text, size_t len, size_t limit)
+{
+	BUF_AUTO struct buf clipped = { 0 };
+
+	text_clip(&clipped, text, len - (len && text[len - 1] == '\n'), limit);
+	json_set(values, key, json_bytes(clipped.data, clipped.len));
+}
+
+jv
+evidence_own_check(jv record)
+{
+	return json_at(
+	    record, json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec.command" : "exec");
+}
+
+void
+evidence_command(struct buf *out, jv command)
+{
+	buf_add_string(out, json_string(command, ""));
+	JSON_EACH (each, command) {
+		const char *word = json_string(each.value, "");
+		const char *quote = *word && !word[strspn(word, PLAIN)] ? "" : "'";
+
+		buf_format(out, "%s%s%s%s", each.index ? " " : "", quote, word, quote);
+	}
+}
+
+char *
+evidence_ending(jv result)
+{
+	const char *status = json_string(result, "status");
+	double code = json_number(result, "exit_code");
+
+	if (strcmp(status, "timeout") == 0)
+		return xformat("was killed because it ran too long");
+	if (strcmp(status, "out_of_memory") == 0)
+		return xformat("was killed because it used too much memory");
+	if (strcmp(status, "signaled") == 0)
+		return xformat("was killed by signal %g", code - 128);
+	return xformat("exited with status %g", code);
+}
+
+static void
+list_file(struct buf *out, const char *folder, jv item, jv *seen)
+{
+	AUTO_FREE char *joined = sbx_join(folder, json_string(item, "path")),
+	               *path = sbx_plain_path(joined);
+	double size = json_number(item, "size") + json_length(json_at(item, "text")) +
+	    json_length(json_at(item, "base64")) * 0.75;
+
+	if (strcmp(path, ".") == 0 || text_starts(path, ".sbx/") ||
+	    json_has(json_key(*seen, path), ""))
+		return;
+	json_set(seen, path, jv_true());
+	buf_format(out, "- %s (%.0f bytes)\n", path, size);
+}
+
+void
+evidence_files(struct buf *out, jv items, const char *except, jv *seen)
+{
+	AUTO_FREE char *left_out = sbx_plain_path(except);
+
+	json_set(seen, left_out, jv_true());
+	JSON_EACH (each, items) {
+		if (!json_has(each.value, "files"))
+			list_file(out, NULL, each.value, seen);
+		JSON_EACH (inside, json_at(each.value, "files"))
+			list_file(out, json_string(each.value, "path"), inside.value, seen);
+		if (json_has(each.value, "unlisted"))
+			buf_format(out, "- and %.0f more\n", json_number(each.value, "unlisted"));
+	}
+}
+
+int
+evidence_peek(struct buf *out, jv record, const char *path, struct error *err)
+{
+	const char *slash = strrchr(path, '/'), *start = json_string(files_text(record, path), "");
+	BUF_AUTO struct buf bytes = { 0 };
+	size_t len = 0;
+
+	if (!json_has(files_text(record, path), "")) {
+		FD_AUTO int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+		if (fd < 0 || read_some(fd, &bytes) < 0)
+			return fail_errno(err, "cannot read --peek '%s'", path);
+		start = buf_string(&bytes);
+		path = slash ? slash + 1 : path;
+	}
+	for (int lines = 0; start[len] && len < PEEK_ROOM && lines < PEEK_LINES; len++)
+		lines += start[len] == '\n';
+	if (len < bytes.len && !start[len])
+		buf_format(out, "%s is not text.\n", path);
+	else
+		buf_format(out, "%s starts with:\n%.*s\n", path,
+		    (int)len - (len && start[len - 1] == '\n'), start);
+	return 0;
+}
+
+/* The file that was put is what ran.  A record made by hand may have only the solution. */
+static void
+add_program(struct buf *out, jv record)
+{
+	const char *imports = json_string(record, "solution.imports");
+	jv text = files_text(record, json_string(record, "solution.file"));
+
+	if (json_has(text, ""))
+		buf_add_string(out, json_string(text, ""));
+	else
+		buf_format(out, "%s%s%s", imports, *imports ? "\n" : "",
+		    json_string(record, "solution.code"));
+}
+
+jv
+evidence_values(jv record, int squeeze)
+{
+	jv values = json_object("task", jv_copy(json_at(record, "task")));
+	jv out = json_at(record, "result.stdout"), errors = json_at(record, "result.stderr");
+	jv input = json_at(record, "exec.stdin");
+	size_t room = OUTPUT_ROOM >> squeeze, out_len = json_length(out),
+	       errors_len = json_length(errors);
+	AUTO_FREE char *ending = evidence_ending(json_at(record, "result"));
+	BUF_AUTO struct buf program = { 0 }, command = { 0 };
+
+	add_program(&program, record);
+	evidence_command(&command, json_at(record, "result.command"));
+	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> squeeze);
+	evidence_set(&values, "command", command.data, command.len, 1000);
+	evidence_set(
+	    &values, "stdin", json_string(input, ""), json_length(input), INPUT_ROOM >> squeeze);
+	json_set(&values, "ending", json_text(json_has(record, "result") ? ending : ""));
+	/* Each stream has half the room, and what the other leaves over. */
+	evidence_set(&values, "stdout", json_string(out, ""), out_len,
+	    errors_len < room / 2 ? room - errors_len : room / 2);
+	evidence_set(&values, "stderr", json_string(errors, ""), errors_len,
+	    out_len < room / 2 ? room - out_len : room / 2);
+	return values;
+}

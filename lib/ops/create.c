@@ -1,0 +1,82 @@
+#include <string.h>
+
+#include "ops/ops.h"
+
+/* A size of zero can be typed, so "not given" is -1 here. */
+struct sbx_spec sbx_spec = {
+	.ttl_ms = 30LL * 60 * 1000, .memory = -1, .disk = -1, .setup_disk = -1
+};
+
+const struct cli_option sbx_create_options[] = {
+	{ "ttl", 0, "DURATION", "end the sandbox after this long (30m)",
+	    .duration_ms = &sbx_spec.ttl_ms },
+	{ "memory", 0, "SIZE", "limit its memory (4G)", .size = &sbx_spec.memory },
+	{ "disk", 0, "SIZE", "limit its files (2G, or half the memory)", .size = &sbx_spec.disk },
+	{ "procs", 0, "N", "limit its processes and threads (1024)", .count = &sbx_spec.procs },
+	{ "label", 0, "K=V", "label it, for sbx-list and sbx-delete", .pairs = &sbx_spec.labels },
+	{ "net", 0, "none|open", "no network (none), or the host's", .string = &sbx_spec.net },
+	{ "allow", 0, "HOST[:PORT]", "let HTTP and HTTPS reach this host",
+	    .list = &sbx_spec.allow },
+	{ "mount", 0, "PATH", "show this host path, read-only", .list = &sbx_spec.mounts },
+	{ "setup", 0, "CMD", "start from the cached result of CMD", .string = &sbx_spec.setup },
+	{ "setup-net", 0, NULL, "give CMD the host's network even under --allow",
+	    .flag = &sbx_spec.setup_open_net },
+	{ "setup-timeout", 0, "DURATION", "give up on CMD after this long (1h)",
+	    .duration_ms = &sbx_spec.setup_timeout_ms },
+	{ "setup-disk", 0, "SIZE", "give up on CMD when it has written this much (32G)",
+	    .size = &sbx_spec.setup_disk },
+	{ "from", 0, "ID", "start with a copy of that sandbox's files", .string = &sbx_spec.from },
+	{ "image", 0, "IMAGE", "use this root file system", .string = &sbx_spec.image },
+	{ "size", 0, "NAME", "the machine size, on a cloud backend", .string = &sbx_spec.size },
+	{ 0 },
+};
+
+void
+sbx_check_create_flags(void)
+{
+	const struct sbx_spec *spec = &sbx_spec;
+	bool open = spec->net && strcmp(spec->net, "open") == 0;
+
+	if (spec->net && !open && strcmp(spec->net, "none") != 0)
+		tool_refuse("--net needs none or open, not '%.100s'", spec->net);
+	if (open && spec->allow.count)
+		tool_refuse(
+		    "--net open reaches every host, so --allow would limit nothing; give one");
+	if (!spec->setup &&
+	    (spec->setup_open_net || spec->setup_timeout_ms || spec->setup_disk >= 0))
+		tool_refuse("--setup-net, --setup-timeout and --setup-disk need a --setup");
+	if (spec->from && spec->setup)
+		tool_refuse(
+		    "--from brings its sandbox's set-up along, so --setup cannot go with it");
+	if ((spec->memory >= 0 && spec->memory < 8 << 20) ||
+	    (spec->disk >= 0 && spec->disk < 1 << 20) ||
+	    (spec->setup_disk >= 0 && spec->setup_disk < 1 << 20))
+		tool_refuse(
+		    "--memory must be at least 8M, and --disk and --setup-disk at least 1M");
+}
+
+int
+sbx_create(jv *record, struct sbx *box, struct error *err)
+{
+	struct sbx_spec spec = sbx_spec;
+	JSON_AUTO jv handle = jv_null();
+	struct sbx source;
+
+	/* Or a later sbx-delete would end a sandbox that this pipeline did not make. */
+	json_delete(record, "sandbox");
+	spec.memory = spec.memory < 0 ? 0 : spec.memory;
+	spec.disk = spec.disk < 0 ? 0 : spec.disk;
+	spec.setup_disk = spec.setup_disk < 0 ? 0 : spec.setup_disk;
+	spec.setup_timeout_ms = spec.setup_timeout_ms ? spec.setup_timeout_ms : 60LL * 60 * 1000;
+	spec.named = sbx_flag;
+	if (sbx_name_new(box, err) < 0 || (spec.from && sbx_parse_id(spec.from, &source, err) < 0))
+		return -1;
+	if (spec.from && source.backend != box->backend)
+		return fail(err, "unsupported",
+		    "--from needs a sandbox of the same backend; add -b %s", source.backend->name);
+	spec.from = spec.from ? source.name : NULL;
+	if (box->backend->create(box, &spec, &handle, err) < 0)
+		return -1;
+	json_set(record, "sandbox", json_take(&handle));
+	return 0;
+}

@@ -1,0 +1,252 @@
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "ops/ops.h"
+#include "sandbox/capture.h"
+#include "tool/output.h"
+
+#define DEFAULT_TIMEOUT_MS 60000
+/* Linux refuses an argument of 128 KiB. */
+#define LONGEST_ARGUMENT 100000
+
+/* A command with the storage behind it. */
+struct plan {
+	struct sbx_command command;
+	const char *line; /* if it is a shell line */
+	jv pairs;         /* holds the record's K=V strings */
+	char script[64];
+};
+
+static void
+plan_release(struct plan *plan)
+{
+	words_release(&plan->command.argv);
+	words_release(&plan->command.env);
+	buf_release(&plan->command.input);
+	fd_close(&plan->command.input_fd);
+	json_release(&plan->pairs);
+}
+
+#define PLAN_AUTO __attribute__((cleanup(plan_release)))
+#define EMPTY_PLAN                                                                                 \
+	{                                                                                          \
+		.command.input_fd = -1, .pairs = jv_array()                                        \
+	}
+
+static int
+plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, struct error *err)
+{
+	const char *path = !json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec" : "exec.command";
+
+	for (size_t i = 0; i < flags->argv.count; i++)
+		words_add(&plan->command.argv, flags->argv.at[i]);
+	if (flags->argv.count)
+		return 0;
+	if (flags->imports || flags->vet)
+		path = flags->vet ? "sbx_tests.vet" : "solution.check";
+	else if (!json_has(record, path))
+		path = "solution.command";
+
+	jv given = json_at(record, path);
+
+	if (!flags->line && !json_has(record, path))
+		return fail(err, "missing_field",
+		    "there is no command; give one after --, or -c LINE, or 'exec' in the record");
+	if (!flags->line &&
+	    (json_expect(given, JSON_NAME | JSON_ARRAY, path, err) < 0 ||
+	        json_expect_each(given, JSON_NAME, path, err) < 0))
+		return -1;
+	if (flags->line || json_is(given, JSON_STRING)) {
+		plan->line = flags->line ? flags->line : json_string(given, "");
+		words_add(&plan->command.argv, "sh");
+		words_add(&plan->command.argv, "-c");
+		words_add(&plan->command.argv, plan->line);
+		return 0;
+	}
+	JSON_EACH (word, given)
+		words_add(&plan->command.argv, json_string(word.value, ""));
+	return json_length(given) ? 0 : fail(err, "invalid_record", "'%s' is empty", path);
+}
+
+static int
+plan_env(struct plan *plan, jv env, const struct words *from_flags, struct error *err)
+{
+	if (json_expect_each(env, JSON_NAME, "exec.env", err) < 0)
+		return -1;
+	JSON_EACH_KEY (each, env) {
+		AUTO_FREE char *pair = xformat("%s=%s", each.key, json_string(each.value, ""));
+
+		if (!*each.key || strchr(each.key, '='))
+			return fail(err, "invalid_record",
+			    "'%.200s' in 'exec.env' is no variable name", each.key);
+		json_push(&plan->pairs, json_text(pair));
+	}
+	JSON_EACH (pair, plan->pairs)
+		words_add(&plan->command.env, json_string(pair.value, ""));
+	for (size_t i = 0; i < from_flags->count; i++)
+		words_add(&plan->command.env, from_flags->at[i]);
+	return 0;
+}
+
+static int
+plan_timeout(struct plan *plan, jv timeout, long long from_flags, struct error *err)
+{
+	long long ms = json_is(timeout, JSON_NUMBER) ? duration_ms(json_number(timeout, ""))
+	    : json_is(timeout, JSON_STRING)          ? parse_duration_ms(json_string(timeout, ""))
+	                                             : DEFAULT_TIMEOUT_MS;
+
+	plan->command.timeout_ms = from_flags ? from_flags : ms;
+	if (ms < 0)
+		return fail(err, "invalid_record",
+		    "'exec.timeout' must be seconds above zero, or a duration such as \"20m\"");
+	return 0;
+}
+
+static int
+make_plan(struct plan *plan, jv record, const struct sbx_exec_flags *flags, struct error *err)
+{
+	static const struct json_field fields[] = { { "command", JSON_NAME | JSON_ARRAY },
+		{ "stdin", JSON_STRING }, { "env", JSON_OBJECT }, { "cwd", JSON_NAME },
+		{ "timeout", JSON_NUMBER | JSON_NAME }, { 0 } };
+	jv exec = json_at(record, "exec");
+
+	if ((json_has(record, "exec") &&
+	        json_expect(exec, JSON_NAME | JSON_ARRAY | JSON_OBJECT, "exec", err) < 0) ||
+	    json_expect_only(exec, fields, "exec", err) < 0 ||
+	    plan_argv(plan, record, flags, err) < 0 ||
+	    plan_env(plan, json_at(exec, "env"), &flags->env, err) < 0 ||
+	    plan_timeout(plan, json_at(exec, "timeout"), flags->timeout_ms, err) < 0)
+		return -1;
+	plan->command.cwd =
+	    flags->cwd || !json_has(exec, "cwd") ? flags->cwd : json_string(exec, "cwd");
+	return 0;
+}
+
+int
+sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err)
+{
+	PLAN_AUTO struct plan plan = EMPTY_PLAN;
+
+	return make_plan(&plan, record, flags, err);
+}
+
+static int
+open_input(
+    struct sbx_command *command, jv record, const struct sbx_exec_flags *flags, struct error *err)
+{
+	jv text = json_at(record, flags->imports ? "solution.imports" : "exec.stdin");
+	const char *path = flags->input;
+
+	if (!path) {
+		buf_add(&command->input, json_string(text, ""), json_length(text));
+		return 0;
+	}
+	command->input_fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+	                                           : open(path, O_RDONLY | O_CLOEXEC);
+	return command->input_fd < 0 ? fail_errno(err, "cannot read --stdin '%.800s'", path) : 0;
+}
+
+/* A line too long for an argument travels as a file, which the shell reads and removes. */
+static int
+send_line_as_file(const struct sbx *box, struct plan *plan, struct error *err)
+{
+	char token[TOKEN_SIZE];
+
+	random_token(token);
+	snprintf(plan->script, sizeof plan->script, "/tmp/.sbx-line-%s", token);
+	plan->command.argv.at[2] = "eval \"shift; $(command -p cat \"$1\"; command -p rm \"$1\")\"";
+	words_add(&plan->command.argv, "sh");
+	words_add(&plan->command.argv, plan->script);
+	return sbx_put_bytes(box, plan->script, plan->line, strlen(plan->line), 0600, err);
+}
+
+static int
+keep_output(void *captures, int stream, const char *bytes, size_t len, struct error *err)
+{
+	(void)err;
+	capture_add((struct capture *)captures + stream - 1, bytes, len);
+	return 0;
+}
+
+static int
+pass_output(void *unused, int stream, const char *bytes, size_t len, struct error *err)
+{
+	(void)unused;
+	if (stream == STDOUT_FILENO)
+		return output_write(bytes, len, err);
+	return write_all(STDERR_FILENO, bytes, len) < 0 ? fail_errno(err, "cannot write to stderr")
+	                                                : 0;
+}
+
+static jv
+make_result(
+    jv argv, const struct sbx_outcome *outcome, const struct capture streams[2], long long ms)
+{
+	static const char *const names[] = { [SBX_EXITED] = "exited",
+		[SBX_SIGNALED] = "signaled",
+		[SBX_TIMEOUT] = "timeout",
+		[SBX_OUT_OF_MEMORY] = "out_of_memory" };
+	jv result = json_object("command", jv_copy(argv), "status",
+	    json_text(names[outcome->status]), "exit_code", json_count(outcome->exit_code));
+
+	capture_store(&streams[0], &result, "stdout");
+	capture_store(&streams[1], &result, "stderr");
+	json_set(&result, "truncated",
+	    jv_bool(streams[0].total > streams[0].limit || streams[1].total > streams[1].limit));
+	json_set(&result, "duration_ms", json_count(ms));
+	return result;
+}
+
+static void
+store_result(
+    jv *record, jv argv, const struct sbx_outcome *outcome, struct capture streams[2], long long ms)
+{
+	/* The command takes room too. */
+	json_set(record, "result", json_object("command", jv_copy(argv)));
+	if (tool_prints_records() && capture_fit(streams, *record))
+		say("warning: a record may have 64 MiB, so it keeps only %zu bytes of each stream; "
+		    "--raw passes all",
+		    streams[0].limit);
+	json_set(record, "result", make_result(argv, outcome, streams, ms));
+}
+
+int
+sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *err)
+{
+	struct capture streams[2] = { { .limit = flags->max_output },
+		{ .limit = flags->max_output } };
+	PLAN_AUTO struct plan plan = EMPTY_PLAN;
+	struct sbx_outcome outcome;
+
+	if (make_plan(&plan, *record, flags, err) < 0 ||
+	    open_input(&plan.command, *record, flags, err) < 0)
+		return -1;
+
+	JSON_AUTO jv argv = json_words(&plan.command.argv);
+
+	/* Not by PATH, whose first folder is the guest's to fill. */
+	if (plan.line)
+		plan.command.argv.at[0] = "/bin/sh";
+	if (plan.line && strlen(plan.line) > LONGEST_ARGUMENT &&
+	    send_line_as_file(box, &plan, err) < 0)
+		return -1;
+	plan.command.listen = flags->raw ? pass_output : keep_output;
+	plan.command.listener = streams;
+	plan.command.keep = flags->raw ? 0 : flags->max_output + 1;
+
+	long long start = now_ms();
+	int status = box_exec(box, &plan.command, &outcome, err);
+
+	for (int i = 0; status == 0 && i < 2; i++)
+		streams[i].total += outcome.skipped[i];
+	if (status == 0)
+		store_result(record, argv, &outcome, streams, now_ms() - start);
+	capture_release(&streams[0]);
+	capture_release(&streams[1]);
+	return status < 0 ? -1 : outcome.exit_code;
+}

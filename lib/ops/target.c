@@ -1,0 +1,181 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "ops/ops.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+static const struct sbx_backend *const backends[] = { &local_backend, &remote_backends[0],
+	&remote_backends[1], &remote_backends[2] };
+
+const char *sbx_flag;
+static const char *backend_flag;
+
+const struct cli_option sbx_target_options[] = {
+	{ "sandbox", 's', "ID", "the sandbox, as BACKEND:ID or a name", .string = &sbx_flag },
+	{ "backend", 'b', "NAME", "where sandboxes run (SBX_BACKEND, or local)",
+	    .string = &backend_flag },
+	{ 0 },
+};
+
+static int
+find_backend(const char *name, size_t len, struct sbx *box, struct error *err)
+{
+	BUF_AUTO struct buf known = { 0 };
+
+	for (size_t i = 0; i < COUNT(backends); i++) {
+		box->backend = backends[i];
+		box->leash = box->idle = box->anonymous = 0;
+		if (strlen(backends[i]->name) == len && memcmp(backends[i]->name, name, len) == 0)
+			return 0;
+		buf_format(&known, "%s%s", i ? ", " : "", backends[i]->name);
+	}
+	return fail(err, "unsupported", "there is no backend '%.*s'; this build has: %s",
+	    len < 100 ? (int)len : 100, name, known.data);
+}
+
+static int
+chosen_backend(struct sbx *box, struct error *err)
+{
+	const char *name = backend_flag ? backend_flag : env_value("SBX_BACKEND");
+
+	name = name ? name : local_backend.name;
+	return find_backend(name, strlen(name), box, err);
+}
+
+bool
+sbx_is_name(const char *name)
+{
+	return *name && strlen(name) <= SBX_NAME_LIMIT && !name[strspn(name, NAME_CHARACTERS)];
+}
+
+int
+sbx_parse_id(const char *id, struct sbx *box, struct error *err)
+{
+	const char *colon = strchr(id, ':'), *name = colon ? colon + 1 : id;
+
+	if (!sbx_is_name(name))
+		return fail(err, "invalid_sandbox",
+		    "'%.200s' is no sandbox id; use BACKEND:ID, or up to %d letters, digits, _ and -",
+		    id, SBX_NAME_LIMIT);
+	snprintf(box->name, sizeof box->name, "%s", name);
+	return colon ? find_backend(id, colon - id, box, err) : chosen_backend(box, err);
+}
+
+void
+sbx_start(const struct tool *tool, int argc, char **argv)
+{
+	struct error err;
+	struct sbx box;
+
+	tool_start(tool, argc, argv);
+	if ((backend_flag && chosen_backend(&box, &err) < 0) ||
+	    (sbx_flag && sbx_parse_id(sbx_flag, &box, &err) < 0))
+		tool_fail(&err);
+	if (sbx_flag)
+		tool_skip_input("-s");
+}
+
+static int
+find_in_record(jv record, struct sbx *box, struct error *err)
+{
+	jv handle = json_at(record, "sandbox");
+	bool whole = json_is(handle, JSON_OBJECT);
+	jv id = whole ? json_at(handle, "id") : handle;
+
+	if (!json_has(record, "sandbox"))
+		return fail(err, "missing_field",
+		    "the record has no 'sandbox'; pipe it through sbx-create, or name one with -s");
+	if (json_expect(handle, JSON_OBJECT | JSON_NAME, "sandbox", err) < 0 ||
+	    json_expect(id, JSON_NAME, "sandbox.id", err) < 0)
+		return -1;
+	return sbx_parse_id(json_string(id, ""), box, err);
+}
+
+int
+sbx_find(jv record, struct sbx *box, struct error *err)
+{
+	return sbx_flag ? sbx_parse_id(sbx_flag, box, err) : find_in_record(record, box, err);
+}
+
+int
+sbx_name_new(struct sbx *box, struct error *err)
+{
+	if (sbx_flag)
+		return sbx_parse_id(sbx_flag, box, err);
+	random_token(box->name);
+	return chosen_backend(box, err);
+}
+
+jv
+sbx_labels(const struct words *pairs)
+{
+	jv labels = jv_object();
+
+	for (size_t i = 0; i < pairs->count; i++) {
+		int len = (int)strcspn(pairs->at[i], "=");
+		AUTO_FREE char *key = xformat("%.*s", len, pairs->at[i]);
+
+		json_set(&labels, key, json_text(pairs->at[i] + len + 1));
+	}
+	return labels;
+}
+
+static bool
+has_labels(jv handle, const struct words *pairs)
+{
+	for (size_t i = 0; i < pairs->count; i++) {
+		JSON_AUTO jv wanted = sbx_labels(&(struct words){ pairs->at + i, 1 });
+
+		JSON_EACH_KEY (label, wanted)
+			if (!json_equal(
+			        label.value, json_key(json_at(handle, "labels"), label.key)))
+				return false;
+	}
+	return true;
+}
+
+static bool
+is_same(jv record, const struct sbx *box)
+{
+	struct error ignored;
+	struct sbx other;
+
+	return find_in_record(record, &other, &ignored) == 0 && other.backend == box->backend &&
+	    (strcmp(other.name, box->name) == 0 ||
+	        strcmp(json_string(record, "sandbox.name"), box->name) == 0);
+}
+
+int
+sbx_list(const struct words *labels, jv *records, struct error *err)
+{
+	JSON_AUTO jv handles = jv_array();
+	struct sbx box;
+
+	if (sbx_name_new(&box, err) < 0 || box.backend->list(&box, &handles, err) < 0)
+		return -1;
+	JSON_EACH (handle, handles) {
+		JSON_AUTO jv record = json_object("sandbox", jv_copy(handle.value));
+
+		if (has_labels(handle.value, labels) && (!sbx_flag || is_same(record, &box)))
+			json_push(records, json_take(&record));
+	}
+	return 0;
+}
+
+int
+sbx_delete(struct sbx *box, jv *record, struct error *err)
+{
+	if (box->backend->delete (box, err) < 0 && !error_is(err, "sandbox_not_found"))
+		return -1;
+
+	AUTO_FREE char *id = xformat("%s:%s", box->backend->name, box->name);
+	jv handle = is_same(*record, box) ? jv_copy(json_at(*record, "sandbox")) : jv_null();
+
+	if (!json_has(handle, "id"))
+		json_set(&handle, "id", json_text(id));
+	json_set(&handle, "deleted", jv_true());
+	json_set(record, "sandbox", handle);
+	return 0;
+}

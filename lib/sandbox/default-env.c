@@ -1,0 +1,12 @@
+#include "sandbox/backend.h"
+
+const char *const sbx_habits[] = {
+	/* Output printed before a timeout is kept. */
+	"PYTHONUNBUFFERED=1",
+	/* Python takes a file rewritten within a second, at the same size, for unchanged. */
+	"PYTHONDONTWRITEBYTECODE=1",
+	/* The system is read-only or disposable, so pip can break nothing. */
+	"PIP_BREAK_SYSTEM_PACKAGES=1",
+	"PIP_DISABLE_PIP_VERSION_CHECK=1",
+	NULL,
+};

@@ -1,0 +1,212 @@
+/* Runs a command.  The guest gets pipes of its own, and we copy between them and the caller. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/interrupt.h"
+#include "base/os.h"
+#include "sandbox/client.h"
+
+struct run {
+	const struct sbx_command *command;
+	int pipes[3]; /* our ends of the guest's stdin, stdout and stderr */
+	int reply;
+	int source; /* the caller's input, until its end */
+	struct buf relay;
+	const char *pending; /* input that the guest has not taken yet */
+	size_t pending_len;
+	bool given_up; /* because we were signalled */
+};
+
+static void
+run_release(struct run *run)
+{
+	for (int i = 0; i < 3; i++)
+		fd_close(&run->pipes[i]);
+	fd_close(&run->reply);
+	buf_release(&run->relay);
+}
+
+static int
+make_pipe(int stream, int *ours, int *theirs)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+	*ours = ends[stream == STDIN_FILENO];
+	*theirs = ends[stream != STDIN_FILENO];
+	/* Opening /dev/stdout checks the pipe's mode, and root's guest is not its owner. */
+	return fchmod(*ours, 0666) < 0 ? -1 : fcntl(*ours, F_SETFL, O_NONBLOCK);
+}
+
+static int
+start(const struct sbx *box, struct run *run, struct error *err)
+{
+	const struct sbx_command *command = run->command;
+	BUF_AUTO struct buf fields = { 0 };
+	FD_AUTO int in = -1, out = -1, errors = -1;
+
+	for (size_t i = 0; i < command->argv.count; i++)
+		fields_add(&fields, "arg", command->argv.at[i]);
+	for (size_t i = 0; i < command->env.count; i++)
+		fields_add(&fields, "env", command->env.at[i]);
+	fields_add(&fields, "cwd", command->cwd);
+	fields_add_number(&fields, "keep", command->keep);
+	if (make_pipe(0, &run->pipes[0], &in) < 0 || make_pipe(1, &run->pipes[1], &out) < 0 ||
+	    make_pipe(2, &run->pipes[2], &errors) < 0)
+		return fail(err, "io_error", "cannot make a pipe: %m");
+
+	const int fds[] = { in, out, errors, run->pipes[1], run->pipes[2] };
+
+	run->reply =
+	    request_send(box, WIRE_EXEC, command->timeout_ms, &fields, fds, COUNT(fds), err);
+	return run->reply < 0 ? -1 : 0;
+}
+
+static int
+move_input(struct run *run, struct error *err)
+{
+	if (!run->pending_len) {
+		buf_resize(&run->relay, 0);
+
+		ssize_t got = read_some(run->source, &run->relay);
+
+		if (got < 0 && errno != EAGAIN)
+			return fail_errno(err, "cannot read the command's input");
+		if (got == 0)
+			run->source = -1;
+		run->pending = run->relay.data;
+		run->pending_len = run->relay.len;
+		return 0;
+	}
+
+	ssize_t taken = write(run->pipes[0], run->pending, run->pending_len);
+
+	if (taken >= 0) {
+		run->pending += taken;
+		run->pending_len -= taken;
+	} else if (errno != EAGAIN) {
+		/* The command has stopped reading, which is its right. */
+		run->pending_len = 0;
+		run->source = -1;
+	}
+	return 0;
+}
+
+/* Gives the number of bytes passed on, or -1. */
+static ssize_t
+move_output(struct run *run, int stream, struct error *err)
+{
+	char chunk[CHUNK];
+	ssize_t got = read(run->pipes[stream], chunk, sizeof chunk);
+
+	if (got == 0)
+		fd_close(&run->pipes[stream]);
+	if (got <= 0)
+		return 0;
+	return run->command->listen(run->command->listener, stream, chunk, got, err) < 0 ? -1 : got;
+}
+
+/* Copies until the reply comes.  The server enforces the timeout; our deadline is for the server.
+ */
+static int
+relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
+{
+	long long deadline = now_ms() + run->command->timeout_ms + patience_ms();
+	bool endless = box->backend->has_helper;
+
+	for (;;) {
+		if (!run->pending_len && run->source < 0)
+			fd_close(&run->pipes[0]);
+
+		struct pollfd events[] = { { run->source, POLLIN, 0 }, { run->pipes[1], POLLIN, 0 },
+			{ run->pipes[2], POLLIN, 0 }, { run->reply, POLLIN, 0 },
+			{ run->given_up ? -1 : interrupt, POLLIN, 0 } };
+
+		if (run->pending_len)
+			events[0] = (struct pollfd){ run->pipes[0], POLLOUT, 0 };
+		if (poll(events, COUNT(events), endless ? -1 : ms_until(deadline)) < 0 &&
+		    errno != EINTR)
+			return fail(err, "io_error", "cannot wait for the command: %m");
+		if (events[3].revents)
+			return 0;
+		if (events[4].revents) {
+			shutdown(run->reply, SHUT_WR);
+			run->given_up = true;
+		}
+		if (!endless && now_ms() >= deadline)
+			return fail(err, "sandbox_unresponsive",
+			    "the sandbox '%s:%s' did not end the command at its timeout",
+			    box->backend->name, box->name);
+		if ((events[0].revents && move_input(run, err) < 0) ||
+		    (events[1].revents && move_output(run, 1, err) < 0) ||
+		    (events[2].revents && move_output(run, 2, err) < 0))
+			return -1;
+	}
+}
+
+/* Takes what the pipes hold now.  A background job may keep them open, and full, for ever. */
+static int
+collect_rest(struct run *run, struct error *err)
+{
+	for (int stream = 1; stream <= 2; stream++) {
+		int left = 0;
+
+		ioctl(run->pipes[stream], FIONREAD, &left);
+		for (ssize_t got = 1; left > 0 && got > 0; left -= (int)got)
+			if ((got = move_output(run, stream, err)) < 0)
+				return -1;
+	}
+	return 0;
+}
+
+static struct sbx_outcome
+outcome_of(const struct wire_header *ended)
+{
+	int status = (int)ended->value, ending = (int)ended->detail & ~ENDED_ALONE;
+
+	if (ending == ENDED_BY_TIMEOUT)
+		return (struct sbx_outcome){ SBX_TIMEOUT, 124 };
+	if (ending == ENDED_OUT_OF_MEMORY)
+		return (struct sbx_outcome){ SBX_OUT_OF_MEMORY, 137 };
+	if (WIFSIGNALED(status))
+		return (struct sbx_outcome){ SBX_SIGNALED, 128 + WTERMSIG(status) };
+	return (struct sbx_outcome){ SBX_EXITED, WEXITSTATUS(status) };
+}
+
+int
+box_exec(struct sbx *box, const struct sbx_command *command, struct sbx_outcome *outcome,
+    struct error *err)
+{
+	__attribute__((cleanup(run_release))) struct run run = { command, { -1, -1, -1 }, -1,
+		command->input_fd, .pending = command->input.data,
+		.pending_len = command->input.len };
+	BUF_AUTO struct buf skipped = { 0 };
+	struct wire_header ended = { 0 };
+	int interrupt = interrupt_defer();
+	int status = start(box, &run, err) < 0 ? -1 : relay(box, &run, interrupt, err);
+
+	interrupt_allow();
+	if (status < 0 || collect_rest(&run, err) < 0)
+		return -1;
+	status = request_await(run.reply, box, WIRE_ENDED, &ended, &skipped, err);
+	if (run.given_up)
+		ended = (struct wire_header){ .value = interrupt_pending() };
+	else if (status < 0)
+		return -1;
+	*outcome = outcome_of(&ended);
+	box->idle = ended.detail & ENDED_ALONE;
+
+	char *at = (char *)buf_string(&skipped);
+
+	for (int i = 0; i < 2; i++)
+		outcome->skipped[i] = strtoll(at, &at, 10);
+	return 0;
+}

@@ -1,0 +1,112 @@
+/* File requests: a worker inside the sandbox does the work, at the other end of a stream. */
+#include <limits.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/os.h"
+#include "sandbox/client.h"
+
+struct transfer {
+	const struct sbx *box;
+	int reply, stream;
+};
+
+static int
+begin(struct transfer *transfer, enum wire_kind kind, int64_t value, const char *path,
+    struct error *err)
+{
+	BUF_AUTO struct buf fields = { 0 };
+	int pair[2];
+
+	transfer->reply = transfer->stream = -1;
+	if (patient_pair(transfer->box, SOCK_STREAM, pair, err) < 0)
+		return -1;
+
+	FD_AUTO int theirs = pair[1];
+
+	transfer->stream = pair[0];
+	tree_limit_waiting(transfer->box->backend->has_helper ? LLONG_MAX / 2 : patience_ms());
+	fields_add(&fields, "path", path);
+	transfer->reply = request_send(transfer->box, kind, value, &fields, &theirs, 1, err);
+	return transfer->reply < 0 ? -1 : 0;
+}
+
+/* If the stream just broke, the reply or its absence tells why. */
+static int
+end(struct transfer *transfer, int status, struct error *err)
+{
+	struct wire_header ended;
+
+	fd_close(&transfer->stream);
+	if (status < 0 && error_is(err, "transfer_broken") &&
+	    request_await(transfer->reply, transfer->box, WIRE_ENDED, &ended, NULL, err) == 0)
+		error_set(err, "io_error", "the transfer was killed inside the sandbox%s",
+		    (ended.detail & ~ENDED_ALONE) == ENDED_OUT_OF_MEMORY
+		        ? ", whose files count against its --memory"
+		        : "");
+	fd_close(&transfer->reply);
+	return status;
+}
+
+static int
+send_tree(int stream, struct tree_source *source, struct error *err)
+{
+	struct tree_encoder encoder = tree_encoder(stream, true);
+	struct error ours, theirs;
+	int fed = source->feed(source, &encoder.sink, &ours);
+
+	if (!encoder.broken)
+		tree_encode_end(stream, fed < 0 ? &ours : NULL);
+
+	bool stalled = fed < 0 && error_is(&ours, "sandbox_unresponsive");
+	int stored = stalled ? 0 : tree_decode(stream, NULL, &theirs);
+
+	/* A worker that stopped reading knows the reason better than we do. */
+	if (stored < 0 && (fed == 0 || encoder.broken))
+		*err = theirs;
+	else if (fed < 0)
+		*err = ours;
+	return fed < 0 ? -1 : stored;
+}
+
+static int
+put(const struct sbx *box, const char *path, bool keep_times, struct tree_source *source,
+    struct error *err)
+{
+	struct transfer transfer = { .box = box };
+	int status = begin(&transfer, WIRE_PUT, keep_times, path, err);
+
+	return end(&transfer, status < 0 ? -1 : send_tree(transfer.stream, source, err), err);
+}
+
+int
+box_put(const struct sbx *box, const char *path, struct tree_source *source, struct error *err)
+{
+	return put(box, path, false, source, err);
+}
+
+int
+box_put_keeping_times(
+    const struct sbx *box, const char *path, struct tree_source *source, struct error *err)
+{
+	return put(box, path, true, source, err);
+}
+
+int
+box_get(
+    const struct sbx *box, const char *path, int depth, struct tree_sink *sink, struct error *err)
+{
+	struct transfer transfer = { .box = box };
+	int status = begin(&transfer, sink->data ? WIRE_GET : WIRE_LIST, depth, path, err);
+
+	return end(&transfer, status < 0 ? -1 : tree_decode(transfer.stream, sink, err), err);
+}
+
+int
+box_remove(const struct sbx *box, const char *path, bool recursive, struct error *err)
+{
+	struct transfer transfer = { .box = box };
+	int status = begin(&transfer, WIRE_REMOVE, recursive, path, err);
+
+	return end(&transfer, status < 0 ? -1 : tree_decode(transfer.stream, NULL, err), err);
+}

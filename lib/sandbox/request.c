@@ -1,0 +1,113 @@
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/os.h"
+#include "base/units.h"
+#include "sandbox/client.h"
+
+long long
+patience_ms(void)
+{
+	long long ms =
+	    env_value("SBX_PATIENCE") ? parse_duration_ms(env_value("SBX_PATIENCE")) : -1;
+
+	return ms > 0 ? ms : 30000;
+}
+
+int
+be_patient(int socket)
+{
+	const struct timeval patience = { patience_ms() / 1000, patience_ms() % 1000 * 1000 };
+
+	if (setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0)
+		return -1;
+	return setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+}
+
+int
+patient_pair(const struct sbx *box, int type, int pair[2], struct error *err)
+{
+	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail(err, "io_error", "cannot make a socket pair: %m");
+	if (!box->backend->has_helper)
+		be_patient(pair[0]);
+	return 0;
+}
+
+static int
+no_answer(const struct sbx *box, struct error *err)
+{
+	if (errno == EPIPE && box->backend->has_helper) {
+		/* Its sockets close one by one, so it may still seem to take requests. */
+		box->backend->drop_helper(box);
+		return fail(err, "io_error", "our helper sbx-remote was killed");
+	}
+	if (errno == ECONNREFUSED || errno == EPIPE)
+		return fail(err, "sandbox_not_found",
+		    "the sandbox '%s:%s' ended meanwhile: it expired or was deleted; see --ttl",
+		    box->backend->name, box->name);
+	if (errno != EAGAIN)
+		return fail(err, "protocol_error", "cannot talk to the sandbox '%s:%s': %m",
+		    box->backend->name, box->name);
+	return fail_for_now(err, "sandbox_unresponsive",
+	    "the sandbox '%s:%s' did not answer within SBX_PATIENCE, %g s", box->backend->name,
+	    box->name, (double)patience_ms() / 1000);
+}
+
+/* Descriptors in flight count per user against the sender's limit, and a guest can park some. */
+static int
+send_with_room(int socket, const struct wire_message *request)
+{
+	if (wire_send(socket, request, NULL, 0) == 0)
+		return 0;
+	return errno == ETOOMANYREFS && raise_file_limit() == 0
+	    ? wire_send(socket, request, NULL, 0)
+	    : -1;
+}
+
+int
+request_send(const struct sbx *box, enum wire_kind kind, int64_t value, struct buf *fields,
+    const int *fds, int fd_count, struct error *err)
+{
+	struct wire_message request = { .header = { 0, kind, value, 0 } };
+	FD_AUTO int server = box->backend->connect(box, err);
+	int pair[2];
+
+	if (server < 0 || patient_pair(box, SOCK_SEQPACKET, pair, err) < 0)
+		return -1;
+	if (fields)
+		fields_add(fields, "sandbox", box->name);
+
+	FD_AUTO int ours = pair[0], theirs = pair[1], memfd = fields ? fields_to_memfd(fields) : -1;
+
+	if (fields && memfd < 0)
+		return errno == EFBIG ? fail(err, "too_large",
+		                            "a command and its environment pass the limit "
+		                            "of 8 MiB; put the data in a file")
+		                      : fail(err, "io_error", "cannot make the request: %m");
+	request.fds[request.fd_count++] = theirs;
+	if (fields)
+		request.fds[request.fd_count++] = memfd;
+	for (int i = 0; i < fd_count; i++)
+		request.fds[request.fd_count++] = fds[i];
+	return send_with_room(server, &request) < 0 ? no_answer(box, err) : fd_take(&ours);
+}
+
+int
+request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wire_header *reply,
+    struct buf *text, struct error *err)
+{
+	WIRE_AUTO struct wire_message message = { 0 };
+	BUF_AUTO struct buf unwanted = { 0 };
+	int got = wire_receive(socket, &message, text ? text : &unwanted);
+
+	if (got > 0 && message.header.kind == WIRE_ERROR)
+		return wire_error(&message.header, buf_string(text ? text : &unwanted), err);
+	*reply = message.header;
+	if (got > 0 && message.header.kind == kind)
+		return 0;
+	if (got >= 0)
+		errno = got ? EPROTO : EPIPE;
+	return no_answer(box, err);
+}

@@ -7,12 +7,12 @@ self=$(readlink -f "$0")
 share=${self%/*}/../share/sbx
 # shellcheck source=share/shell/common.sh
 . "$share/shell/common.sh"
-# shellcheck source=share/local/download.sh
-. "$share/local/download.sh"
-# shellcheck source=share/local/engines.sh
-. "$share/local/engines.sh"
-# shellcheck source=share/local/models.sh
-. "$share/local/models.sh"
+# shellcheck source=share/shell/llm-local/download.sh
+. "$share/shell/llm-local/download.sh"
+# shellcheck source=share/shell/llm-local/engines.sh
+. "$share/shell/llm-local/engines.sh"
+# shellcheck source=share/shell/llm-local/models.sh
+. "$share/shell/llm-local/models.sh"
 
 # A command that follows these words ends with this script, even if the script is killed.
 TIED=(setpriv --pdeathsig TERM)
@@ -75,7 +75,7 @@ start_server() {
 	printf -v key 'local-%08x%08x%08x' "$SRANDOM" "$SRANDOM" "$SRANDOM"
 	say "starting ${model_file##*/} with ${server##*/}"
 	if is_ollama "$server"; then
-		launch=("${TIED[@]}" setsid "${PYTHON[@]}" "$share/local/gateway.py" "$server" "$model_file"
+		launch=("${TIED[@]}" setsid "${PYTHON[@]}" "$share/shell/llm-local/gateway.py" "$server" "$model_file"
 			"$context" "$parallel" "$cap")
 	else
 		# llama-server finds its libraries beside its real path, and divides --ctx-size among its slots.

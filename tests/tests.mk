@@ -1,7 +1,8 @@
 # Tests, benchmarks and linters.  The Makefile includes this.
 .PHONY: bench fuzz lint test test-cloud test-hosts test-interop test-live test-sanitized test-slow
 
-TESTS = tests tests/contract
+TESTS = $(addprefix tests/,local loop llm tool doc manual contract)
+TAGS = !slow,!root
 CLOUDS = daytona lightning lizard
 # Tests spend much of their time waiting, so two share each core.
 JOBS = $(shell echo $$((2 * $$(nproc))))
@@ -18,16 +19,16 @@ $(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/helpers/%.o $(BUILD)/obj/
 
 CONTRACT = $(filter tests/contract%,$(TESTS))
 test: all $(TEST_PROGRAMS)
-	@$(BATS) $(TESTS); local=$$?; $(if $(CONTRACT),$(call on_each,$(CLOUDS),$(CONTRACT)) &&) exit $$local
+	@$(BATS) $(TAGS:%=--filter-tags '%') $(TESTS); local=$$?; $(if $(CONTRACT),$(call on_each,$(CLOUDS),$(CONTRACT)) &&) exit $$local
 
 test-slow: all
-	$(BATS) tests/slow
+	$(BATS) --filter-tags slow $(TESTS)
 
 test-cloud: all
-	@$(call on_each,$(CLOUDS),tests/cloud)
+	@$(call on_each,$(CLOUDS),tests/remote)
 
 test-hosts: all
-	$(BATS) tests/hosts
+	$(BATS) --filter-tags root $(TESTS)
 
 LIVE = $(if $(DAYTONA_API_KEY),daytona) $(if $(LIGHTNING_SANDBOX_API_KEY)$(LIGHTNING_API_KEY),lightning) \
 	$(if $(LIZARD_API_KEY),lizard)
@@ -84,7 +85,7 @@ lint: $(FILTERS) $(AGENTS)/made
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet {} -- $(OUR_CPPFLAGS) -std=gnu11 $(WARNINGS)
 	shellcheck $(SHELL_FILES)
-	shellcheck --shell=bats --exclude=SC2013,SC2016,SC2030,SC2031,SC2154 tests/*.bats tests/*/*.bats
+	shellcheck --shell=bats --exclude=SC2013,SC2016,SC2030,SC2031,SC2154 tests/*/*.bats
 	mandoc -T lint -W warning man/*
-	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/doubles/llama-server
+	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/fakes/llama-server
 	$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy --python-executable $(AGENTS)/bin/python $(PYTHON_SOURCE)

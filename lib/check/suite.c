@@ -74,7 +74,7 @@ suite_install(jv *record, const char *file, const struct buf *text, const char *
 	if (strcmp(file, program) == 0)
 		return fail(err, "usage",
 		    "the tests and the program are both '%s'; name the program with --file", file);
-	if (share_text("run_tests.py", &runner, err) < 0)
+	if (share_text("languages/python/run_tests.py", &runner, err) < 0)
 		return -1;
 
 	jv exec = jv_copy(json_at(*record, "exec"));

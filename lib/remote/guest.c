@@ -67,7 +67,7 @@ guest_call(jv machine, const char *const *words, long long wait_ms, struct guest
 	JSON_AUTO jv output = jv_null();
 
 	api_last = (struct api_last){ 0 };
-	if (!script.len && share_text("remote/call.sh", &script, err) < 0)
+	if (!script.len && share_text("guest/call.sh", &script, err) < 0)
 		return -1;
 	words_add(&argv, "/bin/sh");
 	words_add(&argv, "-c");
@@ -103,7 +103,7 @@ guest_program(const struct sbx_command *command, bool ours, struct buf *program,
 	AUTO_FREE char *cwd = sbx_join(SBX_WORKDIR, command->cwd ? command->cwd : "");
 	BUF_AUTO struct buf text = { 0 }, script = { 0 };
 
-	if (share_text("remote/supervise.sh", &script, err) < 0)
+	if (share_text("guest/supervise.sh", &script, err) < 0)
 		return -1;
 	buf_format(&text, "id=$1 limit=%lld piece=%d kept=%lld\n", (command->timeout_ms + 9) / 10,
 	    JOB_PIECE, command->keep ? command->keep / JOB_PIECE + 2 : 0);

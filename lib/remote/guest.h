@@ -1,4 +1,4 @@
-/* Talking to share/remote/call.sh in a sandbox, and the files of a job there.  It is not trusted.
+/* Talking to share/guest/call.sh in a sandbox, and the files of a job there.  It is not trusted.
  */
 #pragma once
 #include "remote/remote.h"
@@ -19,7 +19,7 @@ int guest_parse(const char *text, struct guest_answer *answer);
 /* Once.  The words end with NULL; answer may be NULL.  A garbled answer counts as a lost one. */
 int guest_call(jv machine, const char *const *words, long long wait_ms, struct guest_answer *answer,
     struct error *err);
-/* share/remote/supervise.sh, made to run this command, in base64. */
+/* share/guest/supervise.sh, made to run this command, in base64. */
 int guest_program(
     const struct sbx_command *command, bool ours, struct buf *program, struct error *err);
 

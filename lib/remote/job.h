@@ -1,6 +1,6 @@
 /*
  * A command in a cloud sandbox, with exact streams and no limit on its time or their size, made of
- * nothing but a provider's short run, write and read.  share/remote/ has the guest's half.
+ * nothing but a provider's short run, write and read.  share/guest/ has the guest's half.
  *
  * Add to `input`, set `closed` after the last of it, and take from each stream's `bytes`, calling
  * job_step() until job_is_done().

@@ -4,7 +4,7 @@
  * the tool ends, it stays to kill the command or to delete the sandbox that no one will now use.
  *
  *     create.c setup.c        exec.c files.c     what the tools ask for
- *     machine.c snapshot.c    job.c              a sandbox's life; a command, with share/remote/
+ *     machine.c snapshot.c    job.c              a sandbox's life; a command, with share/guest/
  *     daytona.c lightning.c lizard.c             one struct provider each
  *     api.c failure.c                            requests, retries and the server's words
  *

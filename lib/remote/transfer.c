@@ -21,7 +21,7 @@ transfer_start(struct transfer *transfer, jv machine, const char *verb, const ch
 		.absolute = sbx_join(SBX_WORKDIR, path) };
 	transfer->job = job_new(machine, &transfer->command);
 	transfer->job.ours = true;
-	if (!script.len && share_text("remote/files.sh", &script, err) < 0)
+	if (!script.len && share_text("guest/files.sh", &script, err) < 0)
 		return -1;
 
 	const char *argv[] = { "/bin/sh", "-c", script.data, "sbx", verb, transfer->absolute,

@@ -1,4 +1,4 @@
-/* One run of share/remote/files.sh, as a job to write to and read from. */
+/* One run of share/guest/files.sh, as a job to write to and read from. */
 #pragma once
 #include "remote/job.h"
 

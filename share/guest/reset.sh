@@ -9,7 +9,7 @@
 export PATH=/usr/bin:/bin LC_ALL=C
 unset TAR_OPTIONS
 
-# In a cloud, our commands keep their state in the sandbox; see share/remote/call.sh.
+# In a cloud, our commands keep their state in the sandbox; see share/guest/call.sh.
 jobs=/nonexistent started=/nonexistent
 [ ! "${SBX_JOB-}" ] || jobs=/tmp/.sbx-jobs started=/dev/shm/.sbx-jobs
 

@@ -11,7 +11,7 @@ HERE = Path(__file__).resolve().parent
 
 
 def crawl_python_docs():
-    server = [sys.executable, "-B", HERE.parent / "doubles/files.py", "/usr/share/doc/python3/html"]
+    server = [sys.executable, "-B", HERE.parent / "fakes/files.py", "/usr/share/doc/python3/html"]
     with subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as site:
         try:
             start = f"http://127.0.0.1:{int(site.stdout.readline())}/library/index.html"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from measure import medians, ratio, report, sh
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "doubles"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "fakes"))
 import model
 
 

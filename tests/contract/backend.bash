@@ -1,4 +1,4 @@
-# The contract suite runs on the backend of SBX_TEST_BACKEND: on its double, or with SBX_TEST_LIVE on the
+# The contract suite runs on the backend of SBX_TEST_BACKEND: on its fake, or with SBX_TEST_LIVE on the
 # real service.  There it must delete only what it made.
 # shellcheck disable=SC2154 # the variables are those of common.bash
 load ../helpers/common

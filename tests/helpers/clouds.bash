@@ -1,9 +1,9 @@
-# The doubles of the cloud backends; see doubles/cloud.py.
+# The fakes of the cloud backends; see fakes/cloud.py.
 # shellcheck disable=SC2154 # the variables are those of common.bash
 
 KEY=test-key-0123456789
 
-# cloud PROVIDER OPTION...: starts its double, and makes it the backend.
+# cloud PROVIDER OPTION...: starts its fake, and makes it the backend.
 cloud() {
 	needs_sandbox
 	rm -f "$scratch/calls"
@@ -19,15 +19,15 @@ point_at() {
 	export "${1^^}_API_KEY=$KEY"
 }
 
-# double WHAT [JSON]: asks the double itself, or with JSON tells it.
-double() {
-	curl -sSf ${2:+--data "$2"} "$origin/_double/$1"
+# fake WHAT [JSON]: asks the fake itself, or with JSON tells it.
+fake() {
+	curl -sSf ${2:+--data "$2"} "$origin/_fake/$1"
 }
 
 # fault OP KIND [JSON]
 fault() {
 	local more=${3:-'{}'}
-	double fault "$(jq -cn --arg op "$1" --arg kind "$2" --argjson more "$more" '{$op, $kind} + $more')" >/dev/null
+	fake fault "$(jq -cn --arg op "$1" --arg kind "$2" --argjson more "$more" '{$op, $kind} + $more')" >/dev/null
 }
 
 # calls FILTER: true of the array of the requests since forget_calls.
@@ -39,7 +39,7 @@ forget_calls() {
 	calls_seen=$(wc -l <"$scratch/calls")
 }
 
-# live COUNT: the double has this many sandboxes.
+# live COUNT: the fake has this many sandboxes.
 live() {
-	[[ $(double sandboxes | jq length) == "$1" ]]
+	[[ $(fake sandboxes | jq length) == "$1" ]]
 }

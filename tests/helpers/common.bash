@@ -122,10 +122,10 @@ is_sleeping() {
 	pgrep -f "^sleep $1\$" >/dev/null
 }
 
-# serve SCRIPT ARG...: starts one of tests/doubles on loopback, and sets port.
+# serve SCRIPT ARG...: starts one of tests/fakes on loopback, and sets port.
 serve() {
 	local file=$scratch/port.$RANDOM
-	in_background python3 -I -S -X "pycache_prefix=$BATS_RUN_TMPDIR/compiled" "$TESTS/doubles/$1" "${@:2}" >"$file"
+	in_background python3 -I -S -X "pycache_prefix=$BATS_RUN_TMPDIR/compiled" "$TESTS/fakes/$1" "${@:2}" >"$file"
 	within 120 has_spoken_or_ended "$file" "$pid" || true
 	# Not `return`: within `&&` the test would go on without a port, and talk to whoever has port 80.
 	[[ -s $file ]] || { echo "the server did not start" >&2 && exit 1; }
@@ -136,7 +136,7 @@ has_spoken_or_ended() {
 	[[ -s $1 ]] || is_gone "$2"
 }
 
-# model REPLY...: a chat endpoint that gives these replies in turn; see doubles/model.py.
+# model REPLY...: a chat endpoint that gives these replies in turn; see fakes/model.py.
 model() {
 	serve model.py "$scratch/requests" "$@"
 	export OPENAI_BASE_URL=http://127.0.0.1:$port/v1 OPENAI_API_KEY=sk-test-0123456789 OPENAI_MODEL=m

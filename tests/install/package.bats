@@ -106,15 +106,15 @@ link_promised_commands() {
 
 # install_apparmor VERSION STATUS: a package whose parser notes its calls and exits so.
 install_apparmor() {
-	mkdir -p double/{DEBIAN,usr/sbin,etc/apparmor.d/abi}
-	printf '%s\n' 'Package: apparmor' "Version: $1" 'Architecture: all' 'Maintainer: test' 'Description: a double' \
-		>double/DEBIAN/control
-	touch "double/etc/apparmor.d/abi/double-$1"
-	printf '#!/bin/sh\necho "$*" >>%s/calls\nexit %s\n' "$PWD" "$2" >double/usr/sbin/apparmor_parser
-	echo '#!/bin/sh' >double/usr/sbin/aa-enabled
-	chmod -R 755 double
-	dpkg-deb --build double
-	system dpkg -i double.deb
+	mkdir -p fake/{DEBIAN,usr/sbin,etc/apparmor.d/abi}
+	printf '%s\n' 'Package: apparmor' "Version: $1" 'Architecture: all' 'Maintainer: test' 'Description: a fake' \
+		>fake/DEBIAN/control
+	touch "fake/etc/apparmor.d/abi/fake-$1"
+	printf '#!/bin/sh\necho "$*" >>%s/calls\nexit %s\n' "$PWD" "$2" >fake/usr/sbin/apparmor_parser
+	echo '#!/bin/sh' >fake/usr/sbin/aa-enabled
+	chmod -R 755 fake
+	dpkg-deb --build fake
+	system dpkg -i fake.deb
 }
 
 @test "the profile is loaded when a parser that takes it arrives, and withdrawn with that parser or the package" {

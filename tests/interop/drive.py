@@ -1,4 +1,4 @@
-"""Drives a vendor's SDK against the double on a loopback port, and against nothing else.
+"""Drives a vendor's SDK against the fake on a loopback port, and against nothing else.
 
 usage: drive.py PROVIDER PORT tour      every call that our tools make, with the results checked
        drive.py PROVIDER PORT make      makes a sandbox with a note in it, and prints its id
@@ -21,7 +21,7 @@ TEXT = "two lines, \N{SNOWMAN}\nand no final newline"
 
 
 def confine(port):
-    """Ends the process at any look-up or connection but the double's: an SDK could swallow an exception."""
+    """Ends the process at any look-up or connection but the fake's: an SDK could swallow an exception."""
 
     def check(event, args):
         match event:
@@ -41,7 +41,7 @@ def confine(port):
 
 
 def control(base, name, body=None):
-    with urlopen(f"{base}/_double/{name}", body and json.dumps(body).encode()) as reply:
+    with urlopen(f"{base}/_fake/{name}", body and json.dumps(body).encode()) as reply:
         return json.load(reply)
 
 

@@ -1,4 +1,4 @@
-# The vendors' own SDKs against our doubles, so that a double does not merely agree with our client.
+# The vendors' own SDKs against our fakes, so that a fake does not merely agree with our client.
 load ../helpers/common
 load ../helpers/clouds
 
@@ -34,7 +34,7 @@ our_tour() {
 	expect 0 sbx-list
 	all_hold --arg box "$box" 'length == 4 and any(.sandbox.id == $box)'
 	expect 0 sbx-extend -s "$box" --ttl 20m
-	double sandboxes | jq -en 'input | any(.seconds_left > 1140 and .seconds_left <= 1202)'
+	fake sandboxes | jq -en 'input | any(.seconds_left > 1140 and .seconds_left <= 1202)'
 	copy=$(id_of_new --from "$box")
 	sbx-get -s "$copy" --raw big | cmp - big
 	custom=$(id_of_new --net none --allow sbx.invalid --allow 192.0.2.1 --env COLOUR=red "$@")
@@ -44,7 +44,7 @@ our_tour() {
 		expect 0 sbx-delete -s "$box"
 	done
 	live 3
-	[[ $(double snapshots) == '[]' ]]
+	[[ $(fake snapshots) == '[]' ]]
 }
 
 # requests_match PROVIDER OPTION...
@@ -97,14 +97,14 @@ refuses() {
 		with socket.create_server(("127.0.0.1", 0)) as other:
 		    runpy.run_path(sys.argv[1] + "/drive.py")["confine"](int(sys.argv[2]))
 		    socket.create_connection(("127.0.0.1", int(sys.argv[2])))
-		    print("reached the double", flush=True)
+		    print("reached the fake", flush=True)
 		    with contextlib.suppress(BaseException):
 		        socket.socket().connect(other.getsockname())
 	END
-	[[ $output == "reached the double" && $stderr == "refused to reach"* ]]
+	[[ $output == "reached the fake" && $stderr == "refused to reach"* ]]
 }
 
-@test "the doubles refuse a field, or a type, that the SDKs do not have" {
+@test "the fakes refuse a field, or a type, that the SDKs do not have" {
 	refuses daytona api/sandbox '{"image": "python"}' "unknown field 'image'"
 	refuses daytona api/sandbox '{"domainAllowList": ["a.invalid"]}' "domainAllowList cannot be"
 	refuses lightning v1/core/sandboxes '{"name": "a", "labels": {}}' "unknown field 'labels'"
@@ -113,7 +113,7 @@ refuses() {
 	refuses lizard api/sandboxes '{"timeoutMs": "1000"}' "timeoutMs cannot be"
 }
 
-@test "daytona: its SDK works against the double" {
+@test "daytona: its SDK works against the fake" {
 	sdk_works daytona
 }
 
@@ -129,7 +129,7 @@ refuses() {
 	it_uses_our_sandbox daytona
 }
 
-@test "lightning: its SDK works against the double" {
+@test "lightning: its SDK works against the fake" {
 	sdk_works lightning
 }
 
@@ -145,7 +145,7 @@ refuses() {
 	it_uses_our_sandbox lightning
 }
 
-@test "lizard: its SDK works against the double" {
+@test "lizard: its SDK works against the fake" {
 	sdk_works lizard
 }
 

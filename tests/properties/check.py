@@ -15,7 +15,7 @@ import threading
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "doubles"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "fakes"))
 import model
 
 ALPHABET = 'ab {}[]"\\\n\r\t\0\x1b\x7fé\u2028\ufeff\ufffd😀'

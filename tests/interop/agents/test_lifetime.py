@@ -24,7 +24,7 @@ def live():
 
 def fault(op, kind, **more):
     body = json.dumps({"op": op, "kind": kind, **more}).encode()
-    urlopen(os.environ["SBX_TEST_DOUBLE"] + "/_double/fault", body).close()
+    urlopen(os.environ["SBX_TEST_DOUBLE"] + "/_fake/fault", body).close()
 
 
 async def all_raise(sandbox, code):

@@ -1,0 +1,142 @@
+# Runs every example of the README and the manual, so that none can rot.
+# bats file_tags=slow
+load ../helpers/common
+load ../helpers/clouds
+
+ROOT=$TESTS/..
+
+# Everything that an example names.  Its model, sites, package index and clouds are on loopback.
+setup() {
+	enter_scratch && needs_sandbox || return
+	/usr/bin/python3 -c 'import pytest' || lacking pytest
+	mkdir -p docs project datasets site/{3/library,3/tutorial,simple/pandas,simple/matplotlib}
+	echo '<p>To use it, call it.' | tee docs/a.html README.md site/3/{library,tutorial}/index.html >/dev/null
+	(cd site/simple/pandas && make_wheel pandas) && (cd site/simple/matplotlib && make_wheel matplotlib)
+	printf 'test:\n\ttrue\n' >project/Makefile
+	echo 1,2 >sales.csv && cp -r docs reports
+	echo 'print(open("report.html", "w"))' >report.py
+	echo '{"task": "print one"}' >tasks.jsonl
+	echo '{"exec": "cat a", "files": [{"path": "a", "text": ""}]}' | tee records.jsonl >batch.jsonl
+	echo '{"task_id": "a", "prompt": "", "entry_point": "f", "test": "check = id"}' >problems.jsonl
+	echo '{"task_id": "a", "completion": "f = 1"}' >samples.jsonl
+	echo '{"source": "a", "title": "a", "text": "CSV"}' >pages.jsonl
+	serve files.py site
+	site=http://127.0.0.1:$port
+	export PIP_INDEX_URL=$site/simple EVAL=$BUILD/share/sbx/eval
+	model ANY
+	llm-gen <tasks.jsonl | sbx-exec --new | tee failed.json >saved.json
+}
+
+# examples FILE: each of its examples, and a NUL.
+examples() {
+	awk '
+		function end() { if (text != "") printf "%s%c", text, 0; text = ""; inside = 0 }
+		FILENAME ~ /\.md$/ { if (sub(/^    /, "")) text = text $0 "\n"; else if (NF) end(); next }
+		/^\.Ed/ { end() }
+		inside { gsub(/\\e/, "\\"); text = text $0 "\n" }
+		/^\.Bd -literal/ { inside = 1 }
+		sub(/^\.Dl /, "") { text = $0; end() }
+		END { end() }' "$ROOT/$1"
+}
+
+a_box() {
+	sbx-list -b local | sbx-delete
+	sbx-create -s box | sbx-exec -c 'touch plot.png results log.txt old.log; mkdir build'
+}
+
+two_clouds() {
+	cloud lightning
+	local other=$origin
+	cloud daytona
+	export SBX_BACKEND=local LIGHTNING_CLOUD_URL=$other LIGHTNING_API_KEY=$KEY
+}
+
+# With a stand-in for the server, which answers no chat.  llm-local.bats has the downloads.
+llm-local() {
+	mkdir -p ~/models && echo GGUF | tee tiny.gguf >~/models/coder.gguf
+	LLAMA_DOUBLE_LOG=llama.json command llm-local --server "$SERVER" -m tiny.gguf "${@/sbx-loop/echo}"
+}
+
+run_example() {
+	local text=${1//https:\/\/docs.python.org/$site} wanted=0
+	text=${text//\/srv\/datasets/$PWD/datasets}
+	[[ $text != *"-s box"* || $text == *"sbx-create -s box"* ]] || a_box >/dev/null
+	case $text in
+	'generate ->'*) return ;;                              # a drawing
+	*a.example* | *deepagents*) return ;;                  # hosts/ and interop/ run these
+	slice=*) [[ $(bash -c "$text echo \$SBX_CGROUP") == /sys/fs/cgroup/*/user@$UID.service/* ]] ;; # needs systemd
+	'{'*) expect 0 sbx-loop <<<"$text" ;;
+	%.json:*)
+		echo "$text" >Makefile && echo 'print one' >one.task
+		MAKEFLAGS='' expect 0 make one.json report.txt
+		;;
+	'make '*)
+		# .ci/run runs these targets.  Here, each need only be one that make knows.
+		for target in $(grep -oP '^make \K[a-z -]+' <<<"$text"); do
+			grep -qE "^([a-z-]+ )*$target( [a-z-]+)*:" "$ROOT"/{Makefile,tests/tests.mk,share/packaging/install.mk}
+		done
+		;;
+	*)
+		[[ $text != *"-b daytona"* ]] || two_clouds
+		[[ $text != *"exit 3"* ]] || wanted=3
+		export -f llm-local
+		SERVER=$TESTS/fakes/llama-server expect "$wanted" bash -e -o pipefail -c "$text"
+		;;
+	esac
+	[[ $output != *'"error":{'* ]]
+}
+
+# run_examples FILE...
+run_examples() {
+	local file text count=0
+	for file; do
+		mapfile -d '' all < <(examples "$file")
+		for text in "${all[@]}"; do
+			printf '== %s\n%s\n' "$file" "$text"
+			run_example "$text"
+			count=$((count + 1))
+		done
+	done
+	((count >= $#))
+}
+
+# pages PATTERN: those that have examples.
+pages() { (cd "$ROOT" && grep -lE '^\.(Bd -literal|Dl)' man/* | grep -E "$1"); }
+
+# shellcheck disable=SC2046 # the names have no blanks
+check_pages() { run_examples $(pages "$1"); }
+
+@test "the README" {
+	run_examples README.md
+	[[ -e out/plot.png && -e out/report.html && $(jq -r .verdict.decision results.jsonl) == finish ]]
+}
+
+@test "make demo" {
+	MAKEFLAGS='' expect 0 make -s -C "$ROOT" -o all BUILD="$BUILD" demo
+	[[ $stderr == *"solved after 1 attempt"* && $(prompt 2) == *Fibonacci* ]]
+}
+
+@test "the overviews" {
+	check_pages '\.[^1]$'
+	[[ $(jq -r .result.stdout one.json) == 1 && -e out/plot.png && -s report.txt ]]
+	jq -en 'input.verdict.decision == "finish"' <record.json
+}
+
+@test "the pages of the sbx- tools" {
+	check_pages '/sbx-.*\.1$'
+}
+
+@test "the pages of the other tools" {
+	check_pages '/([^s]|s[^b]).*\.1$'
+}
+
+@test "the scripts of share/examples show their requests" {
+	for script in "$ROOT"/share/examples/*.sh; do
+		DOCS=docs expect 0 "$script" --dry-run
+		holds '.messages | length == 2'
+	done
+	expect 0 "$ROOT/share/examples/files-in-out.sh" --dry-run
+	holds '.messages[1].content | contains("month,product,revenue")'
+	expect 0 sbx-loop --dry-run --docs docs 'use it'
+	holds '.messages[1].content | contains("call it")'
+}

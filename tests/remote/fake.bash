@@ -1,0 +1,53 @@
+# These suites run on the fake of SBX_TEST_BACKEND.
+# shellcheck disable=SC2034,SC2154 # the variables are shared with common.bash and the suites
+load ../helpers/common
+load ../helpers/clouds
+
+PROVIDER=${SBX_TEST_BACKEND:-daytona}
+
+enter_cloud() {
+	enter_scratch && cloud "$PROVIDER" "$@"
+}
+
+# Sets box, to the id of a new sandbox.
+new_box() {
+	box=$(sbx-create --jq .sandbox.id "$@")
+	forget_calls
+}
+
+# by_provider DAYTONA LIGHTNING LIZARD
+by_provider() {
+	case $PROVIDER in
+	daytona) echo "$1" ;;
+	lightning) echo "$2" ;;
+	lizard) echo "$3" ;;
+	esac
+}
+
+# Puts a copy of the tools first on PATH, for the test to change.
+copy_tools() {
+	mkdir -p tools/share
+	cp -RL "$BUILD"/{bin,libexec} tools
+	cp -RL "$BUILD/share/sbx" tools/share
+	PATH=$PWD/tools/bin:$PATH
+}
+
+has_call() {
+	grep -qs "\"op\": *\"$1\"" "$scratch/calls"
+}
+
+# signal_in_flight SIGNAL OP COMMAND...: signals it while the fake holds its request for OP.  Sets pid.
+signal_in_flight() {
+	local faults
+	faults=$(fake stats | jq .faults)
+	fault "$2" held
+	in_background "${@:3}"
+	eventually has_counted faults $((faults + 1))
+	kill "-$1" "$pid"
+	fake release '{}'
+}
+
+# has_counted created|faults NUMBER
+has_counted() {
+	(($(fake stats | jq ".$1") >= $2))
+}

@@ -1,4 +1,4 @@
-/* doc-crawl: print the pages of a site, or the files of a folder, as text. */
+/* doc-crawl: print the pages of a site, or the files of a directory, as text. */
 #include <string.h>
 
 #include "base/os.h"
@@ -20,14 +20,14 @@ int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "doc-crawl", "URL|PATH...",
-		"Print a {source, title, text} record for each page beneath each URL, file or folder.",
+		"Print a {source, title, text} record for each page beneath each URL, file or directory.",
 		.options = { options } };
 	JSON_AUTO jv pages = jv_array();
 	struct error err;
 
 	tool_start(&tool, argc, argv);
 	if (!tool_operands.count)
-		tool_refuse("there is nothing to crawl; give a URL, a file or a folder");
+		tool_refuse("there is nothing to crawl; give a URL, a file or a directory");
 	if (limits.page_size > 32 << 20)
 		tool_refuse("--max-page-size cannot pass 32M, since a page must fit a record");
 	limits.deadline = now_ms() + timeout_ms;

@@ -17,15 +17,15 @@ static const struct cli_option options[] = {
 };
 
 static jv
-prompt_values(const struct question *question, jv record, int squeeze)
+prompt_values(const struct question *question, jv record, int shrink_level)
 {
-	jv values = evidence_values(record, squeeze);
+	jv values = evidence_values(record, shrink_level);
 	BUF_AUTO struct buf made = { 0 };
 	JSON_AUTO jv seen = jv_object();
 
 	(void)question;
 	evidence_files(&made, json_at(record, "entries"), "", &seen);
-	evidence_set(&values, "files", made.data, made.len, 4000 >> squeeze);
+	evidence_set(&values, "files", made.data, made.len, 4000 >> shrink_level);
 	return values;
 }
 

@@ -105,7 +105,7 @@ await_server() {
 
 parse_options "$@"
 on_exit clean_up
-scratch=$(mktemp -d -t llm-local.XXXXXXXX) || die io_error "cannot make a temporary folder; set TMPDIR"
+scratch=$(mktemp -d -t llm-local.XXXXXXXX) || die io_error "cannot make a temporary directory; set TMPDIR"
 log=$scratch/server.log
 find_server
 find_model

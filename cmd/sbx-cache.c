@@ -65,7 +65,7 @@ int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-cache", "[KEY...]",
-		"Print a record for each cached set-up, or for those with these keys.",
+		"Print a record for each cached setup, or for those with these keys.",
 		.options = { options }, .work = work };
 	JSON_AUTO jv all = jv_array(), chosen = jv_array();
 	struct error err;

@@ -19,14 +19,14 @@ work(jv *record, struct error *err)
 }
 
 static void
-settle(jv *record, bool printed)
+after_output(jv *record, bool printed)
 {
 	struct error ignored;
 
 	if (!printed)
 		sbx_delete(&box, record, &ignored);
 	else if (!probe)
-		box.backend->let_go(&box);
+		box.backend->detach(&box);
 }
 
 int
@@ -35,7 +35,7 @@ main(int argc, char **argv)
 	static const struct tool tool = { "sbx-create",
 		.summary = "Start a sandbox and add its handle to the record.  -s gives it a name.",
 		.options = { sbx_create_options, options, sbx_target_options },
-		.empty_input = EMPTY_IS_ONE_RECORD, .work = work, .settle = settle };
+		.empty_input = EMPTY_IS_ONE_RECORD, .work = work, .after_output = after_output };
 
 	sbx_start(&tool, argc, argv);
 	sbx_check_create_flags();

@@ -1,7 +1,7 @@
 /* sbx-delete: end sandboxes. */
 #include "ops/ops.h"
 
-static struct words labels;
+static struct strvec labels;
 
 static const struct cli_option options[] = {
 	{ "label", 0, "K=V", "end every sandbox that has all these labels", .pairs = &labels },

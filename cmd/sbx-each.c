@@ -64,7 +64,7 @@ account_for(const char *id, jv record, int status, long long tokens)
 		    json_string(record, "error.message"));
 		err.retryable = json_equal(json_at(record, "error.retryable"), jv_true());
 		if (halts)
-			halt_if_hopeless(&err);
+			halt_if_fatal(&err);
 	} else if (status != STATUS_FAILED && resume_store(id, record, status, &err) < 0) {
 		say("%s", err.message);
 		halt(err.code, err.message);
@@ -150,7 +150,8 @@ prepare(struct error *err)
 	settings = settings ? settings : command.data;
 	if (resume && resume_open(resume, redo, err) < 0)
 		return -1;
-	/* The command gets all its records at once, so the whole folder is ours until we exit. */
+	/* The command gets all its records at once, so the whole directory is ours until we exit.
+	 */
 	if (stream)
 		resume_claim(NULL);
 	if (stream && stream_start(&steps, err) < 0)

@@ -8,7 +8,7 @@
 #include "tool/batch/halt.h"
 
 static struct sbx_exec_flags flags = { .max_output = 1 << 20 };
-static struct words host_paths;
+static struct strvec host_paths;
 static bool fresh, no_fail;
 
 static const struct cli_option options[] = {
@@ -21,7 +21,7 @@ static const struct cli_option options[] = {
 	    .duration_ms = &flags.timeout_ms },
 	{ "stdin", 0, "FILE|-", "give it this input (none)", .string = &flags.input },
 	{ "env", 0, "K=V", "set a variable for it", .pairs = &flags.env },
-	{ "cwd", 0, "DIR", "start it in this folder (the workdir)", .string = &flags.cwd },
+	{ "cwd", 0, "DIR", "start it in this directory (the workdir)", .string = &flags.cwd },
 	{ "max-output", 0, "SIZE", "keep this much of each stream (1M)",
 	    .size = &flags.max_output },
 	{ "no-fail", 0, NULL, "exit 0 whatever the command's status", .flag = &no_fail },
@@ -44,7 +44,7 @@ run_in_new_sandbox(jv *record, struct error *err)
 	if (halt_refuses(record))
 		return STATUS_FAILED;
 	if (sbx_create(record, &box, err) < 0) {
-		halt_if_hopeless(err);
+		halt_if_fatal(err);
 		return -1;
 	}
 	if (host_paths.count || json_has(*record, "files"))
@@ -126,6 +126,6 @@ main(int argc, char **argv)
 	check_flags();
 	flags.argv = tool_operands;
 	flags.raw = tool_raw;
-	sbx_spec.env = flags.env; /* for the set-up of --new */
+	sbx_spec.env = flags.env; /* for the setup of --new */
 	return tool_run();
 }

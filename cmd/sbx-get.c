@@ -1,4 +1,4 @@
-/* sbx-get: copy files out of a sandbox, into the record, a folder or stdout. */
+/* sbx-get: copy files out of a sandbox, into the record, a directory or stdout. */
 #include "ops/ops.h"
 #include "record/input.h"
 
@@ -6,7 +6,7 @@ static const char *to;
 static long long max_size = 16LL << 30;
 
 static const struct cli_option options[] = {
-	{ "to", 0, "DIR", "copy into this folder of the host", .string = &to },
+	{ "to", 0, "DIR", "copy into this directory of the host", .string = &to },
 	{ "raw", 0, NULL, "print the files' bytes and no record", .flag = &tool_raw },
 	{ 0 },
 };
@@ -48,7 +48,7 @@ int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-get", "[PATH...]",
-		"Copy files or folders out of the sandbox.  Without --to, they go into the record.",
+		"Copy files or directories out of the sandbox.  Without --to, they go into the record.",
 		.options = { options, to_options, sbx_target_options }, .work = work };
 
 	sbx_start(&tool, argc, argv);

@@ -1,7 +1,7 @@
 /* sbx-list: print a record for each live sandbox. */
 #include "ops/ops.h"
 
-static struct words labels;
+static struct strvec labels;
 
 static const struct cli_option options[] = {
 	{ "label", 0, "K=V", "only those that have all these labels", .pairs = &labels },

@@ -1,4 +1,4 @@
-/* sbx-ls: list a folder of a sandbox. */
+/* sbx-ls: list a directory of a sandbox. */
 #include <string.h>
 
 #include "ops/ops.h"
@@ -18,7 +18,7 @@ static int
 add_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
 	static const char *const types[] = { [TREE_FILE] = "file",
-		[TREE_FOLDER] = "directory",
+		[TREE_DIRECTORY] = "directory",
 		[TREE_LINK] = "symlink",
 		[TREE_SPECIAL] = "special" };
 	struct listing *listing = (struct listing *)sink;
@@ -29,7 +29,7 @@ add_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *
 	    json_escaped_size(entry->target, strlen(entry->target));
 	if (listed > LISTING_LIMIT)
 		return fail(err, "too_large", "the listing passes the limit of 20 MiB");
-	if (*entry->path || entry->type != TREE_FOLDER)
+	if (*entry->path || entry->type != TREE_DIRECTORY)
 		json_push(&listing->items,
 		    json_object("path", json_text(path), "type", json_text(types[entry->type]),
 		        "size", json_count(entry->size), "mode", json_text(mode), "mtime",
@@ -63,7 +63,7 @@ int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-ls", "[PATH...]",
-		"List a folder of the sandbox, by default its workdir.",
+		"List a directory of the sandbox, by default its workdir.",
 		.options = { sbx_target_options }, .work = work };
 
 	sbx_start(&tool, argc, argv);

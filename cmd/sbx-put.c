@@ -1,11 +1,11 @@
-/* sbx-put: copy the record's files, and files or folders of the host, into a sandbox. */
+/* sbx-put: copy the record's files, and files or directories of the host, into a sandbox. */
 #include "ops/ops.h"
 #include "sandbox/upload.h"
 
 static const char *to;
 
 static const struct cli_option options[] = {
-	{ "to", 0, "DIR", "the folder in the sandbox (its workdir)", .string = &to },
+	{ "to", 0, "DIR", "the directory in the sandbox (its workdir)", .string = &to },
 	{ 0 },
 };
 

@@ -4,7 +4,7 @@
 static bool recursive;
 
 static const struct cli_option options[] = {
-	{ "recursive", 'r', NULL, "remove folders and all that they hold", .flag = &recursive },
+	{ "recursive", 'r', NULL, "remove directories and all that they hold", .flag = &recursive },
 	{ 0 },
 };
 

@@ -74,7 +74,7 @@ static void
 drop_name(void)
 {
 	if (has_name)
-		unlinkat(KEEPER_STATE_FOLDER, fields_get(&fields, "name"), 0);
+		unlinkat(KEEPER_STATE_DIRECTORY, fields_get(&fields, "name"), 0);
 	has_name = false;
 }
 
@@ -129,11 +129,11 @@ serve_request(void)
 
 /* The creator's socket ends the sandbox when it closes, unless a byte has come first. */
 static bool
-is_let_go(struct pollfd *leash)
+is_let_go(struct pollfd *owner_fd)
 {
 	char byte;
 
-	leash->fd = -1;
+	owner_fd->fd = -1;
 	if (recv(KEEPER_CREATOR, &byte, 1, MSG_DONTWAIT) != 1)
 		return false;
 	goes_on = false;
@@ -151,15 +151,15 @@ serve(void)
 	for (;;) {
 		int ready = poll(events, COUNT(events), patience),
 		    asked = events[0].revents == POLLIN,
-		    let_go = events[1].revents && is_let_go(&events[1]);
+		    detach = events[1].revents && is_let_go(&events[1]);
 
-		if (ready != asked + let_go || layer_is_overgrown(&fields))
+		if (ready != asked + detach || layer_is_overgrown(&fields))
 			break;
 		if (asked && !serve_request())
 			return;
 	}
 	end();
-	/* A set-up that its builder did not end in person is unfinished. */
+	/* A setup that its builder did not end in person is unfinished. */
 	layer_discard(&fields);
 }
 
@@ -199,7 +199,7 @@ await_another(void)
 	if (poll(events, 1, 0) != 0 || socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair) < 0)
 		return false;
 	offer.fds[0] = pair[1];
-	return wire_send(KEEPER_OFFERS, &offer, NULL, 0) == 0 && close(pair[1]) == 0 &&
+	return wire_send(KEEPER_IDLE, &offer, NULL, 0) == 0 && close(pair[1]) == 0 &&
 	    poll(events, COUNT(events), -1) > 0 && events[1].revents &&
 	    wire_receive(KEEPER_CREATOR, &order, NULL) > 0 && order.fd_count == 2 &&
 	    order.fds[1] == KEEPER_SOCKET;

@@ -22,7 +22,7 @@ follow(pid_t parent)
 int
 main(int argc, char **argv)
 {
-	const struct words rules = { (const char **)argv + 1, argc - 1 };
+	const struct strvec rules = { (const char **)argv + 1, argc - 1 };
 	pid_t keeper = getsid(0), self = getpid();
 	int running = 0;
 

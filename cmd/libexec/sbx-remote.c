@@ -14,7 +14,7 @@
 #define TOOL 3
 
 /* The sandboxes to delete if the tool goes away, by id. */
-static jv leashed;
+static jv owned;
 
 static int
 create(const char *name, const struct buf *fields, jv *handle, struct error *err)
@@ -24,7 +24,7 @@ create(const char *name, const struct buf *fields, jv *handle, struct error *err
 
 	if (remote_create(name, &spec, &machine, err) < 0)
 		return -1;
-	json_set(&leashed, json_string(machine, "id"), jv_copy(machine));
+	json_set(&owned, json_string(machine, "id"), jv_copy(machine));
 	*handle = machine_handle(machine);
 	return 0;
 }
@@ -49,7 +49,7 @@ extend(const char *name, long long ttl_ms, jv *handle, struct error *err)
 	if (machine_find(name, false, &machine, err) < 0)
 		return -1;
 	if (provider->extend(machine, ttl_ms, err) < 0)
-		return machine_blame(machine, err);
+		return check_gone(machine, err);
 	if (machine_get(json_string(machine, "id"), &now, err) < 0)
 		return -1;
 	*handle = machine_handle(now);
@@ -61,7 +61,7 @@ end_sandbox(const char *name, struct error *err)
 {
 	JSON_AUTO jv machine = jv_null();
 
-	api_tool = -1;
+	cancel_fd = -1;
 	if (machine_find(name, false, &machine, err) < 0) {
 		JSON_AUTO jv cursor = jv_null(), page = jv_null();
 		struct error wrong_address;
@@ -75,7 +75,7 @@ end_sandbox(const char *name, struct error *err)
 	}
 	if (machine_delete(machine, err) < 0)
 		return -1;
-	json_set(&leashed, json_string(machine, "id"), jv_null());
+	json_set(&owned, json_string(machine, "id"), jv_null());
 	return 0;
 }
 
@@ -86,8 +86,8 @@ carry_out(const struct wire_header *request, const char *name, const struct buf 
 	switch (request->kind) {
 	case WIRE_CREATE:
 		return create(name, fields, answer, err);
-	case WIRE_LET_GO:
-		json_delete(&leashed, name);
+	case WIRE_DETACH:
+		json_delete(&owned, name);
 		return 0;
 	case WIRE_SANDBOXES:
 		return list(answer, err);
@@ -127,7 +127,7 @@ pass_output(void *fds, int stream, const char *bytes, size_t len, struct error *
 static int
 execute(struct wire_message *request, const char *name, const struct buf *fields, struct error *err)
 {
-	WORDS_AUTO struct words argv = fields_all(fields, "arg"), env = fields_all(fields, "env");
+	STRVEC_AUTO struct strvec argv = fields_all(fields, "arg"), env = fields_all(fields, "env");
 	const struct sbx_command command = { argv, env, fields_get(fields, "cwd"),
 		request->header.value, .input_fd = request->fds[FD_STDIN],
 		.keep = fields_number(fields, "keep"), .listen = pass_output,
@@ -181,7 +181,7 @@ serve(struct wire_message *request, struct error *err)
 	BUF_AUTO struct buf fields = { 0 };
 	uint32_t kind = request->header.kind;
 
-	api_tool = request->fds[FD_REPLY];
+	cancel_fd = request->fds[FD_REPLY];
 	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0)
 		return fail_errno(err, "cannot read the request");
 	if (api_start(err) < 0)
@@ -214,8 +214,8 @@ main(int argc, char **argv)
 			wire_reply_error(request.fds[FD_REPLY], &err);
 		wire_release(&request);
 	}
-	api_tool = -1;
-	JSON_EACH_KEY (machine, leashed)
+	cancel_fd = -1;
+	JSON_EACH_KEY (machine, owned)
 		remote_discard(machine.value);
 	return 0;
 }

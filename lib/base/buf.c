@@ -113,7 +113,7 @@ buf_release(struct buf *buf)
 }
 
 void
-words_add(struct words *words, const char *word)
+strvec_add(struct strvec *words, const char *word)
 {
 	/* Doubles whenever the count reaches a power of two. */
 	if ((words->count & (words->count - 1)) == 0)
@@ -123,8 +123,8 @@ words_add(struct words *words, const char *word)
 }
 
 void
-words_release(struct words *words)
+strvec_release(struct strvec *words)
 {
 	free(words->at);
-	*words = (struct words){ 0 };
+	*words = (struct strvec){ 0 };
 }

@@ -30,11 +30,11 @@ const char *buf_string(const struct buf *buf);
 void buf_release(struct buf *buf);
 
 /* Borrowed strings.  Once anything was added, at[count] is NULL. */
-struct words {
+struct strvec {
 	const char **at;
 	size_t count;
 };
 
-#define WORDS_AUTO __attribute__((cleanup(words_release)))
-void words_add(struct words *words, const char *word);
-void words_release(struct words *words);
+#define STRVEC_AUTO __attribute__((cleanup(strvec_release)))
+void strvec_add(struct strvec *words, const char *word);
+void strvec_release(struct strvec *words);

@@ -79,25 +79,25 @@ read_all(int fd, size_t limit, struct buf *into)
 }
 
 int
-read_file(int folder, const char *path, size_t limit, struct buf *into)
+read_file(int directory, const char *path, size_t limit, struct buf *into)
 {
-	FD_AUTO int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
+	FD_AUTO int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 ? -1 : read_all(fd, limit, into);
 }
 
 int
-write_file(int folder, const char *path, int flags, const char *text)
+write_file(int directory, const char *path, int flags, const char *text)
 {
-	FD_AUTO int fd = openat(folder, path, O_WRONLY | O_CLOEXEC | flags, 0644);
+	FD_AUTO int fd = openat(directory, path, O_WRONLY | O_CLOEXEC | flags, 0644);
 
 	return fd < 0 ? -1 : write_all(fd, text, strlen(text));
 }
 
 int
-make_folders(int folder, const char *path, mode_t mode)
+make_directories(int directory, const char *path, mode_t mode)
 {
-	if (mkdirat(folder, path, mode) == 0 || errno == EEXIST)
+	if (mkdirat(directory, path, mode) == 0 || errno == EEXIST)
 		return 0;
 	if (errno != ENOENT || !*path)
 		return -1;
@@ -106,7 +106,7 @@ make_folders(int folder, const char *path, mode_t mode)
 
 	for (char *slash = copy; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
-		if (mkdirat(folder, copy, mode) < 0 && errno != EEXIST)
+		if (mkdirat(directory, copy, mode) < 0 && errno != EEXIST)
 			return -1;
 		*slash = '/';
 	}

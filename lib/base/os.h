@@ -16,11 +16,11 @@ int write_all(int fd, const void *bytes, size_t len);
 ssize_t read_some(int fd, struct buf *into);
 /* Appends up to the end of file; more than limit bytes is EFBIG. */
 int read_all(int fd, size_t limit, struct buf *into);
-int read_file(int folder, const char *path, size_t limit, struct buf *into);
+int read_file(int directory, const char *path, size_t limit, struct buf *into);
 /* Writes a short text in one call, as the files of /proc and /sys need.  flags may be O_CREAT. */
-int write_file(int folder, const char *path, int flags, const char *text);
+int write_file(int directory, const char *path, int flags, const char *text);
 /* As mkdir -p. */
-int make_folders(int folder, const char *path, mode_t mode);
+int make_directories(int directory, const char *path, mode_t mode);
 
 /* Raises the soft limit on open files to the hard one. */
 int raise_file_limit(void);

@@ -78,10 +78,10 @@ without_passwords(const char *string)
 static void
 add(struct secrets *secrets, const char *secret)
 {
-	struct words *known = &secrets->known;
+	struct strvec *known = &secrets->known;
 	const char *copy = xformat("%s", secret);
 
-	words_add(known, copy);
+	strvec_add(known, copy);
 	for (size_t i = known->count - 1; i > 0 && strlen(known->at[i - 1]) < strlen(copy); i--) {
 		known->at[i] = known->at[i - 1];
 		known->at[i - 1] = copy;
@@ -146,7 +146,7 @@ secrets_release(struct secrets *secrets)
 {
 	for (size_t i = 0; i < secrets->known.count; i++)
 		free((char *)secrets->known.at[i]);
-	words_release(&secrets->known);
+	strvec_release(&secrets->known);
 }
 
 /* Passes on the held bytes but for the last few, which stay with their secrets hidden. */

@@ -7,7 +7,7 @@ char *without_passwords(const char *string);
 
 /* Start from { 0 }. */
 struct secrets {
-	struct words known; /* ours to free, the longest first */
+	struct strvec known; /* ours to free, the longest first */
 };
 #define SECRETS_AUTO __attribute__((cleanup(secrets_release)))
 

@@ -79,9 +79,9 @@ suite_install(jv *record, const char *file, const struct buf *text, const char *
 
 	jv exec = jv_copy(json_at(*record, "exec"));
 	jv note = json_object("file", json_text(file), "program", json_text(program), "generated",
-	    jv_bool(generated), "vet", json_words(&(struct words){ vet, COUNT(vet) }));
+	    jv_bool(generated), "vet", json_strings(&(struct strvec){ vet, COUNT(vet) }));
 
-	json_set(&exec, "command", json_words(&(struct words){ command, COUNT(command) }));
+	json_set(&exec, "command", json_strings(&(struct strvec){ command, COUNT(command) }));
 	/* The new suite takes the place of an earlier one, whatever that was called. */
 	if (json_has(*record, "sbx_tests.file"))
 		json_set(record, "files",

@@ -59,23 +59,24 @@ user_path(const char *ours, const char *xdg, const char *under_home, const char 
 static int
 open_private(const char *path, const char *variable, struct error *err)
 {
-	FD_AUTO int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	FD_AUTO int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct stat info;
 
-	if (folder < 0 && errno == ENOENT && make_folders(AT_FDCWD, path, 0700) == 0)
-		folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (folder < 0 || fstat(folder, &info) < 0)
+	if (directory < 0 && errno == ENOENT && make_directories(AT_FDCWD, path, 0700) == 0)
+		directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (directory < 0 || fstat(directory, &info) < 0)
 		return fail(err, errno == ENOSPC ? "disk_full" : "io_error",
-		    "cannot use '%s': %m; set %s to a folder that you can write", path, variable);
+		    "cannot use '%s': %m; set %s to a directory that you can write", path,
+		    variable);
 	if (info.st_uid != geteuid() || (info.st_mode & 077))
 		return fail(err, "io_error",
 		    "'%s' must be yours and closed to others; chmod 700 it, or set %s", path,
 		    variable);
-	return fd_take(&folder);
+	return fd_take(&directory);
 }
 
 int
-open_state_folder(const char *name, struct error *err)
+open_state_directory(const char *name, struct error *err)
 {
 	AUTO_FREE char *path = user_path("SBX_STATE_DIR", "XDG_STATE_HOME", ".local/state", name);
 
@@ -83,21 +84,21 @@ open_state_folder(const char *name, struct error *err)
 }
 
 int
-open_cache_folder(const char *name, char **path, struct error *err)
+open_cache_directory(const char *name, char **path, struct error *err)
 {
 	AUTO_FREE char *given = user_path("SBX_CACHE_DIR", "XDG_CACHE_HOME", ".cache", name);
-	FD_AUTO int folder = open_private(given, "SBX_CACHE_DIR", err);
+	FD_AUTO int directory = open_private(given, "SBX_CACHE_DIR", err);
 
-	if (folder >= 0 && !(*path = realpath(given, NULL)))
+	if (directory >= 0 && !(*path = realpath(given, NULL)))
 		return fail(err, "io_error", "cannot resolve '%s': %m", given);
-	return fd_take(&folder);
+	return fd_take(&directory);
 }
 
 int
-folder_names(int folder, jv *names)
+directory_names(int directory, jv *names)
 {
 	AUTO_FREE struct dirent **found = NULL;
-	int count = scandirat(folder, ".", &found, NULL, alphasort);
+	int count = scandirat(directory, ".", &found, NULL, alphasort);
 
 	for (int i = 0; i < count; i++) {
 		if (*found[i]->d_name != '.')

@@ -4,12 +4,12 @@
 
 /* A file of our own tree, such as "libexec/sbx/sbx-init", found from the running program. */
 char *path_installed(const char *relative);
-/* Open a private folder beneath SBX_STATE_DIR or SBX_CACHE_DIR, making it if need be. */
-int open_state_folder(const char *name, struct error *err);
-int open_cache_folder(const char *name, char **path, struct error *err);
+/* Open a private directory beneath SBX_STATE_DIR or SBX_CACHE_DIR, making it if need be. */
+int open_state_directory(const char *name, struct error *err);
+int open_cache_directory(const char *name, char **path, struct error *err);
 
-/* Adds the names in a folder, in order and but for hidden ones, to an array.  Sets errno. */
-int folder_names(int folder, jv *names);
+/* Adds the names in a directory, in order and but for hidden ones, to an array.  Sets errno. */
+int directory_names(int directory, jv *names);
 
 /* Reads a file of share/, or the user's own version of it from SBX_CONFIG_DIR. */
 int share_text(const char *name, struct buf *text, struct error *err);

@@ -68,17 +68,17 @@ read_robots(struct crawl *crawl, const char *start)
 	}
 }
 
-/* A start that names a file, such as index.html, stands for its folder. */
+/* A start that names a file, such as index.html, stands for its directory. */
 static bool
 set_scope(struct crawl *crawl, const char *start)
 {
 	AUTO_FREE char *bare = xformat("%.*s", (int)strcspn(start, "?"), start);
 	const char *last = strrchr(bare, '/');
-	bool in_folder = !last[1] || doc_type_of(last) || strcmp(last, "/index") == 0 ||
+	bool in_directory = !last[1] || doc_type_of(last) || strcmp(last, "/index") == 0 ||
 	    fnmatch("*.php", last, 0) == 0;
 
 	buf_resize(&crawl->scope, 0);
-	buf_add(&crawl->scope, bare, in_folder ? (size_t)(last - bare) : strlen(bare));
+	buf_add(&crawl->scope, bare, in_directory ? (size_t)(last - bare) : strlen(bare));
 	return read_robots(crawl, start);
 }
 
@@ -98,7 +98,7 @@ is_download(const char *url)
 static void
 enqueue(struct crawl *crawl, const char *url, double depth, double redirects)
 {
-	/* A folder and its index.html are one page. */
+	/* A directory and its index.html are one page. */
 	size_t len = strlen(url) - (fnmatch("*/index.html", url, 0) == 0 ? 10 : 0);
 	AUTO_FREE char *key = xformat("%.*s", (int)len, url);
 

@@ -281,7 +281,7 @@ http_resolve(const char *base, const char *link)
 	               *user = part_of(parts, CURLUPART_USER);
 	AUTO_FREE char *path = part_of(parts, CURLUPART_PATH);
 
-	/* A server may read %2e%2e as "..", which would lead out of a crawl's folder. */
+	/* A server may read %2e%2e as "..", which would lead out of a crawl's directory. */
 	if (*user || strcasestr(path, "%2e") ||
 	    (strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0))
 		return NULL;

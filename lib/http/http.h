@@ -12,7 +12,7 @@ struct http_part {
 
 struct http_request {
 	const char *url;
-	struct words headers;
+	struct strvec headers;
 	const struct buf *body;
 	long long timeout_ms;
 	size_t limit;                               /* of the response's body */

@@ -73,7 +73,7 @@ json_time(time_t seconds)
 }
 
 jv
-json_words(const struct words *words)
+json_strings(const struct strvec *words)
 {
 	jv array = jv_array();
 
@@ -242,12 +242,12 @@ json_parse(const char *bytes, size_t len, jv *out, struct error *err)
 }
 
 jv
-json_load(int folder, const char *path)
+json_load(int directory, const char *path)
 {
 	BUF_AUTO struct buf text = { 0 };
 	jv value = jv_null();
 
-	if (read_file(folder, path, 1 << 20, &text) == 0)
+	if (read_file(directory, path, 1 << 20, &text) == 0)
 		json_parse(text.data, text.len, &value, NULL);
 	return value;
 }

@@ -25,7 +25,7 @@ jv json_base64(const char *bytes, size_t len);
 jv json_count(long long count);
 /* As 2026-01-31T23:59:00Z. */
 jv json_time(time_t seconds);
-jv json_words(const struct words *words);
+jv json_strings(const struct strvec *words);
 /* From keys and values in turn.  A null value is left out. */
 #define json_object(...) json_object_until_null(__VA_ARGS__, (const char *)NULL)
 jv json_object_until_null(const char *key, ...);
@@ -81,7 +81,7 @@ size_t json_mend_surrogates(char *text, size_t len, bool more);
 /* Exactly one value.  A lone surrogate becomes U+FFFD.  err may be NULL. */
 int json_parse(const char *bytes, size_t len, jv *out, struct error *err);
 /* A small file of our own making; null if it is missing or malformed. */
-jv json_load(int folder, const char *path);
+jv json_load(int directory, const char *path);
 /* The size of this UTF-8 text as a JSON string, without the quotes. */
 size_t json_escaped_size(const char *text, size_t len);
 void json_dump(struct buf *out, jv value);

@@ -14,7 +14,7 @@
 #include "tool/batch/halt.h"
 
 #define LONGEST_WAIT_MS 120000
-#define MAX_SQUEEZE 5
+#define MAX_SHRINK_LEVEL 5
 #define SHORTEST_REAL_KEY 16
 
 /* One question, while it is being asked. */
@@ -182,18 +182,19 @@ ask_until_it_fits(struct asking *asking, const struct question *question, struct
 	struct endpoint *endpoint = asking->endpoint;
 	JSON_AUTO jv too_long = jv_null();
 
-	for (int squeeze = 0; squeeze <= MAX_SQUEEZE;) {
+	for (int shrink_level = 0; shrink_level <= MAX_SHRINK_LEVEL;) {
 		PROMPT_AUTO struct prompt prompt = { .schema = jv_null() };
 
-		if (prompt_fill(endpoint, question, *asking->record, squeeze, &prompt, err) < 0)
+		if (prompt_fill(endpoint, question, *asking->record, shrink_level, &prompt, err) <
+		    0)
 			return -1;
 
 		JSON_AUTO jv body = endpoint->protocol->body(endpoint, &prompt);
 
 		if (json_equal(body, too_long) ||
-		    (endpoint->window && squeeze < MAX_SQUEEZE &&
+		    (endpoint->window && shrink_level < MAX_SHRINK_LEVEL &&
 		        !window_holds(&prompt, endpoint->window))) {
-			squeeze++;
+			shrink_level++;
 			continue;
 		}
 
@@ -258,6 +259,6 @@ chat_ask(struct endpoint *endpoint, const struct question *question, jv *record,
 	if ((!needs_model || models_pick(endpoint, err) == 0) &&
 	    ask_until_it_fits(&asking, question, err) == 0)
 		return 0;
-	halt_if_hopeless(err);
+	halt_if_fatal(err);
 	return -1;
 }

@@ -6,9 +6,9 @@
 struct question {
 	/* Names share/prompts/NAME-system.md, NAME-user.md and share/schemas/NAME.json. */
 	const char *name;
-	/* Gives the prompts' values.  At each higher level of squeeze, long texts get half the
+	/* Gives the prompts' values.  At each higher level of shrink_level, long texts get half the
 	 * room. */
-	jv (*values)(const struct question *question, jv record, int squeeze);
+	jv (*values)(const struct question *question, jv record, int shrink_level);
 };
 
 /* Adds to the record's "usage".  Under --dry-run, the record becomes the request's body instead. */

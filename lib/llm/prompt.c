@@ -21,9 +21,9 @@ add_template(struct buf *text, size_t *stable, const char *name, const char *rol
 /* A retry is one bounded message, not a history: small servers drop old messages unasked. */
 int
 prompt_fill(const struct endpoint *endpoint, const struct question *question, jv record,
-    int squeeze, struct prompt *prompt, struct error *err)
+    int shrink_level, struct prompt *prompt, struct error *err)
 {
-	JSON_AUTO jv values = question->values(question, record, squeeze);
+	JSON_AUTO jv values = question->values(question, record, shrink_level);
 	AUTO_FREE char *schema = xformat("schemas/%s.json", question->name);
 	size_t unused;
 

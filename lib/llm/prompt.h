@@ -6,5 +6,5 @@
 #define PROMPT_AUTO __attribute__((cleanup(prompt_release)))
 /* *prompt starts as { .schema = jv_null() }. */
 int prompt_fill(const struct endpoint *endpoint, const struct question *question, jv record,
-    int squeeze, struct prompt *prompt, struct error *err);
+    int shrink_level, struct prompt *prompt, struct error *err);
 void prompt_release(struct prompt *prompt);

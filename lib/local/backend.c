@@ -27,10 +27,10 @@ local_list(const struct sbx *any, jv *handles, struct error *err)
 {
 	JSON_AUTO jv names = jv_array();
 	struct sbx box = *any;
-	int folder = state_folder(err);
+	int directory = state_directory(err);
 
-	if (folder < 0 || folder_names(folder, &names) < 0)
-		return folder < 0 ? -1 : fail_errno(err, "cannot read SBX_STATE_DIR");
+	if (directory < 0 || directory_names(directory, &names) < 0)
+		return directory < 0 ? -1 : fail_errno(err, "cannot read SBX_STATE_DIR");
 	JSON_EACH (name, names) {
 		JSON_AUTO jv handle = jv_null();
 
@@ -54,30 +54,30 @@ int
 local_delete(struct sbx *box, struct error *err)
 {
 	/* No one else can have started a process in a sandbox that only we know of. */
-	bool empty = box->leash && box->idle;
-	/* Then the leash can end it, and there is nothing to wait for. */
-	int status = empty && box->anonymous && unlinkat(state_folder(err), box->name, 0) == 0
+	bool empty = box->owner_fd && box->idle;
+	/* Then the owner_fd can end it, and there is nothing to wait for. */
+	int status = empty && box->anonymous && unlinkat(state_directory(err), box->name, 0) == 0
 	    ? 0
 	    : ask_keeper(box, WIRE_DELETE, empty, NULL, err);
 
-	if (box->leash)
-		close(box->leash);
-	box->leash = 0;
+	if (box->owner_fd)
+		close(box->owner_fd);
+	box->owner_fd = 0;
 	return status;
 }
 
 static void
-local_let_go(struct sbx *box)
+local_detach(struct sbx *box)
 {
-	send(box->leash, "", 1, MSG_NOSIGNAL);
-	close(box->leash);
-	box->leash = 0;
+	send(box->owner_fd, "", 1, MSG_NOSIGNAL);
+	close(box->owner_fd);
+	box->owner_fd = 0;
 }
 
 const struct sbx_backend local_backend = {
 	.name = "local",
 	.create = local_create,
-	.let_go = local_let_go,
+	.detach = local_detach,
 	.list = local_list,
 	.extend = local_extend,
 	.delete = local_delete,

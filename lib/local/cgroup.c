@@ -1,6 +1,6 @@
 /*
- * A keeper holds a lock on its cgroup's folder, which is how a sweep tells it from an abandoned
- * one. A lock on the parent covers the moment between making the folder and locking it.
+ * A keeper holds a lock on its cgroup's directory, which is how a sweep tells it from an abandoned
+ * one. A lock on the parent covers the moment between making the directory and locking it.
  */
 #include "local/cgroup.h"
 
@@ -18,7 +18,7 @@
 #include "base/os.h"
 
 #define PREFIX "sbx-"
-#define FOLDER (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+#define DIRECTORY (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 static int
 open_parent(const char *chosen)
@@ -26,7 +26,7 @@ open_parent(const char *chosen)
 	BUF_AUTO struct buf own = { 0 };
 
 	if (chosen)
-		return open(chosen, FOLDER);
+		return open(chosen, DIRECTORY);
 	buf_add_string(&own, "\n");
 	if (read_file(AT_FDCWD, "/proc/self/cgroup", CHUNK, &own) < 0)
 		return -1;
@@ -40,27 +40,27 @@ open_parent(const char *chosen)
 	AUTO_FREE char *path =
 	    xformat("/sys/fs/cgroup%s%.*s", v1 ? "/memory" : "", (int)strcspn(place, "\n"), place);
 
-	return open(path, FOLDER);
+	return open(path, DIRECTORY);
 }
 
 static int
 set_limit(struct cgroup *cgroup, long long memory)
 {
 	AUTO_FREE char *bytes = xformat("%lld", memory);
-	int folder = cgroup->folder;
-	bool v2 = write_file(folder, "memory.max", 0, bytes) == 0;
+	int directory = cgroup->directory;
+	bool v2 = write_file(directory, "memory.max", 0, bytes) == 0;
 
-	if (!v2 && write_file(folder, "memory.limit_in_bytes", 0, bytes) < 0)
+	if (!v2 && write_file(directory, "memory.limit_in_bytes", 0, bytes) < 0)
 		return -1;
 	/* The swap files are absent where the kernel does not account for swap. */
-	if (write_file(folder, v2 ? "memory.swap.max" : "memory.memsw.limit_in_bytes", 0,
+	if (write_file(directory, v2 ? "memory.swap.max" : "memory.memsw.limit_in_bytes", 0,
 	        v2 ? "0" : bytes) < 0 &&
 	    errno != ENOENT)
 		return -1;
 	/* Joining through "tasks" spares a machine-wide lock; the joiner has only one thread. */
-	cgroup->join = openat(folder, v2 ? "cgroup.procs" : "tasks", O_WRONLY | O_CLOEXEC);
+	cgroup->join = openat(directory, v2 ? "cgroup.procs" : "tasks", O_WRONLY | O_CLOEXEC);
 	cgroup->events =
-	    openat(folder, v2 ? "memory.events" : "memory.oom_control", O_RDONLY | O_CLOEXEC);
+	    openat(directory, v2 ? "memory.events" : "memory.oom_control", O_RDONLY | O_CLOEXEC);
 	return cgroup->join < 0 || cgroup->events < 0 ? -1 : 0;
 }
 
@@ -83,9 +83,9 @@ make_locked(struct cgroup *cgroup)
 	snprintf(cgroup->name, sizeof cgroup->name, PREFIX "%s", token);
 	lock_parent(cgroup->parent, LOCK_SH, &(int){ 100 });
 	if (mkdirat(cgroup->parent, cgroup->name, 0700) == 0)
-		cgroup->folder = openat(cgroup->parent, cgroup->name, FOLDER);
+		cgroup->directory = openat(cgroup->parent, cgroup->name, DIRECTORY);
 
-	int status = cgroup->folder < 0 ? -1 : flock(cgroup->folder, LOCK_SH), saved = errno;
+	int status = cgroup->directory < 0 ? -1 : flock(cgroup->directory, LOCK_SH), saved = errno;
 
 	flock(cgroup->parent, LOCK_UN);
 	errno = saved;
@@ -119,8 +119,9 @@ is_as_new(const struct cgroup *cgroup, long long memory)
 		"memory.usage_in_bytes" };
 	BUF_AUTO struct buf used = { 0 };
 
-	for (size_t i = 0; cgroup->folder >= 0 && cgroup->limit == memory && i < COUNT(files); i++)
-		if (read_file(cgroup->folder, files[i], CHUNK, &used) == 0)
+	for (size_t i = 0; cgroup->directory >= 0 && cgroup->limit == memory && i < COUNT(files);
+	     i++)
+		if (read_file(cgroup->directory, files[i], CHUNK, &used) == 0)
 			return strtoll(buf_string(&used), NULL, 10) < memory / 256;
 	return false;
 }
@@ -151,9 +152,9 @@ cgroup_remove(struct cgroup *cgroup)
 {
 	fd_close(&cgroup->join);
 	fd_close(&cgroup->events);
-	if (cgroup->folder >= 0)
+	if (cgroup->directory >= 0)
 		unlinkat(cgroup->parent, cgroup->name, AT_REMOVEDIR);
-	fd_close(&cgroup->folder);
+	fd_close(&cgroup->directory);
 	fd_close(&cgroup->parent);
 }
 
@@ -167,9 +168,9 @@ is_ours(const struct dirent *entry)
 static void
 remove_if_abandoned(int parent, const char *name)
 {
-	FD_AUTO int folder = openat(parent, name, FOLDER);
+	FD_AUTO int directory = openat(parent, name, DIRECTORY);
 
-	if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) < 0)
+	if (directory < 0 || flock(directory, LOCK_EX | LOCK_NB) < 0)
 		return;
 	/* Its last processes may still be dying. */
 	for (int tries = 0; tries < 200; tries++, usleep(1000))

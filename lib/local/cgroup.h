@@ -4,7 +4,7 @@
 
 /* Each descriptor is -1 while there is no cgroup. */
 struct cgroup {
-	int parent, folder;
+	int parent, directory;
 	int join;   /* a process enters by writing "0" here */
 	int events; /* has an "oom_kill N" line */
 	char name[32];

@@ -1,5 +1,5 @@
 /*
- * --from: makes a new sandbox's files those of another.  Both start from the same set-up, which may
+ * --from: makes a new sandbox's files those of another.  Both start from the same setup, which may
  * be far larger than their disks, so they are listed and only the difference moves.
  */
 #include <string.h>
@@ -35,8 +35,8 @@ note_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error 
 {
 	struct listing *listing = (struct listing *)sink;
 	JSON_AUTO jv key = json_base64(entry->path, strlen(entry->path));
-	AUTO_FREE char *mark = entry->type == TREE_FOLDER
-	    ? xformat("folder")
+	AUTO_FREE char *mark = entry->type == TREE_DIRECTORY
+	    ? xformat("directory")
 	    : xformat(
 	          "%d %lld %lld", entry->type, (long long)entry->size, (long long)entry->ctime_ns);
 
@@ -65,7 +65,7 @@ feed_copy(struct tree_source *source, struct tree_sink *sink, struct error *err)
 
 /*
  * For each entry of ours that differs in theirs, removes it from `to`, or with `from` copies it
- * there. A folder that differs is dealt with whole.
+ * there. A directory that differs is dealt with whole.
  */
 static int
 reconcile(const struct listing *ours, const struct listing *theirs, const char *root,
@@ -93,11 +93,11 @@ reconcile(const struct listing *ours, const struct listing *theirs, const char *
 int
 local_clone(const struct sbx *from, const struct sbx *to, struct error *err)
 {
-	for (size_t i = 0; i < COUNT(guest_folders); i++) {
+	for (size_t i = 0; i < COUNT(guest_directories); i++) {
 		__attribute__((cleanup(
 		    listing_release))) struct listing source = { { note_entry }, jv_object() },
 		                                      fresh = { { note_entry }, jv_object() };
-		const char *root = guest_folders[i].path;
+		const char *root = guest_directories[i].path;
 
 		if (box_get(from, root, TREE_AS_IT_IS, &source.sink, err) < 0 ||
 		    box_get(to, root, TREE_AS_IT_IS, &fresh.sink, err) < 0 ||

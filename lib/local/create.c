@@ -1,4 +1,4 @@
-/* Creating a local sandbox: first its set-up, then the sandbox, then what it clones. */
+/* Creating a local sandbox: first its setup, then the sandbox, then what it clones. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,7 @@ check_spec(const struct sbx_spec *spec, struct error *err)
 
 /* Keeps its spelling if it is plainly absolute, since the guest will look for it there. */
 static jv
-absolute(const char *path, const char *flag, bool folder, struct error *err)
+absolute(const char *path, const char *flag, bool directory, struct error *err)
 {
 	AUTO_FREE char *real = realpath(path, NULL), *ended = xformat("%s/", path);
 	bool plain =
@@ -37,16 +37,16 @@ absolute(const char *path, const char *flag, bool folder, struct error *err)
 
 	if (!real || stat(real, &info) < 0)
 		error_set_errno(err, "cannot use %s '%.800s'", flag, path);
-	else if (!S_ISDIR(info.st_mode) && (folder || !S_ISREG(info.st_mode)))
+	else if (!S_ISDIR(info.st_mode) && (directory || !S_ISREG(info.st_mode)))
 		error_set(err, "invalid_path", "%s '%.800s' must be %s", flag, path,
-		    folder ? "the folder of an unpacked root file system"
-		           : "a folder or a regular file");
+		    directory ? "the directory of an unpacked root file system"
+		              : "a directory or a regular file");
 	else
 		return json_text(plain ? path : real);
 	return jv_null();
 }
 
-/* The clone needs the set-up that its source started from. */
+/* The clone needs the setup that its source started from. */
 static int
 find_source(const char *name, struct sbx *source, struct setup *setup, struct error *err)
 {
@@ -58,7 +58,7 @@ find_source(const char *name, struct sbx *source, struct setup *setup, struct er
 	snprintf(setup->key, sizeof setup->key, "%s", json_string(handle, "setup"));
 	if (*setup->key && setup_open(setup, err) <= 0)
 		return fail(
-		    err, "setup_failed", "the set-up of '%s' is not in this SBX_CACHE_DIR", name);
+		    err, "setup_failed", "the setup of '%s' is not in this SBX_CACHE_DIR", name);
 	return 0;
 }
 
@@ -84,7 +84,7 @@ int
 local_create(struct sbx *box, const struct sbx_spec *given, jv *handle, struct error *err)
 {
 	JSON_AUTO jv paths = jv_array(), image = jv_null();
-	WORDS_AUTO struct words mounts = { 0 };
+	STRVEC_AUTO struct strvec mounts = { 0 };
 	struct sbx_spec spec = *given;
 
 	if (check_spec(given, err) < 0)
@@ -95,7 +95,7 @@ local_create(struct sbx *box, const struct sbx_spec *given, jv *handle, struct e
 		json_push(&paths, absolute(given->mounts.at[i], "--mount", false, err));
 		if (!json_has(json_item(paths, (int)i), ""))
 			return -1;
-		words_add(&mounts, json_string(json_item(paths, (int)i), ""));
+		strvec_add(&mounts, json_string(json_item(paths, (int)i), ""));
 	}
 	spec.mounts = mounts;
 	spec.setup_disk = spec.setup_disk ? spec.setup_disk : DEFAULT_SETUP_DISK;

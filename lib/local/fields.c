@@ -26,7 +26,7 @@ add_pair(struct buf *fields, const char *key, const char *name, const char *valu
 
 /* Loopback names are the guest's own, unless a rule asks for the host's. */
 static void
-add_no_proxy(struct buf *fields, const struct words *rules)
+add_no_proxy(struct buf *fields, const struct strvec *rules)
 {
 	static const char *const names[] = { "localhost", "127.0.0.1", "[::1]", "sandbox" };
 	BUF_AUTO struct buf own = { 0 };
@@ -48,7 +48,7 @@ add_no_proxy(struct buf *fields, const struct words *rules)
 }
 
 static void
-add_proxy(struct buf *fields, const struct words *rules)
+add_proxy(struct buf *fields, const struct strvec *rules)
 {
 	static const char *const names[] = { "http_proxy", "https_proxy", "HTTP_PROXY",
 		"HTTPS_PROXY" };
@@ -87,10 +87,10 @@ add_network(struct buf *fields, const struct sbx_spec *spec)
 }
 
 static bool
-is_within(const char *path, const char *folder)
+is_within(const char *path, const char *directory)
 {
-	return strcmp(folder, "/") == 0 ||
-	    (text_starts(path, folder) && strchr("/", path[strlen(folder)]));
+	return strcmp(directory, "/") == 0 ||
+	    (text_starts(path, directory) && strchr("/", path[strlen(directory)]));
 }
 
 static int
@@ -103,13 +103,13 @@ add_mount(struct buf *fields, const char *path, bool has_image, struct error *er
 
 	if (!source)
 		return fail_errno(err, "cannot use --mount '%.800s'", path);
-	for (size_t i = 0; i < COUNT(guest_folders); i++)
-		clashes |= is_within(guest_folders[i].path, path);
+	for (size_t i = 0; i < COUNT(guest_directories); i++)
+		clashes |= is_within(guest_directories[i].path, path);
 	for (size_t i = 0; i < COUNT(kernel); i++)
 		clashes |= is_within(source, kernel[i]) && !is_within(source, "/dev/shm");
 	if (clashes)
 		return fail(err, "invalid_path",
-		    "--mount '%.800s' would cover a folder that is the sandbox's own; mount something inside it",
+		    "--mount '%.800s' would cover a directory that is the sandbox's own; mount something inside it",
 		    path);
 	if (has_image || !is_within(path, "/usr") || !is_within(source, "/usr")) {
 		fields_add(fields, "mount", path);
@@ -135,7 +135,7 @@ add_mounts(struct buf *fields, const struct sbx_spec *spec, struct error *err)
 		    err, "too_large", "there are more than the limit of %d mounts", MAX_MOUNTS);
 	for (size_t i = 0; i < count; i++)
 		paths[i] = spec->mounts.at[i];
-	/* A folder before what lies in it. */
+	/* A directory before what lies in it. */
 	qsort(paths, count, sizeof *paths, by_name);
 	for (size_t i = 0; i < count; i++)
 		if (add_mount(fields, paths[i], spec->image, err) < 0)
@@ -177,7 +177,7 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 	/* The keeper keeps this for us, and it becomes part of the handle. */
 	JSON_AUTO jv note = json_object("labels", sbx_labels(&spec->labels), "limits",
 	    add_limits(fields, spec), "setup", json_text(setup && !build_limit ? setup->key : NULL),
-	    "allow", spec->allow.count ? json_words(&spec->allow) : jv_null(), "guards",
+	    "allow", spec->allow.count ? json_strings(&spec->allow) : jv_null(), "guards",
 	    json_object("net", json_text(net)));
 	BUF_AUTO struct buf note_text = { 0 };
 
@@ -195,9 +195,9 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 	fields_add(fields, "layer", setup ? setup->path : NULL);
 	if (build_limit)
 		fields_add_number(fields, "build", build_limit);
-	for (size_t i = 0; setup && !build_limit && i < COUNT(guest_folders); i++)
-		if (setup_is_copied(setup, spec, &guest_folders[i]))
-			fields_add(fields, guest_folders[i].name, "copied");
+	for (size_t i = 0; setup && !build_limit && i < COUNT(guest_directories); i++)
+		if (setup_is_copied(setup, spec, &guest_directories[i]))
+			fields_add(fields, guest_directories[i].name, "copied");
 	for (size_t i = 0; i < spec->env.count; i++)
 		fields_add(fields, "env", spec->env.at[i]);
 	return add_mounts(fields, spec, err);

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const struct guest_folder guest_folders[] = {
+const struct guest_directory guest_directories[] = {
 	{ SBX_WORKDIR, "workspace", 0755, .on_disk = true, .frozen = true },
 	{ GUEST_HOME, "home", 0755, .on_disk = true, .frozen = true },
 	{ "/tmp", "tmp", 01777, .on_disk = true },

@@ -15,10 +15,10 @@
 bool runs_as_host_root(void);
 
 /* The only places where it can write. */
-struct guest_folder {
+struct guest_directory {
 	const char *path, *name;
 	mode_t mode;
-	bool on_disk; /* while a set-up is made, and not in memory */
-	bool frozen;  /* kept as part of the set-up */
+	bool on_disk; /* while a setup is made, and not in memory */
+	bool frozen;  /* kept as part of the setup */
 };
-extern const struct guest_folder guest_folders[5];
+extern const struct guest_directory guest_directories[5];

@@ -6,8 +6,8 @@
 #define DEFAULT_MEMORY (4LL << 30)
 #define DEFAULT_PROCS 1024
 
-/* state.c: a sandbox is one socket, named as it is, in the state folder. */
-int state_folder(struct error *err);
+/* state.c: a sandbox is one socket, named as it is, in the state directory. */
+int state_directory(struct error *err);
 int state_bind(const char *name, struct error *err);
 int state_connect(const struct sbx *box, struct error *err);
 /* Removes some of what killed keepers left behind; over many calls, all of it. */

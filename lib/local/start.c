@@ -9,7 +9,7 @@
 #include "base/os.h"
 #include "local/local.h"
 
-static int offers[2] = { -1, -1 }; /* our end, and that of all our keepers */
+static int idle_keepers[2] = { -1, -1 }; /* our end, and that of all our keepers */
 
 static void
 open_offers(void)
@@ -17,19 +17,20 @@ open_offers(void)
 	/* Room for some twenty.  A keeper that finds none exits, so a burst leaves no crowd. */
 	const int room = 8192;
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, offers) == 0)
-		setsockopt(offers[1], SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, idle_keepers) ==
+	    0)
+		setsockopt(idle_keepers[1], SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
 }
 
 /* Like spawn_keeper(), with one that is free; -1 if there is none. */
 static int
-hire_keeper(int memfd, int listener)
+reuse_keeper(int memfd, int listener)
 {
 	const struct wire_message order = { .fds = { memfd, listener }, .fd_count = 2 };
 	WIRE_AUTO struct wire_message offer = { 0 };
 
-	if (wire_receive(offers[0], &offer, NULL) <= 0 || offer.fd_count != 1 ||
-	    be_patient(offer.fds[0]) < 0 || wire_send(offer.fds[0], &order, NULL, 0) < 0)
+	if (wire_receive(idle_keepers[0], &offer, NULL) <= 0 || offer.fd_count != 1 ||
+	    set_io_timeout(offer.fds[0]) < 0 || wire_send(offer.fds[0], &order, NULL, 0) < 0)
 		return -1;
 	return fd_take(&offer.fds[0]);
 }
@@ -40,18 +41,18 @@ spawn_keeper(const struct sbx *box, int memfd, int listener, bool reuse, struct 
 {
 	int pair[2];
 
-	if (patient_pair(box, SOCK_SEQPACKET, pair, err) < 0)
+	if (socket_pair_for(box, SOCK_SEQPACKET, pair, err) < 0)
 		return -1;
 
 	FD_AUTO int ours = pair[0], theirs = pair[1];
 	/* Not our own descriptor, whose lock would then outlive a kill. */
-	FD_AUTO int folder = openat(state_folder(err), ".", O_PATH | O_CLOEXEC);
+	FD_AUTO int directory = openat(state_directory(err), ".", O_PATH | O_CLOEXEC);
 
-	if (folder < 0)
+	if (directory < 0)
 		return fail_errno(err, "cannot open SBX_STATE_DIR");
 	return spawn_helper((const char *[]){ "sbx-keeper", NULL },
-	           (int[]){ theirs, memfd, listener, folder, offers[1] },
-	           (reuse ? KEEPER_FDS_END : KEEPER_OFFERS) - KEEPER_CREATOR, false, err) < 0
+	           (int[]){ theirs, memfd, listener, directory, idle_keepers[1] },
+	           (reuse ? KEEPER_FDS_END : KEEPER_IDLE) - KEEPER_CREATOR, false, err) < 0
 	    ? -1
 	    : fd_take(&ours);
 }
@@ -61,7 +62,7 @@ start_keeper(const struct sbx *box, struct buf *fields, bool reuse, struct error
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	reuse = reuse && pthread_once(&once, open_offers) == 0 && offers[0] >= 0;
+	reuse = reuse && pthread_once(&once, open_offers) == 0 && idle_keepers[0] >= 0;
 	fields_add(fields, "reuse", reuse ? "" : NULL);
 
 	FD_AUTO int memfd = fields_to_memfd(fields);
@@ -74,10 +75,10 @@ start_keeper(const struct sbx *box, struct buf *fields, bool reuse, struct error
 	if (listener < 0)
 		return -1;
 
-	int keeper = reuse ? hire_keeper(memfd, listener) : -1;
+	int keeper = reuse ? reuse_keeper(memfd, listener) : -1;
 
 	if (keeper < 0 && (keeper = spawn_keeper(box, memfd, listener, reuse, err)) < 0)
-		unlinkat(state_folder(err), box->name, 0);
+		unlinkat(state_directory(err), box->name, 0);
 	return keeper;
 }
 
@@ -92,7 +93,7 @@ local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *se
 	if (local_fields(box->name, spec, setup, build_limit, &fields, err) < 0)
 		return -1;
 
-	/* The keeper of a set-up's build takes on a limit that it cannot shed. */
+	/* The keeper of a setup's build takes on a limit that it cannot shed. */
 	FD_AUTO int keeper = start_keeper(box, &fields, earlier && !build_limit, err);
 
 	if (keeper < 0)
@@ -104,7 +105,7 @@ local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *se
 		state_sweep();
 	if (await_handle(keeper, box, handle, err) < 0)
 		return -1;
-	box->leash = fd_take(&keeper);
+	box->owner_fd = fd_take(&keeper);
 	box->anonymous = !spec->named && !setup;
 	return 0;
 }

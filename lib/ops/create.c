@@ -47,7 +47,7 @@ sbx_check_create_flags(void)
 		tool_refuse("--setup-net, --setup-timeout and --setup-disk need a --setup");
 	if (spec->from && spec->setup)
 		tool_refuse(
-		    "--from brings its sandbox's set-up along, so --setup cannot go with it");
+		    "--from brings its sandbox's setup along, so --setup cannot go with it");
 	if ((spec->memory >= 0 && spec->memory < 8 << 20) ||
 	    (spec->disk >= 0 && spec->disk < 1 << 20) ||
 	    (spec->setup_disk >= 0 && spec->setup_disk < 1 << 20))

@@ -25,8 +25,8 @@ struct plan {
 static void
 plan_release(struct plan *plan)
 {
-	words_release(&plan->command.argv);
-	words_release(&plan->command.env);
+	strvec_release(&plan->command.argv);
+	strvec_release(&plan->command.env);
 	buf_release(&plan->command.input);
 	fd_close(&plan->command.input_fd);
 	json_release(&plan->pairs);
@@ -44,7 +44,7 @@ plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, stru
 	const char *path = !json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec" : "exec.command";
 
 	for (size_t i = 0; i < flags->argv.count; i++)
-		words_add(&plan->command.argv, flags->argv.at[i]);
+		strvec_add(&plan->command.argv, flags->argv.at[i]);
 	if (flags->argv.count)
 		return 0;
 	if (flags->imports || flags->vet)
@@ -63,18 +63,18 @@ plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, stru
 		return -1;
 	if (flags->line || json_is(given, JSON_STRING)) {
 		plan->line = flags->line ? flags->line : json_string(given, "");
-		words_add(&plan->command.argv, "sh");
-		words_add(&plan->command.argv, "-c");
-		words_add(&plan->command.argv, plan->line);
+		strvec_add(&plan->command.argv, "sh");
+		strvec_add(&plan->command.argv, "-c");
+		strvec_add(&plan->command.argv, plan->line);
 		return 0;
 	}
 	JSON_EACH (word, given)
-		words_add(&plan->command.argv, json_string(word.value, ""));
+		strvec_add(&plan->command.argv, json_string(word.value, ""));
 	return json_length(given) ? 0 : fail(err, "invalid_record", "'%s' is empty", path);
 }
 
 static int
-plan_env(struct plan *plan, jv env, const struct words *from_flags, struct error *err)
+plan_env(struct plan *plan, jv env, const struct strvec *from_flags, struct error *err)
 {
 	if (json_expect_each(env, JSON_NAME, "exec.env", err) < 0)
 		return -1;
@@ -87,9 +87,9 @@ plan_env(struct plan *plan, jv env, const struct words *from_flags, struct error
 		json_push(&plan->pairs, json_text(pair));
 	}
 	JSON_EACH (pair, plan->pairs)
-		words_add(&plan->command.env, json_string(pair.value, ""));
+		strvec_add(&plan->command.env, json_string(pair.value, ""));
 	for (size_t i = 0; i < from_flags->count; i++)
-		words_add(&plan->command.env, from_flags->at[i]);
+		strvec_add(&plan->command.env, from_flags->at[i]);
 	return 0;
 }
 
@@ -160,8 +160,8 @@ send_line_as_file(const struct sbx *box, struct plan *plan, struct error *err)
 	random_token(token);
 	snprintf(plan->script, sizeof plan->script, "/tmp/.sbx-line-%s", token);
 	plan->command.argv.at[2] = "eval \"shift; $(command -p cat \"$1\"; command -p rm \"$1\")\"";
-	words_add(&plan->command.argv, "sh");
-	words_add(&plan->command.argv, plan->script);
+	strvec_add(&plan->command.argv, "sh");
+	strvec_add(&plan->command.argv, plan->script);
 	return sbx_put_bytes(box, plan->script, plan->line, strlen(plan->line), 0600, err);
 }
 
@@ -227,9 +227,9 @@ sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct
 	    open_input(&plan.command, *record, flags, err) < 0)
 		return -1;
 
-	JSON_AUTO jv argv = json_words(&plan.command.argv);
+	JSON_AUTO jv argv = json_strings(&plan.command.argv);
 
-	/* Not by PATH, whose first folder is the guest's to fill. */
+	/* Not by PATH, whose first directory is the guest's to fill. */
 	if (plan.line)
 		plan.command.argv.at[0] = "/bin/sh";
 	if (plan.line && strlen(plan.line) > LONGEST_ARGUMENT &&

@@ -33,9 +33,9 @@ file_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error 
 {
 	const struct file_sink *file = (struct file_sink *)sink;
 
-	if (entry->type == TREE_FOLDER)
+	if (entry->type == TREE_DIRECTORY)
 		return fail(
-		    err, "is_directory", "'%.800s' is a folder; --to DIR copies it", file->path);
+		    err, "is_directory", "'%.800s' is a directory; --to DIR copies it", file->path);
 	if (entry->type != TREE_FILE)
 		return fail(err, "invalid_path", "'%.800s' is a special file", file->path);
 	return check_room(file, entry->size, err);
@@ -115,16 +115,16 @@ own_umask(void)
 }
 
 int
-sbx_get_to(const struct sbx *box, const char *path, const char *folder, long long size_limit,
+sbx_get_to(const struct sbx *box, const char *path, const char *directory, long long size_limit,
     jv *item, struct error *err)
 {
-	AUTO_FREE char *name = sbx_copy_name(path), *copy = sbx_join(folder, name);
-	FD_AUTO int fd = make_folders(AT_FDCWD, folder, 0777) < 0
+	AUTO_FREE char *name = sbx_copy_name(path), *copy = sbx_join(directory, name);
+	FD_AUTO int fd = make_directories(AT_FDCWD, directory, 0777) < 0
 	    ? -1
-	    : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	    : open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
-		return fail_errno(err, "cannot make the folder '%.800s'", folder);
+		return fail_errno(err, "cannot make the directory '%.800s'", directory);
 
 	struct download download = { tree_unpacker(fd, name), jv_null() };
 

@@ -19,10 +19,10 @@ bool sbx_is_name(const char *name);
 /* A name for a new sandbox: that of -s, else a random one. */
 int sbx_name_new(struct sbx *box, struct error *err);
 /* One record for each live sandbox that has all these K=V labels, and the name of -s if given. */
-int sbx_list(const struct words *labels, jv *records, struct error *err);
+int sbx_list(const struct strvec *labels, jv *records, struct error *err);
 /* Ends the sandbox, if it is still there, and says so in the record. */
 int sbx_delete(struct sbx *box, jv *record, struct error *err);
-jv sbx_labels(const struct words *pairs);
+jv sbx_labels(const struct strvec *pairs);
 
 /* create.c */
 extern struct sbx_spec sbx_spec;
@@ -37,7 +37,7 @@ typedef int sbx_runner(
 int sbx_run_setup(struct sbx *box, const struct sbx_spec *spec, sbx_runner *run, struct error *err);
 
 /* put.c: the record's files and then the host's paths, beneath `to` (or NULL). */
-int sbx_put(const struct sbx *box, jv *record, const struct words *host_paths, const char *to,
+int sbx_put(const struct sbx *box, jv *record, const struct strvec *host_paths, const char *to,
     struct error *err);
 int sbx_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
     struct error *err);
@@ -45,12 +45,12 @@ int sbx_put_bytes(const struct sbx *box, const char *path, const char *bytes, si
 /* get.c: each fills in the path's item of "fetched". */
 int sbx_get_inline(const struct sbx *box, const char *path, jv *item, size_t *room, struct error *);
 int sbx_get_raw(const struct sbx *box, const char *path, struct error *err);
-int sbx_get_to(const struct sbx *box, const char *path, const char *folder, long long size_limit,
+int sbx_get_to(const struct sbx *box, const char *path, const char *directory, long long size_limit,
     jv *item, struct error *err);
 
 /* exec.c */
 struct sbx_exec_flags {
-	struct words argv, env;
+	struct strvec argv, env;
 	const char *line, *cwd, *input;
 	long long timeout_ms, max_output;
 	bool raw, imports, vet;

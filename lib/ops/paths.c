@@ -3,26 +3,26 @@
 #include "ops/ops.h"
 
 static int
-find_paths(jv record, const char *fallback, struct words *paths, struct error *err)
+find_paths(jv record, const char *fallback, struct strvec *paths, struct error *err)
 {
 	jv listed = json_at(record, "paths");
 
 	for (size_t i = 0; i < tool_operands.count; i++)
-		words_add(paths, tool_operands.at[i]);
+		strvec_add(paths, tool_operands.at[i]);
 	if (paths->count)
 		return 0;
 	if (!json_has(record, "paths")) {
 		if (!fallback)
 			return fail(err, "missing_field",
 			    "no path is named; give operands, or 'paths' in the record");
-		words_add(paths, fallback);
+		strvec_add(paths, fallback);
 		return 0;
 	}
 	if (json_expect(listed, JSON_ARRAY, "paths", err) < 0 ||
 	    json_expect_each(listed, JSON_NAME, "paths", err) < 0)
 		return -1;
 	JSON_EACH (path, listed)
-		words_add(paths, json_string(path.value, ""));
+		strvec_add(paths, json_string(path.value, ""));
 	return 0;
 }
 
@@ -70,7 +70,7 @@ sbx_tally_end(struct sbx_tally *tally, jv *record, const char *key, int status, 
 int
 sbx_each_path(jv *record, struct sbx_path_work *work, struct error *err)
 {
-	WORDS_AUTO struct words paths = { 0 };
+	STRVEC_AUTO struct strvec paths = { 0 };
 	struct sbx box;
 	int status = 0;
 

@@ -6,7 +6,7 @@
 #include "ops/ops.h"
 #include "sandbox/upload.h"
 
-#define FILES_NAMED 50 /* of a folder, in its item of "written" */
+#define FILES_NAMED 50 /* of a directory, in its item of "written" */
 
 struct bytes_source {
 	struct tree_source source;
@@ -144,7 +144,7 @@ restore_checked_files(const struct sbx *box, jv record, const char *to, struct e
 }
 
 int
-sbx_put(const struct sbx *box, jv *record, const struct words *host_paths, const char *to,
+sbx_put(const struct sbx *box, jv *record, const struct strvec *host_paths, const char *to,
     struct error *err)
 {
 	jv files = json_at(*record, "files");

@@ -26,7 +26,7 @@ find_backend(const char *name, size_t len, struct sbx *box, struct error *err)
 
 	for (size_t i = 0; i < COUNT(backends); i++) {
 		box->backend = backends[i];
-		box->leash = box->idle = box->anonymous = 0;
+		box->owner_fd = box->idle = box->anonymous = 0;
 		if (strlen(backends[i]->name) == len && memcmp(backends[i]->name, name, len) == 0)
 			return 0;
 		buf_format(&known, "%s%s", i ? ", " : "", backends[i]->name);
@@ -109,7 +109,7 @@ sbx_name_new(struct sbx *box, struct error *err)
 }
 
 jv
-sbx_labels(const struct words *pairs)
+sbx_labels(const struct strvec *pairs)
 {
 	jv labels = jv_object();
 
@@ -123,10 +123,10 @@ sbx_labels(const struct words *pairs)
 }
 
 static bool
-has_labels(jv handle, const struct words *pairs)
+has_labels(jv handle, const struct strvec *pairs)
 {
 	for (size_t i = 0; i < pairs->count; i++) {
-		JSON_AUTO jv wanted = sbx_labels(&(struct words){ pairs->at + i, 1 });
+		JSON_AUTO jv wanted = sbx_labels(&(struct strvec){ pairs->at + i, 1 });
 
 		JSON_EACH_KEY (label, wanted)
 			if (!json_equal(
@@ -148,7 +148,7 @@ is_same(jv record, const struct sbx *box)
 }
 
 int
-sbx_list(const struct words *labels, jv *records, struct error *err)
+sbx_list(const struct strvec *labels, jv *records, struct error *err)
 {
 	JSON_AUTO jv handles = jv_array();
 	struct sbx box;

@@ -21,7 +21,7 @@ struct proxy_target {
 bool proxy_parse_target(const char *text, size_t len, struct proxy_target *target);
 int proxy_parse_rule(const char *text, struct proxy_target *rule, struct error *err);
 enum proxy_match { PROXY_REFUSED, PROXY_BY_WILDCARD, PROXY_BY_NAME };
-enum proxy_match proxy_match(const struct words *rules, const struct proxy_target *target);
+enum proxy_match proxy_match(const struct strvec *rules, const struct proxy_target *target);
 /* False for loopback, private, link-local and every other address that is not on the internet. */
 bool proxy_is_public(const struct sockaddr *address);
 
@@ -38,4 +38,4 @@ bool proxy_parse_request(const char *head, size_t len, struct proxy_request *req
 int proxy_dial(const struct proxy_request *request, enum proxy_match match, struct error *err);
 
 /* relay.c: serves one connection to its end. */
-void proxy_serve(int guest, const struct words *rules);
+void proxy_serve(int guest, const struct strvec *rules);

@@ -85,7 +85,7 @@ relay(struct flow flows[2])
 }
 
 void
-proxy_serve(int guest, const struct words *rules)
+proxy_serve(int guest, const struct strvec *rules)
 {
 	BUF_AUTO struct buf input = { 0 };
 	struct proxy_request request = { 0 };

@@ -80,7 +80,7 @@ proxy_parse_rule(const char *text, struct proxy_target *rule, struct error *err)
 }
 
 enum proxy_match
-proxy_match(const struct words *rules, const struct proxy_target *target)
+proxy_match(const struct strvec *rules, const struct proxy_target *target)
 {
 	enum proxy_match best = PROXY_REFUSED;
 	size_t len = strlen(target->host);

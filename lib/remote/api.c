@@ -14,7 +14,7 @@
 
 const struct provider *provider;
 struct api_last api_last;
-int api_tool = -1;
+int cancel_fd = -1;
 static char *base, *key;
 
 static char *
@@ -76,13 +76,13 @@ api_quote(const char *words)
 int
 api_sleep(long long ms, struct error *err)
 {
-	if (poll(&(struct pollfd){ api_tool, POLLIN, 0 }, 1, (int)ms) > 0)
+	if (poll(&(struct pollfd){ cancel_fd, POLLIN, 0 }, 1, (int)ms) > 0)
 		return fail(err, "interrupted", "the tool gave up");
 	return 0;
 }
 
 bool
-api_given_up(void)
+is_cancelled(void)
 {
 	struct error ignored;
 
@@ -169,8 +169,9 @@ api_call(const struct call *call, struct error *err)
 		json_dump(&text, body);
 
 	const struct http_request request = { url, { headers, text.len ? 3 : 2 }, &text,
-		patience_ms() + call->extra_ms, ANSWER_LIMIT, .method = call->method,
-		.parts = call->parts, .once = call->once, .abort_fd = api_tool < 0 ? 0 : api_tool };
+		io_timeout_ms() + call->extra_ms, ANSWER_LIMIT, .method = call->method,
+		.parts = call->parts, .once = call->once,
+		.abort_fd = cancel_fd < 0 ? 0 : cancel_fd };
 
 	for (int failures = 1; send_once(call, &request, &wait_ms, err) < 0; failures++) {
 		if (!err->retryable || (call->once && api_last.unsure) ||
@@ -179,15 +180,15 @@ api_call(const struct call *call, struct error *err)
 		if (wait_ms >= 1000)
 			say("retrying in %.0f s: %s", (double)wait_ms / 1000, err->message);
 
-		int tool = api_tool;
+		int tool = cancel_fd;
 
-		api_tool = call->tool ? call->tool : tool;
+		cancel_fd = call->tool ? call->tool : tool;
 
 		int slept = wait_ms >= 0
 		    ? api_sleep(wait_ms, err)
 		    : api_back_off(failures + (api_last.status == 429 ? 3 : 0), err);
 
-		api_tool = tool;
+		cancel_fd = tool;
 		if (slept < 0)
 			return -1;
 	}

@@ -34,7 +34,7 @@ static int
 pack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
 	static const unsigned types[] = {
-		[TREE_FILE] = AE_IFREG, [TREE_FOLDER] = AE_IFDIR, [TREE_LINK] = AE_IFLNK
+		[TREE_FILE] = AE_IFREG, [TREE_DIRECTORY] = AE_IFDIR, [TREE_LINK] = AE_IFLNK
 	};
 	struct archive_sink *packer = (struct archive_sink *)sink;
 
@@ -129,7 +129,7 @@ unpack_member(struct archive *archive, struct archive_entry *header, struct tree
 	const char *name = archive_entry_pathname(header), *target = archive_entry_symlink(header);
 	unsigned kind = archive_entry_filetype(header);
 	enum tree_type type = kind == AE_IFREG ? TREE_FILE
-	    : kind == AE_IFDIR                 ? TREE_FOLDER
+	    : kind == AE_IFDIR                 ? TREE_DIRECTORY
 	    : kind == AE_IFLNK                 ? TREE_LINK
 	                                       : TREE_SPECIAL;
 	char chunk[CHUNK];

@@ -36,7 +36,7 @@ remote_connect(const struct sbx *box, struct error *err)
 	if (*helper && poll(&(struct pollfd){ *helper, 0, 0 }, 1, 0) > 0)
 		remote_drop_helper(box);
 	if (!*helper) {
-		if (patient_pair(box, SOCK_SEQPACKET, pair, err) < 0)
+		if (socket_pair_for(box, SOCK_SEQPACKET, pair, err) < 0)
 			return -1;
 
 		FD_AUTO int ours = pair[0], theirs = pair[1];
@@ -82,11 +82,11 @@ remote_create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct e
 }
 
 static void
-remote_let_go(struct sbx *box)
+remote_detach(struct sbx *box)
 {
 	struct error ignored;
 
-	ask(box, WIRE_LET_GO, 0, (struct buf){ 0 }, NULL, &ignored);
+	ask(box, WIRE_DETACH, 0, (struct buf){ 0 }, NULL, &ignored);
 }
 
 static int
@@ -115,7 +115,7 @@ store_prune(const struct sbx *setup, struct error *err)
 
 #define BACKEND(name)                                                                              \
 	{                                                                                          \
-		name, remote_create, remote_let_go, remote_list, remote_extend, remote_delete,     \
+		name, remote_create, remote_detach, remote_list, remote_extend, remote_delete,     \
 		    remote_connect, true, remote_drop_helper                                       \
 	}
 

@@ -9,7 +9,7 @@
 #include "remote/remote.h"
 
 static void
-order_release(struct order *order)
+order_release(struct create_request *order)
 {
 	json_release(&order->env);
 	json_release(&order->labels);
@@ -18,7 +18,7 @@ order_release(struct order *order)
 }
 
 static int
-add_host(struct order *order, const char *text, struct error *err)
+add_host(struct create_request *order, const char *text, struct error *err)
 {
 	struct proxy_target rule;
 	struct in_addr address;
@@ -43,8 +43,8 @@ static int
 make_body(const char *name, const struct sbx_spec *spec, const char *tag, const char *snapshot,
     jv *body, struct error *err)
 {
-	__attribute__((cleanup(order_release))) struct order order = { spec, name, tag, snapshot,
-		spec->net && strcmp(spec->net, "open") == 0,
+	__attribute__((cleanup(order_release))) struct create_request order = { spec, name, tag,
+		snapshot, spec->net && strcmp(spec->net, "open") == 0,
 		spec->env.count ? sbx_labels(&spec->env) : jv_null(), sbx_labels(&spec->labels),
 		jv_null(), jv_null() };
 
@@ -101,9 +101,9 @@ static int
 recover(jv body, const char *tag, bool ongoing, jv *machine, struct error *err)
 {
 	long long deadline = now_ms() +
-	    (ongoing                         ? patience_ms()
+	    (ongoing                         ? io_timeout_ms()
 	            : provider->unique_names ? 0
-	                                     : patience_ms() / 10);
+	                                     : io_timeout_ms() / 10);
 
 	for (int looks = 1;; looks++) {
 		api_back_off(MIN(looks, 4), err);
@@ -123,7 +123,7 @@ send_order(jv body, const char *tag, int tool, jv *machine, struct error *err)
 
 	for (int failures = 1;; failures++) {
 		if (api(err, "POST", xformat("%s", provider->sandboxes), jv_copy(body),
-		        .once = true, .extra_ms = 3 * patience_ms(), .reply = &sandbox,
+		        .once = true, .extra_ms = 3 * io_timeout_ms(), .reply = &sandbox,
 		        .tool = tool) == 0)
 			return machine_describe(sandbox, machine, err);
 
@@ -132,13 +132,13 @@ send_order(jv body, const char *tag, int tool, jv *machine, struct error *err)
 		bool clash = provider->unique_names && last.status == 409;
 
 		pending |= last.ongoing;
-		api_tool = tool;
+		cancel_fd = tool;
 
 		bool again = (clash || (last.unsure && failure.retryable)) &&
-		    failures < MAX_FAILURES && !api_given_up() &&
+		    failures < MAX_FAILURES && !is_cancelled() &&
 		    (provider->unique_names || !pending);
 
-		api_tool = -1;
+		cancel_fd = -1;
 		/* A start that fails at once may leave its sandbox behind, too. */
 		if ((last.unsure || pending || clash ||
 		        (provider->unique_names && last.status == 400)) &&
@@ -159,13 +159,13 @@ send_order(jv body, const char *tag, int tool, jv *machine, struct error *err)
 void
 remote_discard(jv machine)
 {
-	int tool = fd_take(&api_tool);
+	int tool = fd_take(&cancel_fd);
 	struct error err;
 
 	if (machine_delete(machine, &err) < 0)
 		say("warning: cannot delete '%s:%s', which will run until it expires: %s",
 		    provider->name, json_string(machine, "id"), err.message);
-	api_tool = tool;
+	cancel_fd = tool;
 }
 
 static int
@@ -179,7 +179,7 @@ make_ready(const struct sbx_spec *spec, bool restored, jv *machine, struct error
 		    "this server of %s did not set the network as asked, so its sandbox was deleted; "
 		    "only --net %s would work",
 		    provider->name, json_string(*machine, "net"));
-	if (machine_await(machine, (spec->image ? 40 : 10) * patience_ms(), err) < 0)
+	if (machine_await(machine, (spec->image ? 40 : 10) * io_timeout_ms(), err) < 0)
 		return -1;
 	if (!json_number(*machine, "expires"))
 		say("warning: %s did not confirm the lifetime of '%s', so be sure to delete it",
@@ -189,7 +189,7 @@ make_ready(const struct sbx_spec *spec, bool restored, jv *machine, struct error
 	    remote_store_env(*machine, &spec->env, err) < 0)
 		return -1;
 	json_set(machine, "net", json_text(net));
-	json_set(machine, "allow", json_words(&spec->allow));
+	json_set(machine, "allow", json_strings(&spec->allow));
 	return api_sleep(0, err);
 }
 
@@ -204,9 +204,9 @@ remote_start(const char *name, const struct sbx_spec *spec, const char *snapshot
 	if (make_body(name, spec, tag, snapshot, &body, err) < 0 || api_sleep(0, err) < 0)
 		return -1;
 
-	int tool = fd_take(&api_tool), status = send_order(body, tag, tool, machine, err);
+	int tool = fd_take(&cancel_fd), status = send_order(body, tag, tool, machine, err);
 
-	api_tool = tool;
+	cancel_fd = tool;
 	if (status < 0)
 		return -1;
 

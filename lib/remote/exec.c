@@ -6,7 +6,7 @@
 
 /* Takes what is there, or about to be, so that a short input goes along with the start. */
 static int
-gather_input(struct job *job, struct error *err)
+gather_input(struct remote_command *job, struct error *err)
 {
 	struct pollfd source = { job->command->input_fd, POLLIN, 0 };
 	long long deadline = now_ms() + 200;
@@ -24,7 +24,7 @@ gather_input(struct job *job, struct error *err)
 }
 
 static int
-pass_output(struct job *job, struct error *err)
+pass_output(struct remote_command *job, struct error *err)
 {
 	const struct sbx_command *command = job->command;
 
@@ -40,10 +40,10 @@ pass_output(struct job *job, struct error *err)
 }
 
 static int
-follow(struct job *job, struct error *err)
+follow(struct remote_command *job, struct error *err)
 {
 	while (!job_is_done(job)) {
-		if (api_given_up())
+		if (is_cancelled())
 			job_cancel(job);
 		else if (gather_input(job, err) < 0 ||
 		    (job_step(job, err) < 0 && !error_is(err, "interrupted")) ||
@@ -62,10 +62,10 @@ remote_exec(struct sbx *box, const struct sbx_command *command, struct sbx_outco
 	if (machine_find(box->name, true, &machine, err) < 0)
 		return -1;
 
-	JOB_AUTO struct job job = job_new(machine, command);
-	int tool = api_tool, status = follow(&job, err);
+	JOB_AUTO struct remote_command job = job_new(machine, command);
+	int tool = cancel_fd, status = follow(&job, err);
 
-	api_tool = tool;
+	cancel_fd = tool;
 	*outcome = job.outcome;
 	return status < 0 ? -1 : job.cancelled ? fail(err, "interrupted", "the tool gave up") : 0;
 }

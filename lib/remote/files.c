@@ -11,7 +11,7 @@
 /* An upload up to this size is not worth a request for the size of the disk. */
 #define SMALL_UPLOAD (16 << 20)
 
-/* The first entry says whether a file or a folder is coming. */
+/* The first entry says whether a file or a directory is coming. */
 struct receiver {
 	struct tree_sink sink;
 	jv machine;
@@ -44,7 +44,7 @@ measure_disk(struct receiver *receiver, struct error *err)
 	return status < 0 ? -1 : 0;
 }
 
-/* A folder's files replace others as they arrive, but a single file is first written beside. */
+/* A directory's files replace others as they arrive, but a single file is first written beside. */
 static int
 check_room(struct receiver *receiver, const struct tree_entry *entry, struct error *err)
 {
@@ -67,7 +67,7 @@ static int
 receive_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
 	struct receiver *receiver = (struct receiver *)sink;
-	bool folder = entry->type == TREE_FOLDER;
+	bool directory = entry->type == TREE_DIRECTORY;
 
 	receiver->in_file = entry->type == TREE_FILE;
 	if (check_room(receiver, entry, err) < 0)
@@ -77,9 +77,9 @@ receive_entry(struct tree_sink *sink, const struct tree_entry *entry, struct err
 	if (entry->mode != TREE_ANY_MODE)
 		snprintf(receiver->mode, sizeof receiver->mode, "%o", entry->mode);
 	if (transfer_start(&receiver->transfer, receiver->machine,
-	        folder ? "put-folder" : "put-file", receiver->path, receiver->mode, err) < 0)
+	        directory ? "put-directory" : "put-file", receiver->path, receiver->mode, err) < 0)
 		return -1;
-	if (folder)
+	if (directory)
 		receiver->packer = archive_sink(&receiver->transfer);
 	return 0;
 }
@@ -100,7 +100,7 @@ remote_put(jv machine, const char *path, int stream, struct error *err)
 {
 	struct receiver receiver = { { receive_entry, receive_data }, machine, path };
 	int status = tree_decode(stream, &receiver.sink, err);
-	/* A folder still arrives if only some of its files could not be read. */
+	/* A directory still arrives if only some of its files could not be read. */
 	bool whole = status == 0 ||
 	    (receiver.packer.archive && !receiver.in_file && error_is_about_path(err));
 	struct error late;
@@ -126,7 +126,7 @@ parse_entry(const char *text, size_t len, struct tree_entry *entry)
 	if (!last)
 		return 0;
 	entry->type = *text == 'f' ? TREE_FILE
-	    : *text == 'd'         ? TREE_FOLDER
+	    : *text == 'd'         ? TREE_DIRECTORY
 	    : *text == 'l'         ? TREE_LINK
 	                           : TREE_SPECIAL;
 	entry->mode = (int)strtol(text + (*text != '\0'), &at, 8) & 07777;
@@ -188,7 +188,7 @@ send_contents(struct transfer *transfer, int depth, struct tree_sink *sink, stru
 	if (sink->entry(sink, &root, err) < 0)
 		return -1;
 	buf_drop_front(bytes, len);
-	if (root.type == TREE_FOLDER && depth && archive_feed(transfer, sink, err) < 0)
+	if (root.type == TREE_DIRECTORY && depth && archive_feed(transfer, sink, err) < 0)
 		return -1;
 	if (root.type != TREE_FILE)
 		return transfer_finish(transfer, err);
@@ -225,7 +225,7 @@ remote_remove(jv machine, const char *path, bool recursive, struct error *err)
 }
 
 int
-remote_store_env(jv machine, const struct words *env, struct error *err)
+remote_store_env(jv machine, const struct strvec *env, struct error *err)
 {
 	BUF_AUTO struct buf text = { 0 };
 	TRANSFER_AUTO struct transfer transfer;

@@ -63,18 +63,18 @@ guest_call(jv machine, const char *const *words, long long wait_ms, struct guest
     struct error *err)
 {
 	static struct buf script;
-	WORDS_AUTO struct words argv = { 0 };
+	STRVEC_AUTO struct strvec argv = { 0 };
 	JSON_AUTO jv output = jv_null();
 
 	api_last = (struct api_last){ 0 };
 	if (!script.len && share_text("guest/call.sh", &script, err) < 0)
 		return -1;
-	words_add(&argv, "/bin/sh");
-	words_add(&argv, "-c");
-	words_add(&argv, script.data);
-	words_add(&argv, "sbx");
+	strvec_add(&argv, "/bin/sh");
+	strvec_add(&argv, "-c");
+	strvec_add(&argv, script.data);
+	strvec_add(&argv, "sbx");
 	while (*words)
-		words_add(&argv, *words++);
+		strvec_add(&argv, *words++);
 	if (provider->run(machine, &argv, wait_ms, &output, err) < 0)
 		return -1;
 	if (!answer || guest_parse(json_string(output, ""), answer) == 0)
@@ -112,7 +112,7 @@ guest_program(const struct sbx_command *command, bool ours, struct buf *program,
 	add_setting(&text, "workdir", SBX_WORKDIR);
 	add_setting(&text, "cwd", cwd);
 	buf_add_string(&text, "habits() { export");
-	for (const char *const *pair = sbx_habits; *pair; pair++) {
+	for (const char *const *pair = default_env; *pair; pair++) {
 		int len = (int)strcspn(*pair, "=");
 
 		buf_format(&text, " \"%.*s=${%.*s-%s}\"", len, *pair, len, *pair, *pair + len + 1);
@@ -143,7 +143,7 @@ guest_upload(jv machine, const char *token, const char *name, const struct buf *
 		return 0;
 	if (MENTIONS(err->message, "no space left"))
 		error_set(err, "disk_full", "%s", err->message);
-	return machine_blame(machine, err);
+	return check_gone(machine, err);
 }
 
 static int
@@ -171,7 +171,7 @@ guest_download(
 
 	if ((provider->text_only && encode(machine, id, piece, err) < 0) ||
 	    provider->read(machine, path, provider->text_only ? &text : bytes, err) < 0)
-		return machine_blame(machine, err);
+		return check_gone(machine, err);
 	if (provider->text_only && base64_decode(bytes, buf_string(&text)) < 0)
 		return fail(err, "protocol_error", "the sandbox sent malformed output");
 	return 0;

@@ -16,24 +16,24 @@
 /* Lowered if a provider ends calls sooner, or cuts answers shorter. */
 static long long longest_wait_ms = 20000, most_output = INLINE_OUTPUT;
 
-struct job
+struct remote_command
 job_new(jv machine, const struct sbx_command *command)
 {
-	struct job job = { machine, command };
+	struct remote_command job = { machine, command };
 
 	random_token(job.token);
 	return job;
 }
 
 static char *
-id_of(const struct job *job)
+id_of(const struct remote_command *job)
 {
 	return xformat("%s-%d", job->token, job->tries);
 }
 
 /* How much more of the stream is wanted for now.  Its tail is known only at the end. */
 static long long
-room(const struct job *job, const struct job_stream *stream)
+room(const struct remote_command *job, const struct job_stream *stream)
 {
 	if (job->ended)
 		return stream->size - stream->at;
@@ -41,7 +41,7 @@ room(const struct job *job, const struct job_stream *stream)
 }
 
 static void
-take(struct job *job, struct job_stream *stream, const char *bytes, size_t len)
+take(struct remote_command *job, struct job_stream *stream, const char *bytes, size_t len)
 {
 	len = MIN((long long)len, room(job, stream));
 	buf_add(&stream->bytes, bytes, len);
@@ -50,13 +50,13 @@ take(struct job *job, struct job_stream *stream, const char *bytes, size_t len)
 }
 
 bool
-job_is_done(const struct job *job)
+job_is_done(const struct remote_command *job)
 {
 	return job->ended && room(job, &job->streams[0]) <= 0 && room(job, &job->streams[1]) <= 0;
 }
 
 static int
-send_input(struct job *job, struct error *err)
+send_input(struct remote_command *job, struct error *err)
 {
 	const struct buf piece = { job->input.data, MIN(job->input.len, JOB_PIECE) };
 	AUTO_FREE char *number = xformat(
@@ -72,7 +72,7 @@ send_input(struct job *job, struct error *err)
 }
 
 static int
-fetch_piece(struct job *job, int index, struct error *err)
+fetch_piece(struct remote_command *job, int index, struct error *err)
 {
 	struct job_stream *stream = &job->streams[index];
 	size_t from = stream->at % JOB_PIECE;
@@ -90,7 +90,7 @@ fetch_piece(struct job *job, int index, struct error *err)
 }
 
 static int
-note_ending(struct job *job, const struct guest_answer *answer, struct error *err)
+note_ending(struct remote_command *job, const struct guest_answer *answer, struct error *err)
 {
 	static const char *const names[] = {
 		[SBX_EXITED] = "exited", [SBX_SIGNALED] = "signaled", [SBX_TIMEOUT] = "timeout"
@@ -119,14 +119,15 @@ note_ending(struct job *job, const struct guest_answer *answer, struct error *er
 }
 
 static int
-take_answer(struct job *job, bool searched, const struct guest_answer *answer, struct error *err)
+take_answer(
+    struct remote_command *job, bool searched, const struct guest_answer *answer, struct error *err)
 {
 	bool was_over = job->ended;
 	long long fetched = 0;
 
 	/* It never started, and now never can.  Later than this, its traces may have been swept. */
 	if (searched && strcmp(answer->state, "absent") == 0 && !job->cancelled &&
-	    now_ms() - job->since < 10 * patience_ms()) {
+	    now_ms() - job->since < 10 * io_timeout_ms()) {
 		job->stage = JOB_NEW;
 		return ++job->tries < MAX_FAILURES
 		    ? 0
@@ -151,7 +152,7 @@ take_answer(struct job *job, bool searched, const struct guest_answer *answer, s
 }
 
 static long long
-wait_for(const struct job *job)
+wait_for(const struct remote_command *job)
 {
 	if (job->stage == JOB_UNSURE && !job->cancelled)
 		return 0;
@@ -161,7 +162,7 @@ wait_for(const struct job *job)
 }
 
 static char *
-wishes_of(const struct job *job, bool hungry)
+wishes_of(const struct remote_command *job, bool hungry)
 {
 	struct buf text = { 0 };
 
@@ -179,7 +180,7 @@ wishes_of(const struct job *job, bool hungry)
 
 /* The last two arguments of a start.  What is too large for one goes ahead as a file. */
 static int
-prepare_start(struct job *job, struct buf *program, struct buf *input, struct error *err)
+prepare_start(struct remote_command *job, struct buf *program, struct buf *input, struct error *err)
 {
 	if (guest_program(job->command, job->ours, program, err) < 0)
 		return -1;
@@ -195,7 +196,7 @@ prepare_start(struct job *job, struct buf *program, struct buf *input, struct er
 }
 
 static int
-ask(struct job *job, bool hungry, struct guest_answer *answer, struct error *err)
+ask(struct remote_command *job, bool hungry, struct guest_answer *answer, struct error *err)
 {
 	BUF_AUTO struct buf program = { 0 }, input = { 0 };
 	bool starting = job->stage == JOB_NEW;
@@ -218,7 +219,7 @@ ask(struct job *job, bool hungry, struct guest_answer *answer, struct error *err
 
 /* A start that may have arrived is not sent again: `find` settles whether it did. */
 static int
-poll_guest(struct job *job, bool hungry, struct error *err)
+poll_guest(struct remote_command *job, bool hungry, struct error *err)
 {
 	for (int failures = 1;; failures++) {
 		GUEST_ANSWER_AUTO struct guest_answer answer = { 0 };
@@ -227,7 +228,7 @@ poll_guest(struct job *job, bool hungry, struct error *err)
 
 		if (ask(job, hungry, &answer, err) == 0) {
 			if (strcmp(answer.state, "running") == 0 &&
-			    start > job->since + job->command->timeout_ms + patience_ms())
+			    start > job->since + job->command->timeout_ms + io_timeout_ms())
 				return fail(err, "sandbox_unresponsive",
 				    "the sandbox '%s:%s' did not end the command at its timeout",
 				    provider->name, json_string(job->machine, "id"));
@@ -236,7 +237,7 @@ poll_guest(struct job *job, bool hungry, struct error *err)
 		if (error_is(err, "interrupted"))
 			return -1;
 		if (!api_last.unsure || failures > 1)
-			machine_blame(job->machine, err);
+			check_gone(job->machine, err);
 		if (!api_last.unsure || !err->retryable || failures == MAX_FAILURES)
 			return -1;
 		most_output = answer.cut ? MAX(most_output / 2, 4096) : most_output;
@@ -248,7 +249,7 @@ poll_guest(struct job *job, bool hungry, struct error *err)
 }
 
 static int
-advance(struct job *job, struct error *err)
+advance(struct remote_command *job, struct error *err)
 {
 	bool started = job->stage == JOB_STARTED, sent = false;
 	long long keep = job->command->keep;
@@ -279,7 +280,7 @@ advance(struct job *job, struct error *err)
 
 /* Beyond the command's own time, a guest earns ours by moving bytes, so it cannot drip them. */
 int
-job_step(struct job *job, struct error *err)
+job_step(struct remote_command *job, struct error *err)
 {
 	long long start = now_ms();
 	int status = advance(job, err);
@@ -288,16 +289,16 @@ job_step(struct job *job, struct error *err)
 
 	job->waited_ms += now_ms() - start;
 	if (status == 0 && !job_is_done(job) &&
-	    job->waited_ms > (job->ours ? 0 : job->command->timeout_ms) + 10 * patience_ms() +
+	    job->waited_ms > (job->ours ? 0 : job->command->timeout_ms) + 10 * io_timeout_ms() +
 	            moved / SLOWEST_BYTES_PER_MS)
 		return fail(err, "sandbox_unresponsive", "the transfer stalled inside the sandbox");
 	return status;
 }
 
 void
-job_cancel(struct job *job)
+job_cancel(struct remote_command *job)
 {
-	api_tool = -1;
+	cancel_fd = -1;
 	job->cancelled = job->bulky = true;
 	if (job->stage == JOB_NEW) {
 		job->ended = true;
@@ -306,14 +307,14 @@ job_cancel(struct job *job)
 }
 
 void
-job_release(struct job *job)
+job_release(struct remote_command *job)
 {
-	int tool = api_tool;
+	int tool = cancel_fd;
 	struct error err = { 0 };
 
 	if (!job->ended && (job->stage != JOB_NEW || job->bulky)) {
 		job_cancel(job);
-		longest_wait_ms = MIN(longest_wait_ms, patience_ms());
+		longest_wait_ms = MIN(longest_wait_ms, io_timeout_ms());
 		if (!job->ended && poll_guest(job, false, &err) < 0 &&
 		    !error_is(&err, "sandbox_not_found"))
 			say("warning: the command may run on until its timeout: %s", err.message);
@@ -321,10 +322,10 @@ job_release(struct job *job)
 	if (job->bulky && !*err.code) {
 		AUTO_FREE char *id = id_of(job);
 
-		api_tool = -1;
+		cancel_fd = -1;
 		guest_call(job->machine, (const char *[]){ id, "forget", NULL }, 0, NULL, &err);
 	}
-	api_tool = tool;
+	cancel_fd = tool;
 	buf_release(&job->input);
 	buf_release(&job->streams[0].bytes);
 	buf_release(&job->streams[1].bytes);

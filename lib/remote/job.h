@@ -11,7 +11,7 @@
 
 #define JOB_PIECE (2 << 20) /* in base64, still within the 4 MiB of a gRPC message */
 
-struct job {
+struct remote_command {
 	jv machine;
 	const struct sbx_command *command; /* for its argv, env, cwd, timeout and keep */
 	bool ours;                         /* a transfer, and not the user's command */
@@ -34,11 +34,11 @@ struct job {
 };
 
 #define JOB_AUTO __attribute__((cleanup(job_release)))
-struct job job_new(jv machine, const struct sbx_command *command);
+struct remote_command job_new(jv machine, const struct sbx_command *command);
 /* Sends up to a piece of input, or waits for the job, and takes what output there is. */
-int job_step(struct job *job, struct error *err);
-bool job_is_done(const struct job *job);
+int job_step(struct remote_command *job, struct error *err);
+bool job_is_done(const struct remote_command *job);
 /* Further steps kill the command and fetch its output, even though the tool has given up. */
-void job_cancel(struct job *job);
+void job_cancel(struct remote_command *job);
 /* Kills the command if it may still run. */
-void job_release(struct job *job);
+void job_release(struct remote_command *job);

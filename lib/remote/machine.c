@@ -207,11 +207,11 @@ machine_find(const char *name, bool ready, jv *machine, struct error *err)
 	}
 	if (look_up(name, machine, err) < 0)
 		return -1;
-	return ready ? machine_await(machine, 10 * patience_ms(), err) : 0;
+	return ready ? machine_await(machine, 10 * io_timeout_ms(), err) : 0;
 }
 
 int
-machine_blame(jv machine, struct error *err)
+check_gone(jv machine, struct error *err)
 {
 	JSON_AUTO jv now = jv_null();
 	struct api_last last = api_last;
@@ -220,7 +220,7 @@ machine_blame(jv machine, struct error *err)
 	if (error_is(err, "provider_error") || error_is(err, "auth_failed")) {
 		json_release(&known);
 		if ((machine_get(json_string(machine, "id"), &now, &cause) < 0 ||
-		        machine_await(&now, patience_ms(), &cause) < 0) &&
+		        machine_await(&now, io_timeout_ms(), &cause) < 0) &&
 		    !cause.retryable)
 			*err = cause;
 	}
@@ -232,7 +232,7 @@ int
 machine_delete(jv machine, struct error *err)
 {
 	AUTO_FREE char *id = xformat("%s", json_string(machine, "id"));
-	long long deadline = now_ms() + 4 * patience_ms();
+	long long deadline = now_ms() + 4 * io_timeout_ms();
 	JSON_AUTO jv now = jv_null();
 	struct error gone;
 

@@ -17,7 +17,7 @@
 #include "ops/ops.h"
 
 /* A create, in the terms that the providers share.  Each jv is null if there is nothing. */
-struct order {
+struct create_request {
 	const struct sbx_spec *spec;
 	const char *name;      /* the user's, or NULL */
 	const char *tag;       /* unique, so that the sandbox can be found if the answer is lost */
@@ -40,7 +40,7 @@ struct provider {
 	bool text_only;    /* write and read; they then get base64 */
 
 	/* Makes the body of a create, or fails as unsupported. */
-	int (*order)(const struct order *order, jv *body, struct error *err);
+	int (*order)(const struct create_request *order, jv *body, struct error *err);
 	jv (*describe)(jv sandbox);
 	/* Gives one page of sandboxes, and sets the cursor, which is null at both ends. */
 	int (*list)(jv *cursor, jv *page, struct error *err);
@@ -49,7 +49,7 @@ struct provider {
 	int (*snapshot)(jv machine, const char *name, jv *id, struct error *err);
 	/* Runs a short command, once, and gives what it printed.  It ends within wait_ms. */
 	int (*run)(
-	    jv machine, const struct words *argv, long long wait_ms, jv *output, struct error *);
+	    jv machine, const struct strvec *argv, long long wait_ms, jv *output, struct error *);
 	int (*write)(jv machine, const char *path, const struct buf *bytes, struct error *err);
 	int (*read)(jv machine, const char *path, struct buf *bytes, struct error *err);
 };
@@ -94,8 +94,8 @@ char *api_quote(const char *words);
 bool api_may_trust(const char *url);
 
 /* The tool's socket, which stirs when it gives up, and so ends our waits.  -1 while we tidy up. */
-extern int api_tool;
-bool api_given_up(void);
+extern int cancel_fd;
+bool is_cancelled(void);
 /* Both fail as "interrupted" if the tool gives up. */
 int api_sleep(long long ms, struct error *err);
 int api_back_off(int failures, struct error *err);
@@ -115,7 +115,7 @@ int machine_list(jv *machines, struct error *err);
 int machine_await(jv *machine, long long patience, struct error *err);
 int machine_delete(jv machine, struct error *err);
 /* Turns a failed call into sandbox_not_found if that is its cause.  Gives -1. */
-int machine_blame(jv machine, struct error *err);
+int check_gone(jv machine, struct error *err);
 int machine_describe(jv sandbox, jv *machine, struct error *err);
 bool machine_is(jv machine, const char *state);
 jv machine_handle(jv machine);
@@ -134,7 +134,7 @@ int remote_start(const char *name, const struct sbx_spec *spec, const char *snap
 void remote_discard(jv machine);
 
 /* snapshot.c */
-#define SAVING_MS (20 * patience_ms())
+#define SAVING_MS (20 * io_timeout_ms())
 /* Gives {id, state, reason, cold}: a machine's state, and whether Lizard still warms copies. */
 int snapshot_look(const char *id, jv *snapshot, struct error *err);
 int snapshot_take(jv *machine, jv *id, struct error *err);
@@ -154,4 +154,4 @@ int remote_put(jv machine, const char *path, int stream, struct error *err);
 int remote_get(jv machine, const char *path, int depth, struct tree_sink *sink, struct error *err);
 int remote_remove(jv machine, const char *path, bool recursive, struct error *err);
 /* Stores --env in the guest, for a provider that lacks it. */
-int remote_store_env(jv machine, const struct words *env, struct error *err);
+int remote_store_env(jv machine, const struct strvec *env, struct error *err);

@@ -17,7 +17,7 @@ build(const struct sbx_spec *given, jv *id, struct error *err)
 	bool open = !given->allow.count || given->setup_open_net;
 	const struct sbx_spec spec = { given->setup_timeout_ms + SAVING_MS, given->memory,
 		given->disk, .env = given->env, .labels = given->labels,
-		.allow = open ? (struct words){ 0 } : given->allow, .net = open ? "open" : NULL,
+		.allow = open ? (struct strvec){ 0 } : given->allow, .net = open ? "open" : NULL,
 		.image = given->image, .size = given->size };
 	JSON_AUTO jv machine = jv_null();
 	struct sbx box = { 0 };
@@ -27,7 +27,7 @@ build(const struct sbx_spec *given, jv *id, struct error *err)
 		return !error_is(err, "quota_exceeded")
 		    ? -1
 		    : fail(err, "quota_exceeded",
-		          "%s; a set-up asks for %lld minutes, most of them its --setup-timeout",
+		          "%s; a setup asks for %lld minutes, most of them its --setup-timeout",
 		          err->message, spec.ttl_ms / 60000);
 	snprintf(box.name, sizeof box.name, "%s", json_string(machine, "id"));
 
@@ -65,7 +65,7 @@ lock_key(const char *key, struct error *err)
 
 	for (int tries = 0; (lock = store_try_lock(key, err)) < 0 && errno == EAGAIN; tries++) {
 		if (tries == 40)
-			say("waiting for another process to finish the same set-up");
+			say("waiting for another process to finish the same setup");
 		if (api_sleep(50, err) < 0)
 			break;
 	}
@@ -96,7 +96,7 @@ prune(const char *key, struct error *err)
 	/* Another account would call it missing, and we would forget one that is still billed. */
 	if (json_has(entry, "account") && strcmp(json_string(entry, "account"), api_account()) != 0)
 		return fail(err, "auth_failed",
-		    "the set-up %s was made with another key or address; set those, or delete "
+		    "the setup %s was made with another key or address; set those, or delete "
 		    "the snapshot '%s' at %s, and then that file of SBX_CACHE_DIR/snapshot-v1",
 		    key, json_string(entry, "snapshot"), provider->name);
 	if (json_has(entry, "snapshot") && snapshot_delete(json_string(entry, "snapshot"), err) < 0)

@@ -57,13 +57,13 @@ snapshot_delete(const char *id, struct error *err)
 void
 snapshot_discard(const char *id)
 {
-	int tool = fd_take(&api_tool);
+	int tool = fd_take(&cancel_fd);
 	struct error err;
 
 	if (snapshot_delete(id, &err) < 0)
 		say("warning: the snapshot '%s' is left at %s: %s", id, provider->name,
 		    err.message);
-	api_tool = tool;
+	cancel_fd = tool;
 }
 
 /* Daytona shows a snapshot only once its source has left the state of making it. */
@@ -106,7 +106,7 @@ take(jv *machine, jv *id, struct error *err)
 		if (api_last.unsure)
 			say("warning: a snapshot of '%s', perhaps named '%s', may be left at %s",
 			    json_string(*machine, "id"), name, provider->name);
-		return machine_blame(*machine, err);
+		return check_gone(*machine, err);
 	}
 	if (await_snapshot(machine, json_string(*id, ""), err) == 0)
 		return 0;
@@ -118,9 +118,9 @@ take(jv *machine, jv *id, struct error *err)
 int
 snapshot_take(jv *machine, jv *id, struct error *err)
 {
-	int tool = fd_take(&api_tool), status = take(machine, id, err);
+	int tool = fd_take(&cancel_fd), status = take(machine, id, err);
 
-	api_tool = tool;
+	cancel_fd = tool;
 	if (status < 0 || api_sleep(0, err) == 0)
 		return status;
 	snapshot_discard(json_string(*id, ""));

@@ -41,7 +41,7 @@ spec_from_fields(const struct buf *fields)
 }
 
 #define KEEP(name)
-#define RELEASE(name) words_release(&spec->name);
+#define RELEASE(name) strvec_release(&spec->name);
 
 void
 spec_release(struct sbx_spec *spec)

@@ -12,13 +12,13 @@
 static int
 store(struct error *err)
 {
-	static int folder = -1;
+	static int directory = -1;
 	static char *path;
 	struct error ignored;
 
-	if (folder < 0)
-		folder = open_cache_folder("snapshot-v1", &path, err ? err : &ignored);
-	return folder;
+	if (directory < 0)
+		directory = open_cache_directory("snapshot-v1", &path, err ? err : &ignored);
+	return directory;
 }
 
 int
@@ -32,7 +32,7 @@ store_try_lock(const char *key, struct error *err)
 	FD_AUTO int lock = openat(store(err), name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0)
-		return fail_errno(err, "cannot lock the set-up %s", key);
+		return fail_errno(err, "cannot lock the setup %s", key);
 	return fd_take(&lock);
 }
 
@@ -47,12 +47,12 @@ store_write(const char *key, jv entry, struct error *err)
 {
 	AUTO_FREE char *draft = xformat(".%s.new", key);
 	BUF_AUTO struct buf text = { 0 };
-	int folder = store(err);
+	int directory = store(err);
 
 	json_dump(&text, entry);
-	if (write_file(folder, draft, O_CREAT | O_TRUNC, text.data) < 0 ||
-	    renameat(folder, draft, folder, key) < 0)
-		return fail_errno(err, "cannot store the set-up in SBX_CACHE_DIR");
+	if (write_file(directory, draft, O_CREAT | O_TRUNC, text.data) < 0 ||
+	    renameat(directory, draft, directory, key) < 0)
+		return fail_errno(err, "cannot store the setup in SBX_CACHE_DIR");
 	return 0;
 }
 
@@ -72,15 +72,15 @@ int
 store_list(jv *records, struct error *err)
 {
 	JSON_AUTO jv keys = jv_array();
-	int folder = store(err);
+	int directory = store(err);
 
-	if (folder < 0 || folder_names(folder, &keys) < 0)
-		return folder < 0 ? -1 : fail_errno(err, "cannot read SBX_CACHE_DIR");
+	if (directory < 0 || directory_names(directory, &keys) < 0)
+		return directory < 0 ? -1 : fail_errno(err, "cannot read SBX_CACHE_DIR");
 	JSON_EACH (key, keys) {
 		jv entry = store_read(json_string(key.value, ""));
 		struct stat used = { 0 };
 
-		fstatat(folder, json_string(key.value, ""), &used, 0);
+		fstatat(directory, json_string(key.value, ""), &used, 0);
 		json_delete(&entry, "account");
 		json_set(&entry, "key", jv_copy(key.value));
 		json_set(&entry, "used_at", json_time(used.st_mtime));

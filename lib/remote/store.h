@@ -1,5 +1,5 @@
 /*
- * A cloud's set-up is a snapshot at that service.  SBX_CACHE_DIR/snapshot-v1 remembers which:
+ * A cloud's setup is a snapshot at that service.  SBX_CACHE_DIR/snapshot-v1 remembers which:
  *
  *     KEY         {backend, account, snapshot, command, image, created_at}; dated by its last use
  *     .KEY.lock   held by whoever makes or removes it

@@ -28,7 +28,7 @@ transfer_start(struct transfer *transfer, jv machine, const char *verb, const ch
 		detail };
 
 	for (size_t i = 0; i < COUNT(argv); i++)
-		words_add(&transfer->command.argv, argv[i]);
+		strvec_add(&transfer->command.argv, argv[i]);
 	return 0;
 }
 
@@ -37,7 +37,7 @@ transfer_release(struct transfer *transfer)
 {
 	if (transfer->absolute)
 		job_release(&transfer->job);
-	words_release(&transfer->command.argv);
+	strvec_release(&transfer->command.argv);
 	free(transfer->absolute);
 }
 
@@ -59,7 +59,7 @@ blame_script(const struct transfer *transfer, struct error *err)
 			continue;
 		errno = causes[i];
 		if (errno == EISDIR && *transfer->verb == 'r')
-			return fail(err, "is_directory", "'%.800s' is a folder; -r removes it",
+			return fail(err, "is_directory", "'%.800s' is a directory; -r removes it",
 			    transfer->path);
 		return fail_errno(err, "cannot %s %s'%.800s'", doing,
 		    text_starts(said, "tar:") ? "all of " : "", transfer->path);
@@ -73,7 +73,7 @@ blame_script(const struct transfer *transfer, struct error *err)
 static int
 step(struct transfer *transfer, struct error *err)
 {
-	struct job *job = &transfer->job;
+	struct remote_command *job = &transfer->job;
 	struct buf *said = &job->streams[1].bytes;
 
 	if (job_is_done(job)) {

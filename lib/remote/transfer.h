@@ -3,7 +3,7 @@
 #include "remote/job.h"
 
 struct transfer {
-	struct job job;
+	struct remote_command job;
 	struct sbx_command command;
 	const char *verb, *path;
 	char *absolute;
@@ -20,7 +20,7 @@ int transfer_read(struct transfer *transfer, struct error *err);
 int transfer_finish(struct transfer *transfer, struct error *err);
 void transfer_release(struct transfer *transfer);
 
-/* archive.c: a folder's contents travel as tar. */
+/* archive.c: a directory's contents travel as tar. */
 struct archive_sink {
 	struct tree_sink sink;
 	struct transfer *transfer;

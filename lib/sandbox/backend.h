@@ -9,15 +9,15 @@
 struct sbx {
 	const struct sbx_backend *backend;
 	char name[SBX_NAME_LIMIT + 1];
-	int leash;      /* if not 0, a socket whose closing ends the sandbox */
-	bool anonymous; /* its name is random, and it holds no set-up against pruning */
+	int owner_fd;   /* if not 0, a socket whose closing ends the sandbox */
+	bool anonymous; /* its name is random, and it holds no setup against pruning */
 	bool idle;      /* no process was left after our last command */
 };
 
 /* What sbx-create's flags ask for.  Zero and NULL leave the choice to the backend. */
 struct sbx_spec {
 	long long ttl_ms, memory, disk, procs;
-	struct words env, labels, allow, mounts;
+	struct strvec env, labels, allow, mounts;
 	const char *net, *setup, *from, *image, *size;
 	long long setup_timeout_ms, setup_disk;
 	bool setup_open_net; /* even under --allow */
@@ -25,7 +25,7 @@ struct sbx_spec {
 };
 
 struct sbx_command {
-	struct words argv, env;
+	struct strvec argv, env;
 	const char *cwd;
 	long long timeout_ms;
 	struct buf input; /* for stdin, followed by all that input_fd gives */
@@ -45,7 +45,7 @@ struct sbx_outcome {
 };
 
 /* K=V that every command has unless it is told otherwise, up to a NULL. */
-extern const char *const sbx_habits[];
+extern const char *const default_env[];
 
 /*
  * A handle is the record's "sandbox".  A sandbox that is gone is sandbox_not_found everywhere, and
@@ -56,7 +56,7 @@ struct sbx_backend {
 	/* May change the box's name.  The sandbox ends with us, even if we are killed... */
 	int (*create)(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err);
 	/* ...until this, once someone else knows its id. */
-	void (*let_go)(struct sbx *box);
+	void (*detach)(struct sbx *box);
 	int (*list)(const struct sbx *any, jv *handles, struct error *err);
 	int (*extend)(const struct sbx *box, long long ttl_ms, jv *handle, struct error *err);
 	int (*delete)(struct sbx *box, struct error *err);

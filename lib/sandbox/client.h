@@ -5,11 +5,11 @@
 
 /* request.c */
 /* How long any one answer from a sandbox or a service may take: SBX_PATIENCE, or 30 s. */
-long long patience_ms(void);
+long long io_timeout_ms(void);
 /* Makes reads and writes give up after that long. */
-int be_patient(int socket);
+int set_io_timeout(int socket);
 /* A pair whose first end waits no longer than this backend needs. */
-int patient_pair(const struct sbx *box, int type, int pair[2], struct error *err);
+int socket_pair_for(const struct sbx *box, int type, int pair[2], struct error *err);
 /* Sends a request with its fields (or NULL) and further descriptors, and gives the reply socket. */
 int request_send(const struct sbx *box, enum wire_kind kind, int64_t value, struct buf *fields,
     const int *fds, int fd_count, struct error *err);

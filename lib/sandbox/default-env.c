@@ -1,6 +1,6 @@
 #include "sandbox/backend.h"
 
-const char *const sbx_habits[] = {
+const char *const default_env[] = {
 	/* Output printed before a timeout is kept. */
 	"PYTHONUNBUFFERED=1",
 	/* Python takes a file rewritten within a second, at the same size, for unchanged. */

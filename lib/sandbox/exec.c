@@ -119,7 +119,7 @@ move_output(struct run *run, int stream, struct error *err)
 static int
 relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
 {
-	long long deadline = now_ms() + run->command->timeout_ms + patience_ms();
+	long long deadline = now_ms() + run->command->timeout_ms + io_timeout_ms();
 	bool endless = box->backend->has_helper;
 
 	for (;;) {

@@ -19,13 +19,13 @@ begin(struct transfer *transfer, enum wire_kind kind, int64_t value, const char 
 	int pair[2];
 
 	transfer->reply = transfer->stream = -1;
-	if (patient_pair(transfer->box, SOCK_STREAM, pair, err) < 0)
+	if (socket_pair_for(transfer->box, SOCK_STREAM, pair, err) < 0)
 		return -1;
 
 	FD_AUTO int theirs = pair[1];
 
 	transfer->stream = pair[0];
-	tree_limit_waiting(transfer->box->backend->has_helper ? LLONG_MAX / 2 : patience_ms());
+	tree_limit_waiting(transfer->box->backend->has_helper ? LLONG_MAX / 2 : io_timeout_ms());
 	fields_add(&fields, "path", path);
 	transfer->reply = request_send(transfer->box, kind, value, &fields, &theirs, 1, err);
 	return transfer->reply < 0 ? -1 : 0;

@@ -15,12 +15,12 @@ sbx_copy_name(const char *path)
 }
 
 char *
-sbx_join(const char *folder, const char *path)
+sbx_join(const char *directory, const char *path)
 {
-	if (!folder || !*folder || *path == '/' || (*path && strcmp(folder, ".") == 0))
+	if (!directory || !*directory || *path == '/' || (*path && strcmp(directory, ".") == 0))
 		return xformat("%s", path);
-	return xformat(
-	    "%s%s%s", folder, !*path || folder[strlen(folder) - 1] == '/' ? "" : "/", path);
+	return xformat("%s%s%s", directory,
+	    !*path || directory[strlen(directory) - 1] == '/' ? "" : "/", path);
 }
 
 char *

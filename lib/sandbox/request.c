@@ -7,7 +7,7 @@
 #include "sandbox/client.h"
 
 long long
-patience_ms(void)
+io_timeout_ms(void)
 {
 	long long ms =
 	    env_value("SBX_PATIENCE") ? parse_duration_ms(env_value("SBX_PATIENCE")) : -1;
@@ -16,9 +16,9 @@ patience_ms(void)
 }
 
 int
-be_patient(int socket)
+set_io_timeout(int socket)
 {
-	const struct timeval patience = { patience_ms() / 1000, patience_ms() % 1000 * 1000 };
+	const struct timeval patience = { io_timeout_ms() / 1000, io_timeout_ms() % 1000 * 1000 };
 
 	if (setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0)
 		return -1;
@@ -26,12 +26,12 @@ be_patient(int socket)
 }
 
 int
-patient_pair(const struct sbx *box, int type, int pair[2], struct error *err)
+socket_pair_for(const struct sbx *box, int type, int pair[2], struct error *err)
 {
 	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, pair) < 0)
 		return fail(err, "io_error", "cannot make a socket pair: %m");
 	if (!box->backend->has_helper)
-		be_patient(pair[0]);
+		set_io_timeout(pair[0]);
 	return 0;
 }
 
@@ -52,7 +52,7 @@ no_answer(const struct sbx *box, struct error *err)
 		    box->backend->name, box->name);
 	return fail_for_now(err, "sandbox_unresponsive",
 	    "the sandbox '%s:%s' did not answer within SBX_PATIENCE, %g s", box->backend->name,
-	    box->name, (double)patience_ms() / 1000);
+	    box->name, (double)io_timeout_ms() / 1000);
 }
 
 /* Descriptors in flight count per user against the sender's limit, and a guest can park some. */
@@ -74,7 +74,7 @@ request_send(const struct sbx *box, enum wire_kind kind, int64_t value, struct b
 	FD_AUTO int server = box->backend->connect(box, err);
 	int pair[2];
 
-	if (server < 0 || patient_pair(box, SOCK_SEQPACKET, pair, err) < 0)
+	if (server < 0 || socket_pair_for(box, SOCK_SEQPACKET, pair, err) < 0)
 		return -1;
 	if (fields)
 		fields_add(fields, "sandbox", box->name);

@@ -32,7 +32,7 @@ sbx_setup_line(const struct sbx_spec *spec)
 	return json_text(line);
 }
 
-/* The log goes to stderr as it comes, so that it is there however the set-up ends. */
+/* The log goes to stderr as it comes, so that it is there however the setup ends. */
 static int
 show_log(void *listener, int stream, const char *bytes, size_t len, struct error *err)
 {
@@ -84,12 +84,12 @@ sbx_run_setup_hiding(struct sbx *box, const struct sbx_spec *spec, struct secret
 
 	if (status < 0 && error_is(err, "sandbox_not_found"))
 		return fail(err, "setup_failed",
-		    "the set-up was ended, by a delete or for passing its --setup-disk, and nothing was cached: %s",
+		    "the setup was ended, by a delete or for passing its --setup-disk, and nothing was cached: %s",
 		    tail);
 	if (status < 0 || outcome.exit_code == 0)
 		return status;
 	return fail(err, "setup_failed",
-	    "the set-up ended with status %d%s, and nothing was cached: %s", outcome.exit_code,
+	    "the setup ended with status %d%s, and nothing was cached: %s", outcome.exit_code,
 	    outcome.status == SBX_TIMEOUT             ? " at its --setup-timeout"
 	        : outcome.status == SBX_OUT_OF_MEMORY ? " at its --memory limit"
 	                                              : "",

@@ -12,10 +12,10 @@ struct listed_file {
 	long long size;
 };
 
-static struct words excluded;
+static struct strvec excluded;
 
 const struct cli_option upload_options[] = {
-	{ "exclude", 0, "PATH", "leave this host path out of a folder", .list = &excluded },
+	{ "exclude", 0, "PATH", "leave this host path out of a directory", .list = &excluded },
 	{ 0 },
 };
 
@@ -38,13 +38,13 @@ upload_is_generated(const char *path)
 static bool
 is_excluded(const struct upload *upload, const char *path)
 {
-	static struct words real;
+	static struct strvec real;
 	static size_t resolved;
 
 	/* Only tools that work on one thread take --exclude. */
 	for (char *each; resolved < excluded.count; resolved++)
 		if ((each = realpath(excluded.at[resolved], NULL)))
-			words_add(&real, each);
+			strvec_add(&real, each);
 	if (!real.count || !upload->real_path || !*path)
 		return false;
 
@@ -56,7 +56,8 @@ is_excluded(const struct upload *upload, const char *path)
 	return false;
 }
 
-/* A file ranks by its depth and its place in its folder, so no one folder fills a short list. */
+/* A file ranks by its depth and its place in its directory, so no one directory fills a short list.
+ */
 static void
 list_entry(struct upload *upload, const struct tree_entry *entry)
 {
@@ -90,7 +91,7 @@ filter_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 
 	if (entry->type == TREE_SPECIAL && !*entry->path)
 		return fail(
-		    err, "invalid_path", "'%.800s' is not a file or a folder", upload->path);
+		    err, "invalid_path", "'%.800s' is not a file or a directory", upload->path);
 	if (is_excluded(upload, entry->path))
 		return TREE_SKIP;
 	if (!secret && entry->type != TREE_SPECIAL) {

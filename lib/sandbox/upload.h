@@ -1,4 +1,4 @@
-/* A file or folder of the host as a sandbox gets it: without what must stay at home. */
+/* A file or directory of the host as a sandbox gets it: without what must stay at home. */
 #pragma once
 #include "tool/cli.h"
 #include "tree/tree.h"
@@ -12,8 +12,8 @@ struct upload {
 	bool quiet; /* say nothing of what is skipped */
 	long long size;
 	jv skipped;
-	struct buf listed, names; /* of the files that describe the folder */
-	struct buf counts;        /* for each depth, the files so far in the folder under way */
+	struct buf listed, names; /* of the files that describe the directory */
+	struct buf counts;        /* for each depth, the files so far in the directory under way */
 };
 
 extern const struct cli_option upload_options[]; /* --exclude */
@@ -23,5 +23,5 @@ struct upload upload_of(const char *host_path);
 /* After the feeding: an item of the record's "written", which names at most so many files. */
 jv upload_item(struct upload *upload, const char *guest_path, size_t most_files);
 void upload_release(struct upload *upload);
-/* Whether the path is, or lies in, a folder that a tool keeps for itself, such as .git. */
+/* Whether the path is, or lies in, a directory that a tool keeps for itself, such as .git. */
 bool upload_is_generated(const char *path);

@@ -5,7 +5,7 @@
 #include "base/units.h"
 
 /* The names of the options met, compared by address. */
-static struct words used;
+static struct strvec used;
 
 static const struct cli_option *
 find(const struct cli_option *const *tables, const char *name, size_t len, char letter)
@@ -26,11 +26,11 @@ store(const struct cli_option *option, const char *value)
 	if (option->string)
 		*option->string = value;
 	else if (option->list)
-		words_add(option->list, value);
+		strvec_add(option->list, value);
 	else if (option->pairs && (*value == '=' || !strchr(value, '=')))
 		return "KEY=VALUE";
 	else if (option->pairs)
-		words_add(option->pairs, value);
+		strvec_add(option->pairs, value);
 	else if (option->duration_ms && (*option->duration_ms = parse_duration_ms(value)) < 0)
 		return "a duration such as 90, 1.5s, 20m or 2h, above zero and up to a year";
 	else if (option->size && (*option->size = parse_size(value)) < 0)
@@ -53,7 +53,7 @@ apply(const struct cli_option *option, const char *typed, const char *attached, 
 	if (!option)
 		return fail(err, "usage", "unknown option '%s'; see --help", typed);
 	if (option->name)
-		words_add(&used, option->name);
+		strvec_add(&used, option->name);
 	if (option->flag) {
 		*option->flag = true;
 		return attached ? fail(err, "usage", "%s takes no value", typed) : 0;
@@ -93,8 +93,8 @@ parse_letters(const struct cli_option *const *tables, char ***argv, struct error
 }
 
 int
-cli_parse(char **argv, const struct cli_option *const *tables, bool command, struct words *operands,
-    struct error *err)
+cli_parse(char **argv, const struct cli_option *const *tables, bool command,
+    struct strvec *operands, struct error *err)
 {
 	struct error later;
 	bool options = true, failed = false;
@@ -103,7 +103,7 @@ cli_parse(char **argv, const struct cli_option *const *tables, bool command, str
 		const char *word = *argv;
 
 		if (!options || word[0] != '-' || !word[1]) {
-			words_add(operands, word);
+			strvec_add(operands, word);
 			options = options && !command;
 		} else if (strcmp(word, "--") == 0) {
 			options = false;

@@ -10,8 +10,8 @@ struct cli_option {
 	const char *help;
 	bool *flag;
 	const char **string;
-	struct words *list;
-	struct words *pairs; /* K=V */
+	struct strvec *list;
+	struct strvec *pairs; /* K=V */
 	long long *duration_ms, *size, *count;
 	long long *number; /* a count that may be zero */
 };
@@ -21,7 +21,7 @@ struct cli_option {
  * options.  After a mistake it reads on, so that the caller still learns how to report it.
  */
 int cli_parse(char **argv, const struct cli_option *const *tables, bool command,
-    struct words *operands, struct error *err);
+    struct strvec *operands, struct error *err);
 /* The name of an option of this table that the command line used, or NULL. */
 const char *cli_used(const struct cli_option *table);
 void cli_help(struct buf *out, const struct cli_option *const *tables);

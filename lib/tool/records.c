@@ -95,8 +95,8 @@ finish_record(jv *record, int status)
 	bool formatted = format_record(record, &lines, &err) == 0;
 	bool printed = formatted && print_lines(&lines, &err) == 0;
 
-	if (tool_setting.tool->settle && !json_has(*record, "error"))
-		tool_setting.tool->settle(record, printed);
+	if (tool_setting.tool->after_output && !json_has(*record, "error"))
+		tool_setting.tool->after_output(record, printed);
 	if (!printed) {
 		attach_error(record, &err);
 		if (formatted ? tool_setting.output_path != NULL : !tool_setting.filter)

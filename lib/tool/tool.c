@@ -14,7 +14,7 @@
 #include "tool/output.h"
 #include "tool/setting.h"
 
-struct words tool_operands;
+struct strvec tool_operands;
 bool tool_raw;
 long long tool_jobs;
 

@@ -19,10 +19,10 @@ struct tool {
 	/* Changes the record and gives its exit status, or -1. */
 	int (*work)(jv *record, struct error *err);
 	/* Follows work that succeeded, to take it back if its record could not be printed. */
-	void (*settle)(jv *record, bool printed);
+	void (*after_output)(jv *record, bool printed);
 };
 
-extern struct words tool_operands;
+extern struct strvec tool_operands;
 /* Point a --raw option here: records are then not printed, and work calls output_write(). */
 extern bool tool_raw;
 /* -j, for a tool whose work can run on several threads.  tool_jobs is 0 without it. */

@@ -68,7 +68,7 @@ tree_links_add(struct tree_links *links, const char *path, const char *path_in_t
 
 	links->size += sizeof(struct link) + strlen(path) + strlen(target);
 	if (links->size > SIZE_LIMIT)
-		return fail(err, "too_large", "the folder's links pass the limit of 64 MiB");
+		return fail(err, "too_large", "the directory's links pass the limit of 64 MiB");
 
 	const struct link link = { xformat("%s", path), xformat("%s", target),
 		inside ? WAITING : DROPPED };
@@ -142,7 +142,7 @@ follow(struct judge *judge, const struct link *link, struct buf *at, int *hops)
 			    : next->state != MADE || ++*hops >= MAX_HOPS
 			    ? "a link in a loop, or in too long a chain"
 			    : follow(judge, next, at, hops);
-		} else if (fstatat(judge->maker->folder, at->data, &info, AT_SYMLINK_NOFOLLOW) <
+		} else if (fstatat(judge->maker->directory, at->data, &info, AT_SYMLINK_NOFOLLOW) <
 		    0) {
 			return errno == ENOENT || errno == ENOTDIR
 			    ? NULL

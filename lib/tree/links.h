@@ -7,10 +7,10 @@
 
 #include "base/buf.h"
 
-/* Start from { 0 }.  Paths start at the folder that the tree is written into. */
+/* Start from { 0 }.  Paths start at the directory that the tree is written into. */
 struct tree_links {
 	struct buf waiting; /* of struct link */
-	struct buf arrived; /* the identities of the tree's files and folders */
+	struct buf arrived; /* the identities of the tree's files and directories */
 	size_t size;        /* of the links' paths and targets */
 };
 
@@ -20,7 +20,7 @@ int tree_links_add(struct tree_links *links, const char *path, const char *path_
     const char *target, struct error *err);
 
 struct tree_link_maker {
-	int folder;
+	int directory;
 	void *owner;
 	int (*make)(void *owner, const char *path, const char *target);
 	void (*drop)(void *owner, const char *path, const char *why);

@@ -10,16 +10,16 @@
 #include "base/os.h"
 #include "tree/tree.h"
 
-/* Deeper folders are moved up to the top, so that no tree can exhaust our descriptors. */
+/* Deeper directories are moved up to the top, so that no tree can exhaust our descriptors. */
 #define MAX_DEPTH 64
 
-static int remove_at(int top, int folder, const char *name, int depth);
+static int remove_at(int top, int directory, const char *name, int depth);
 
-/* Removes what the folder holds now, and gives how many entries that was. */
+/* Removes what the directory holds now, and gives how many entries that was. */
 static int
-empty_folder(int top, int folder, int depth)
+empty_directory(int top, int directory, int depth)
 {
-	int own = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), count = 0;
+	int own = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), count = 0;
 	DIR *listing = own < 0 ? NULL : fdopendir(own);
 
 	if (!listing) {
@@ -28,7 +28,8 @@ empty_folder(int top, int folder, int depth)
 	}
 	for (const struct dirent *entry; count >= 0 && (entry = readdir(listing));)
 		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			count = remove_at(top, folder, entry->d_name, depth) < 0 && errno != ENOENT
+			count =
+			    remove_at(top, directory, entry->d_name, depth) < 0 && errno != ENOENT
 			    ? -1
 			    : count + 1;
 
@@ -40,17 +41,17 @@ empty_folder(int top, int folder, int depth)
 }
 
 static int
-remove_at(int top, int folder, const char *name, int depth)
+remove_at(int top, int directory, const char *name, int depth)
 {
 	char token[TOKEN_SIZE], self[32];
 	int removed;
 
-	if (unlinkat(folder, name, 0) == 0)
+	if (unlinkat(directory, name, 0) == 0)
 		return 0;
 	if (errno != EISDIR)
 		return -1;
 
-	FD_AUTO int child = openat(folder, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	FD_AUTO int child = openat(directory, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	if (child < 0)
 		return -1;
@@ -59,18 +60,18 @@ remove_at(int top, int folder, const char *name, int depth)
 	chmod(self, 0700);
 	if (depth == MAX_DEPTH) {
 		random_token(token);
-		return renameat(folder, name, top, token);
+		return renameat(directory, name, top, token);
 	}
 	do
-		removed = empty_folder(depth ? top : child, child, depth + 1);
+		removed = empty_directory(depth ? top : child, child, depth + 1);
 	while (removed > 0 && depth == 0);
-	return removed < 0 ? -1 : unlinkat(folder, name, AT_REMOVEDIR);
+	return removed < 0 ? -1 : unlinkat(directory, name, AT_REMOVEDIR);
 }
 
 int
-tree_remove(int folder, const char *name)
+tree_remove(int directory, const char *name)
 {
-	return remove_at(-1, folder, name, 0);
+	return remove_at(-1, directory, name, 0);
 }
 
 char *

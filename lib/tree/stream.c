@@ -201,7 +201,7 @@ tree_decode(int fd, struct tree_sink *sink, struct error *err)
 				wish = sink->data(sink, body.data, body.len, err);
 		} else if (frame.kind == FRAME_ENTRY && sink && more && !in_file &&
 		    unpack_entry(&body, root, &entry)) {
-			more = !root || entry.type == TREE_FOLDER;
+			more = !root || entry.type == TREE_DIRECTORY;
 			root = false;
 			in_file = entry.type == TREE_FILE && sink->data;
 			wish = sink->entry(sink, &entry, err);

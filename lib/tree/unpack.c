@@ -1,5 +1,5 @@
 /*
- * On the host this code writes what a guest chose.  Each entry's folder is opened afresh with no
+ * On the host this code writes what a guest chose.  Each entry's directory is opened afresh with no
  * link followed, and a file or link is made under a new name and renamed, so nothing that is
  * already there is ever written through.
  */
@@ -17,16 +17,16 @@
 #include "base/os.h"
 #include "tree/tree.h"
 
-/* Beyond this, read-only folders stay writable for their owner. */
+/* Beyond this, read-only directories stay writable for their owner. */
 #define MODES_LIMIT (8 << 20)
 
 static int
-open_beneath(int folder, const char *path, int flags)
+open_beneath(int directory, const char *path, int flags)
 {
 	struct open_how how = { .flags = flags | O_DIRECTORY | O_CLOEXEC,
 		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS };
 
-	return (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+	return (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
 }
 
 static const char *
@@ -73,7 +73,7 @@ defer_mode(struct tree_unpacker *u, const char *path, int mode)
 		buf_format(&u->modes, "%c%04o%s", '\0', mode, path);
 }
 
-/* Opens the folder of the entry under way. */
+/* Opens the directory of the entry under way. */
 static int
 open_parent(struct tree_unpacker *u)
 {
@@ -81,7 +81,7 @@ open_parent(struct tree_unpacker *u)
 	struct stat info;
 
 	fd_close(&u->parent);
-	if ((u->parent = open_beneath(u->folder, parent, O_PATH)) < 0)
+	if ((u->parent = open_beneath(u->directory, parent, O_PATH)) < 0)
 		return -1;
 	if (!u->dropped && fstat(u->parent, &info) == 0 && !(info.st_mode & S_IWUSR) &&
 	    fchmodat(u->parent, ".", info.st_mode | S_IWUSR, 0) == 0)
@@ -120,7 +120,7 @@ hold_link(struct tree_unpacker *u, const struct tree_entry *entry, struct error 
 	int held = tree_links_add(&u->links, u->path.data, entry->path, entry->target, err);
 
 	if (held == 0)
-		drop_link(u, u->path.data, "a link that leaves the folder");
+		drop_link(u, u->path.data, "a link that leaves the directory");
 	return held < 0 ? -1 : 0;
 }
 
@@ -134,25 +134,25 @@ note_arrival(struct tree_unpacker *u, int fd)
 }
 
 static int
-make_folder(struct tree_unpacker *u, int mode)
+make_directory(struct tree_unpacker *u, int mode)
 {
 	bool made = mkdirat(u->parent, last_name(u), 0700) == 0;
 
 	if (!made && errno != EEXIST)
 		return -1;
 
-	FD_AUTO int folder = open_beneath(u->parent, last_name(u), made ? O_RDONLY : O_PATH);
+	FD_AUTO int directory = open_beneath(u->parent, last_name(u), made ? O_RDONLY : O_PATH);
 
-	if (folder < 0)
+	if (directory < 0)
 		return -1;
-	note_arrival(u, folder);
-	/* A folder that was there keeps its mode. */
+	note_arrival(u, directory);
+	/* A directory that was there keeps its mode. */
 	if (!made)
 		return 0;
 	mode &= ~u->umask;
 	if ((mode & 0700) != 0700)
 		defer_mode(u, u->path.data, mode);
-	return fchmod(folder, mode | 0700);
+	return fchmod(directory, mode | 0700);
 }
 
 static int
@@ -202,7 +202,7 @@ tree_check_room(const char *path, int64_t size, int64_t room, struct error *err)
 	    path, (long long)size, (long long)room);
 }
 
-/* A folder's files may replace others, so only the size of the whole disk can rule it out. */
+/* A directory's files may replace others, so only the size of the whole disk can rule it out. */
 static int
 check_room(const struct tree_unpacker *u, const struct tree_entry *entry, struct error *err)
 {
@@ -226,7 +226,7 @@ unpack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 	buf_resize(&u->path, 0);
 	buf_format(&u->path, "%s%s%s", name, *name && *entry->path ? "/" : "", entry->path);
 	if (open_parent(u) < 0) {
-		/* Its folder may have been sent as a link, which is not made yet. */
+		/* Its directory may have been sent as a link, which is not made yet. */
 		errno = u->dropped && errno == ENOENT ? ENOTDIR : errno;
 		return note_failure(u);
 	}
@@ -240,8 +240,8 @@ unpack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 	u->mtime_ns = entry->mtime_ns;
 	if (entry->type == TREE_FILE)
 		status = start_file(u, mode);
-	else if (entry->type == TREE_FOLDER)
-		status = make_folder(u, mode == TREE_ANY_MODE ? 0755 : mode);
+	else if (entry->type == TREE_DIRECTORY)
+		status = make_directory(u, mode == TREE_ANY_MODE ? 0755 : mode);
 	else if (entry->type == TREE_LINK && u->dropped)
 		return hold_link(u, entry, err);
 	else if (entry->type == TREE_LINK)
@@ -273,10 +273,10 @@ unpack_data(struct tree_sink *sink, const char *bytes, size_t len, struct error 
 }
 
 struct tree_unpacker
-tree_unpacker(int folder, const char *name)
+tree_unpacker(int directory, const char *name)
 {
 	struct tree_unpacker u = { .sink = { unpack_entry, unpack_data },
-		.folder = folder,
+		.directory = directory,
 		.name = name,
 		.parent = -1,
 		.file = -1 };
@@ -287,17 +287,17 @@ tree_unpacker(int folder, const char *name)
 	return u;
 }
 
-/* Last first, so that a folder is closed after those inside it. */
+/* Last first, so that a directory is closed after those inside it. */
 static void
-apply_folder_modes(struct tree_unpacker *u)
+apply_directory_modes(struct tree_unpacker *u)
 {
 	while (u->modes.len) {
 		char *item = (char *)memrchr(u->modes.data, '\0', u->modes.len) + 1;
-		FD_AUTO int folder = open_beneath(u->folder, item + 4, O_RDONLY);
+		FD_AUTO int directory = open_beneath(u->directory, item + 4, O_RDONLY);
 
 		item[4] = '\0';
-		if (folder >= 0)
-			fchmod(folder, strtol(item, NULL, 8));
+		if (directory >= 0)
+			fchmod(directory, strtol(item, NULL, 8));
 		buf_resize(&u->modes, item - 1 - u->modes.data);
 	}
 }
@@ -307,9 +307,9 @@ tree_unpack_end(struct tree_unpacker *u, int status, struct error *err)
 {
 	discard_temporary(u);
 	tree_links_finish(
-	    &u->links, &(struct tree_link_maker){ u->folder, u, make_judged_link, drop_link });
+	    &u->links, &(struct tree_link_maker){ u->directory, u, make_judged_link, drop_link });
 	fd_close(&u->parent);
-	apply_folder_modes(u);
+	apply_directory_modes(u);
 	buf_release(&u->modes);
 	buf_release(&u->path);
 	if (status < 0 || !*u->failure.code)

@@ -19,7 +19,7 @@ struct walk {
 	char target[PATH_MAX]; /* of the link at hand */
 };
 
-static int visit(struct walk *walk, int folder, const char *name, int depth);
+static int visit(struct walk *walk, int directory, const char *name, int depth);
 
 static int
 note_unreadable(struct walk *walk)
@@ -59,16 +59,16 @@ is_child(const struct dirent *entry)
 }
 
 static int
-visit_children(struct walk *walk, int folder, int depth)
+visit_children(struct walk *walk, int directory, int depth)
 {
 	AUTO_FREE struct dirent **children = NULL;
-	int count = scandirat(folder, ".", &children, is_child, alphasort), status = 0;
+	int count = scandirat(directory, ".", &children, is_child, alphasort), status = 0;
 	size_t len = walk->path.len;
 
 	for (int i = 0; i < count; i++) {
 		buf_format(&walk->path, "%s%s", len ? "/" : "", children[i]->d_name);
 		if (status == 0)
-			status = visit(walk, folder, children[i]->d_name, depth);
+			status = visit(walk, directory, children[i]->d_name, depth);
 		buf_resize(&walk->path, len);
 		free(children[i]);
 	}
@@ -86,7 +86,7 @@ static struct tree_entry
 describe(const char *path, const struct statx *info)
 {
 	enum tree_type type = S_ISREG(info->stx_mode) ? TREE_FILE
-	    : S_ISDIR(info->stx_mode)                 ? TREE_FOLDER
+	    : S_ISDIR(info->stx_mode)                 ? TREE_DIRECTORY
 	    : S_ISLNK(info->stx_mode)                 ? TREE_LINK
 	                                              : TREE_SPECIAL;
 
@@ -96,7 +96,7 @@ describe(const char *path, const struct statx *info)
 }
 
 static int
-visit(struct walk *walk, int folder, const char *name, int depth)
+visit(struct walk *walk, int directory, const char *name, int depth)
 {
 	bool root = walk->path.len == 0, follow = root && depth != TREE_AS_IT_IS;
 	FD_AUTO int fd = -1;
@@ -104,7 +104,7 @@ visit(struct walk *walk, int folder, const char *name, int depth)
 
 	errno = ENAMETOOLONG;
 	if (walk->path.len >= PATH_MAX ||
-	    statx(folder, name, follow ? 0 : AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &info) < 0)
+	    statx(directory, name, follow ? 0 : AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &info) < 0)
 		return note_unreadable(walk);
 	if (!root && depth == TREE_AS_IT_IS && (info.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 		return 0;
@@ -112,7 +112,7 @@ visit(struct walk *walk, int folder, const char *name, int depth)
 	struct tree_entry entry = describe(buf_string(&walk->path), &info);
 
 	if (entry.type == TREE_LINK) {
-		ssize_t len = readlinkat(folder, name, walk->target, sizeof walk->target - 1);
+		ssize_t len = readlinkat(directory, name, walk->target, sizeof walk->target - 1);
 
 		if (len < 0)
 			return note_unreadable(walk);
@@ -120,10 +120,10 @@ visit(struct walk *walk, int folder, const char *name, int depth)
 		entry.target = walk->target;
 	}
 	if (entry.type == TREE_FILE ? walk->sink->data != NULL
-	                            : entry.type == TREE_FOLDER && depth) {
+	                            : entry.type == TREE_DIRECTORY && depth) {
 		/* Non-blocking, in case it has just been swapped for a FIFO. */
 		fd = openat(
-		    folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
+		    directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
 		if (fd < 0)
 			return note_unreadable(walk);
 	}

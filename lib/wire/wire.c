@@ -156,13 +156,13 @@ fields_next(const struct buf *fields, const char *key, const char *previous)
 	return NULL;
 }
 
-struct words
+struct strvec
 fields_all(const struct buf *fields, const char *key)
 {
-	struct words all = { 0 };
+	struct strvec all = { 0 };
 
 	FIELDS_EACH (value, fields, key)
-		words_add(&all, value);
+		strvec_add(&all, value);
 	return all;
 }
 

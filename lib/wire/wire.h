@@ -36,7 +36,7 @@ enum wire_kind {
 	WIRE_CREATE,
 	WIRE_SANDBOXES,
 	WIRE_PRUNE,
-	WIRE_LET_GO,
+	WIRE_DETACH,
 };
 
 enum wire_ending { ENDED_ITSELF, ENDED_BY_TIMEOUT, ENDED_OUT_OF_MEMORY };
@@ -90,7 +90,7 @@ const char *fields_next(const struct buf *fields, const char *key, const char *p
 #define FIELDS_EACH(value, fields, key)                                                            \
 	for (const char *value = NULL; ((value) = fields_next(fields, key, value));)
 /* For the caller to release. */
-struct words fields_all(const struct buf *fields, const char *key);
+struct strvec fields_all(const struct buf *fields, const char *key);
 long long fields_number(const struct buf *fields, const char *key);
 int fields_to_memfd(const struct buf *fields);
 int fields_from_memfd(int fd, struct buf *fields);

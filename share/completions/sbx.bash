@@ -17,7 +17,7 @@ _sbx() {
 	mapfile -t answer < <(bash "${tool%/*/*}/share/sbx/completions/suggest.sh" "$tool" "${words[@]:1}" 2>/dev/null)
 	case ${answer[0]-} in
 	files) compopt -o default ;;
-	folders) compopt -o dirnames ;;
+	directories) compopt -o dirnames ;;
 	commands) compopt -o filenames && mapfile -t COMPREPLY < <(compgen -c -- "$2") ;;
 	esac
 	# Readline replaces only $2, the value's last piece.

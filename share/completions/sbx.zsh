@@ -9,7 +9,7 @@ answer=(${(f)"$(bash ${tool:h:h}/share/sbx/completions/suggest.sh $tool "${(@Q)w
 compset -P 1 '--*='
 case $answer[1] in
 files) _files ;;
-folders) _files -/ ;;
+directories) _files -/ ;;
 commands) _command_names -e ;;
 words)
 	described=(${${${answer[2,-1]//:/\\:}%$'\t'}/$'\t'/:})

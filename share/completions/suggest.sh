@@ -2,7 +2,7 @@
 # usage: suggest.sh PATH-OF-TOOL WORD...
 # Says what the last word may become, going by the tool's --help.  Serves both bash and zsh.
 #
-# The first line is `files`, `folders`, `commands` or `words`.  Each further line is a word, perhaps with
+# The first line is `files`, `directories`, `commands` or `words`.  Each further line is a word, perhaps with
 # a tab and a description.  Of --name=value, only the value is spoken of.
 set -u
 
@@ -74,7 +74,7 @@ backends() {
 suggest_value() {
 	local choices='([a-z]+, )+[a-z]+ or [a-z]+'
 	case $1,${value_of[$1]-} in
-	*,DIR) echo folders ;;
+	*,DIR) echo directories ;;
 	*,*FILE* | *,*PATH* | *,IMAGE | *,MODEL) echo files ;;
 	*,ID) echo words && sandboxes ;;
 	-b,* | --backend,*) echo words && backends ;;

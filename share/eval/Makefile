@@ -1,4 +1,4 @@
-# A whole evaluation, in the current folder.  Each file appears only when it is complete, so this can
+# A whole evaluation, in the current directory.  Each file appears only when it is complete, so this can
 # be interrupted, run again, and run under `make -j`.
 #
 #     make -f .../Makefile PROBLEMS=HumanEval.jsonl.gz MODELS='a b'           # ask these models

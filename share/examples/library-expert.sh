@@ -1,6 +1,6 @@
 #!/bin/sh
 # An expert on a library: answers from its documentation, and proves the answer by running it.
-# The set-up downloads some gigabytes, once.  The program itself can reach only Hugging Face.
+# The setup downloads some gigabytes, once.  The program itself can reach only Hugging Face.
 # Further options go to sbx-loop; try --debug.
 exec sbx-loop --docs "${DOCS:-https://huggingface.co/docs/transformers/index}" \
 	--setup 'pip install torch transformers' --setup-net \

@@ -12,7 +12,7 @@ id=$1 verb=$2 job=/tmp/.sbx-jobs/$1 uploads=/tmp/.sbx-${1%-*}
 started=/dev/shm/.sbx-jobs # a second witness, for a command that empties /tmp
 shift 2
 
-# A folder can be made only once, so a start that comes after its `find` does nothing.
+# A directory can be made only once, so a start that comes after its `find` does nothing.
 claim() {
 	[ -d "${job%/*}" ] || mkdir -p "${job%/*}"
 	mkdir "$job" 2>/dev/null

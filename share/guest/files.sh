@@ -8,12 +8,12 @@ umask 022
 draft=''
 verb=$1 path=$2 detail=${3-} job=/tmp/.sbx-jobs/$SBX_JOB
 
-is_folder() {
+is_directory() {
 	[ -d "$path" ] && [ ! -L "$path" ]
 }
 
-refuse_folder() {
-	! is_folder || { echo 'Is a directory' >&2 && exit 1; }
+refuse_directory() {
+	! is_directory || { echo 'Is a directory' >&2 && exit 1; }
 }
 
 entries() {
@@ -21,13 +21,13 @@ entries() {
 	find -H "$path" -maxdepth "$1" -printf '%y %m %s %Ts %P\0%l\0'
 }
 
-# Sets above to the nearest folder that is there, from this one up.  The root is empty.
+# Sets above to the nearest directory that is there, from this one up.  The root is empty.
 find_above() {
 	above=$1
 	until [ -e "$above/" ]; do above=${above%/*}; done
 }
 
-# unlock FOLDER [FIND-OPTION...]: lets us write in our own read-only folders there, until we end.
+# unlock DIRECTORY [FIND-OPTION...]: lets us write in our own read-only directories there, until we end.
 unlock() {
 	trap lock_again EXIT
 	find -H "$@" -xdev -type d -uid "$(id -u)" ! -perm -200 -exec chmod u+w {} \; -print0 \
@@ -39,7 +39,7 @@ lock_again() {
 	xargs -0r chmod u-w <"$job/unlocked" 2>/dev/null || true
 }
 
-make_folder() {
+make_directory() {
 	find_above "$1"
 	[ -w "$above/" ] || unlock "$above/" -maxdepth 0
 	mkdir -p "$1/"
@@ -47,8 +47,8 @@ make_folder() {
 
 case $verb in
 put-file)
-	refuse_folder
-	make_folder "${path%/*}"
+	refuse_directory
+	make_directory "${path%/*}"
 	if [ ! "$detail" ]; then
 		detail=644
 		[ ! -f "$path" ] || [ -L "$path" ] || detail=$(($(stat -c %a "$path") % 1000))
@@ -59,12 +59,12 @@ put-file)
 	chmod "$detail" "$draft"
 	mv -fT "$draft" "$path"
 	;;
-put-folder)
+put-directory)
 	if [ -d "$path" ]; then
 		detail=''
 		[ "$(id -u)" = 0 ] || unlock "$path"
 	fi
-	make_folder "$path"
+	make_directory "$path"
 	tar -x -p -m --no-same-owner --no-overwrite-dir --delay-directory-restore -f - -C "$path"
 	[ ! "$detail" ] || chmod "$detail" "$path"
 	;;
@@ -83,7 +83,7 @@ get)
 	;;
 remove)
 	stat -- "$path" >/dev/null
-	[ "$detail" = 1 ] || refuse_folder
-	rm -rf "$path" 2>/dev/null || { ! is_folder || chmod -R u+rwx "$path" || true; rm -rf "$path"; }
+	[ "$detail" = 1 ] || refuse_directory
+	rm -rf "$path" 2>/dev/null || { ! is_directory || chmod -R u+rwx "$path" || true; rm -rf "$path"; }
 	;;
 esac

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Runs inside the sandbox, so that no attempt passes on what an earlier one left.  Only caches stay.
 #
-# Prints "START DIGEST".  START holds the time, the free space and the top folders' modes.  Given
+# Prints "START DIGEST".  START holds the time, the free space and the top directories' modes.  Given
 # START again, it first ends every process and removes all that has changed since.  Another digest,
 # or none, then means that the start cannot be restored.
 #
@@ -19,7 +19,7 @@ for top in "$PWD" /home/user /tmp /var/tmp /dev/shm /dev/mqueue; do
 	[ ! -d "$top" ] || [ "$top" = "$HOME" ] || tops="$tops $top"
 done
 
-# on_tops COMMAND...: runs it with the top folders as its last arguments.
+# on_tops COMMAND...: runs it with the top directories as its last arguments.
 on_tops() {
 	# shellcheck disable=SC2086 # a list of plain paths
 	"$@" "$HOME" $tops
@@ -49,8 +49,8 @@ end_processes() {
 	done
 }
 
-# A folder that cannot be read must be opened at once, for the walk to enter it.
-open_folders() {
+# A directory that cannot be read must be opened at once, for the walk to enter it.
+open_directories() {
 	walk -type d -newerct "@$time" ! -perm -700 \
 		\( -perm -500 -exec chmod u+w {} + -o -exec chmod u+rwx {} \; \)
 }
@@ -73,15 +73,15 @@ restore_tops() {
 	done
 }
 
-# A cache may gain files, but what a set-up put there counts.  Empty files are locks.
+# A cache may gain files, but what a setup put there counts.  Empty files are locks.
 list_files() {
 	walk ! -type d ! -path "$jobs/*-*" ! -path "$started" \
 		! \( \( -path "$HOME/.cache/*" -o -path "$HOME/.npm/*" \) \( -newerct "@$time" -o -empty \) \) \
 		-printf '%p %i %C@\0' || give_up
 }
 
-# A folder's times change with its contents, so they are left out.
-list_folders() {
+# A directory's times change with its contents, so they are left out.
+list_directories() {
 	{ walk_outside_caches -type d ! -path "$jobs/*-*" -print0 || give_up; } | sort -z |
 		tar -cPf - --no-recursion --null -T - --xattrs --numeric-owner --mtime=@0 \
 			--pax-option=exthdr.name=x,exthdr.mtime=0,delete=atime,delete=ctime || give_up
@@ -117,7 +117,7 @@ if [ $# -gt 0 ]; then
 		$1
 	END
 	[ "$modes" ] || exit
-	{ end_processes; open_folders; remove_changes; restore_tops; } 2>/dev/null
+	{ end_processes; open_directories; remove_changes; restore_tops; } 2>/dev/null
 	# The caches must leave room for the next attempt.
 	stat -f -c '%a %d' "$HOME" | { read -r a d && [ $((a >= blocks / 2 && d >= inodes / 2)) = 1 ]; } || exit
 	start=$1
@@ -126,7 +126,7 @@ else
 fi
 digest=$({
 	list_files | sort -z || give_up
-	list_folders
+	list_directories
 	list_system_v_objects
 	list_connections
 	[ $# = 0 ] || find_system_change

@@ -4,7 +4,7 @@
 # the client follows it), unwrap, stored_env, workdir, cwd and habits(), and as "$@" the arguments
 # for env.
 #
-# It works in the job's folder, where stream N becomes the pieces N.aaaaaa, N.aaaaab, ... and where
+# It works in the job's directory, where stream N becomes the pieces N.aaaaaa, N.aaaaab, ... and where
 # its last act is to make ended.STATE.CODE.  Pipes carry the streams, or `>/dev/stderr` would
 # truncate them.
 job=$PWD

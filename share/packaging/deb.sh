@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# usage: deb.sh FOLDER VERSION
-# Makes a Debian package, beside FOLDER, of the tree that is installed in FOLDER/debian/sbx.
+# usage: deb.sh DIRECTORY VERSION
+# Makes a Debian package, beside DIRECTORY, of the tree that is installed in DIRECTORY/debian/sbx.
 set -eu -o pipefail
 umask 022
 
@@ -57,7 +57,7 @@ write_control_files() {
 
 describe
 mkdir $tree/DEBIAN # dpkg-shlibdeps finds the tree's root by it
-chmod -R g-s $tree # a shared folder hands this bit down, and dpkg-deb refuses it
+chmod -R g-s $tree # a shared directory hands this bit down, and dpkg-deb refuses it
 follow_debian_layout
 prepare_programs
 write_control_files

@@ -16,14 +16,14 @@ $(BASH_COMPLETIONS) $(ZSH_COMPLETION): cmd
 	@mkdir -p $(@D)
 	@sed 's/@COMMANDS@/$(COMMANDS)/' $(filter-out cmd,$^) >$@
 
-# $(call files_in,FOLDER...): a command that lists their files, without what editors and Python leave.
+# $(call files_in,DIRECTORY...): a command that lists their files, without what editors and Python leave.
 LITTER = .* *~ *.orig *.rej *.pyc *.egg-info __pycache__ build
 files_in = find -L $(1) -mindepth 1 \( $(LITTER:%=-name '%' -o) -false \) -prune -o -type f -print
 
 BUILT = $(COMMANDS:%=bin/%) $(HELPERS:%=libexec/sbx/%) \
 	$(patsubst $(BUILD)/%,%,$(PAGES) $(BASH_COMPLETIONS) $(ZSH_COMPLETION))
 
-# Through the environment, so that the folder's name may hold spaces and quotes.
+# Through the environment, so that the directory's name may hold spaces and quotes.
 install uninstall: export INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 install: all
 	@{ printf '%s\n' $(BUILT) && cd $(BUILD) && $(call files_in,share/sbx); } | \

@@ -5,12 +5,12 @@ set -eu
 umask 022
 
 root=$1
-# The files and the folders that we made, as paths within ROOT.  A folder ends in a slash.
+# The files and the directories that we made, as paths within ROOT.  A directory ends in a slash.
 manifest=share/sbx/installed
 # A shell that is not bash leaves the tilde in PREFIX=~/.local.
 case $root in \~/*) root=$HOME/${root#??} ;; esac
 
-# Backwards, so that a folder comes after what it holds.
+# Backwards, so that a directory comes after what it holds.
 remove() {
 	LC_ALL=C sort -ru "$root/$manifest" | while IFS= read -r path; do
 		case $path in
@@ -20,8 +20,8 @@ remove() {
 	done
 }
 
-# with_new_folders: copies the paths on stdin, and adds the folders that they need and ROOT lacks.
-with_new_folders() {
+# with_new_directories: copies the paths on stdin, and adds the directories that they need and ROOT lacks.
+with_new_directories() {
 	while IFS= read -r path; do
 		printf '%s\n' "$path"
 		while [ "$path" != "${path%/*}" ] && path=${path%/*} && [ ! -d "$root/$path" ]; do
@@ -33,7 +33,7 @@ with_new_folders() {
 # The manifest goes first, so that an install that fails halfway can be removed too.
 copy_from() {
 	files=$(cat)
-	paths=$(printf '%s\n' "$files" "$manifest" | with_new_folders | LC_ALL=C sort -u)
+	paths=$(printf '%s\n' "$files" "$manifest" | with_new_directories | LC_ALL=C sort -u)
 	mkdir -p -- "$root/${manifest%/*}"
 	printf '%s\n' "$paths" >"$root/$manifest"
 	printf '%s\n' "$files" | while IFS= read -r path; do

@@ -18,7 +18,7 @@ die() {
 	exit "$FAILED"
 }
 
-cache_folder() {
+cache_directory() {
 	echo "${SBX_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME-}/.cache}/sbx}/$1"
 }
 

@@ -17,8 +17,8 @@ def bench_exec():
 
 
 def make_runc_bundle():
-    for folder in "usr", "proc", "dev", "sys":
-        Path("bundle/rootfs", folder).mkdir(parents=True)
+    for directory in "usr", "proc", "dev", "sys":
+        Path("bundle/rootfs", directory).mkdir(parents=True)
     for link in "bin", "lib", "lib64":
         Path("bundle/rootfs", link).symlink_to(f"usr/{link}")
     sh("runc spec --bundle bundle" + (" --rootless" if os.geteuid() else ""))
@@ -42,7 +42,7 @@ def bench_setup():
     sh(f"sbx-create -s made {setup} 2>/dev/null")
     creates = f"sbx-create -s made {setup}", "sbx-create -s made"
     times = medians(*creates, options=["--prepare", "sbx-delete -s made"])
-    ratio("create from a 1 GiB set-up / plain create", *times, 2.0)
+    ratio("create from a 1 GiB setup / plain create", *times, 2.0)
 
 
 def used_megabytes():

@@ -31,7 +31,7 @@ setup() { enter_backend && create -s box >/dev/null; }
 	fails invalid_record "must be octal" put '{"path": "a", "text": "", "mode": "rwx"}'
 }
 
-@test "a folder goes in and out with its name, modes and links" {
+@test "a directory goes in and out with its name, modes and links" {
 	mkdir -p src/{sub,empty,locked}
 	echo 'echo ran' >src/run && chmod 750 src/run
 	echo secret >src/locked/file && chmod 555 src/locked
@@ -55,7 +55,7 @@ setup() { enter_backend && create -s box >/dev/null; }
 	diff -r odd out/odd
 }
 
-@test "--to names the folder on either side, and . is a folder's contents" {
+@test "--to names the directory on either side, and . is a directory's contents" {
 	echo 1 >a
 	sbx-put -s box --to deep/er . >/dev/null
 	expect 0 sbx-get -s box --to new/place deep/er/a
@@ -63,7 +63,7 @@ setup() { enter_backend && create -s box >/dev/null; }
 	cmp a new/place/a
 }
 
-@test "a folder's .env files stay at home, and are mentioned" {
+@test "a directory's .env files stay at home, and are mentioned" {
 	mkdir -p app/sub && touch app/{main.py,.env,sub/.env.local}
 	expect 0 sbx-put -s box app
 	holds '.written[0].skipped == [".env", "sub/.env.local"]'
@@ -111,7 +111,7 @@ setup() { enter_backend && create -s box >/dev/null; }
 	holds '.fetched[0].dropped | map(.path) | sort == ["a", "b", "c", "d", "e", "shut"]'
 }
 
-@test "the umask holds for the files and folders that are fetched" {
+@test "the umask holds for the files and directories that are fetched" {
 	guest 'mkdir -p d/ro; touch d/f d/ro/f; chmod 777 d d/f; chmod 555 d/ro'
 	(umask 077 && sbx-get -s box --to a/b d d/f)
 	[[ $(stat -c %a a a/b a/b/{f,d,d/f,d/ro,d/ro/f} | xargs) == '700 700 700 700 700 500 600' ]]
@@ -165,7 +165,7 @@ has_partial_file() {
 	[[ $(guest 'cat a b; stat -c " %F %a" a b; ls /tmp/elsewhere 2>/dev/null') == $'newnew regular file 644\n regular file 555' ]]
 }
 
-@test "read-only folders take a second put and a record's files, and stay read-only" {
+@test "read-only directories take a second put and a record's files, and stay read-only" {
 	mkdir -p app/ro/deep && echo old | tee app/target app/ro/{f,deep/f}
 	ln -s ../target app/ro/link && ln -s gone app/ro/dangling
 	chmod 444 app/ro/f && chmod 555 app/ro/deep app/ro app
@@ -205,7 +205,7 @@ for n in range(1000): os.symlink("\1" * 4000, str(n))'
 	fails too_large "20 MiB" sbx-ls -s box
 }
 
-@test "sbx-rm needs -r for a folder, follows no link, and copes with any depth or mode" {
+@test "sbx-rm needs -r for a directory, follows no link, and copes with any depth or mode" {
 	guest 'mkdir keep; touch keep/file; mkdir d; ln -s ../keep d/link; cd d
 		python3 -c "import os
 for _ in range(3000): os.mkdir(\"x\"); os.chdir(\"x\")"; chmod 0 x'

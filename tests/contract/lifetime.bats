@@ -86,7 +86,7 @@ left() { jq -e "$1" >/dev/null <<<"$(jq '.sandbox.expires_at | fromdate - now' <
 	timeout 60 sh -c 'sbx-create --ttl 5m 9>&1 | cat' >"$scratch/made"
 }
 
-@test "a set-up runs once, and later sandboxes start from its files" {
+@test "a setup runs once, and later sandboxes start from its files" {
 	line='head -c 9 /dev/urandom | base64 >made; echo noise'
 	expect 0 sbx-exec --new --raw --setup "$line" -c 'cat made; rm made'
 	[[ $output && $stderr == *noise* ]]

@@ -91,7 +91,7 @@ server = socket.create_server(("127.0.0.1", 0)); print(server.getsockname()[1], 
 	fails no_pages "no page" timeout 15 doc-crawl --timeout 0.3 "http://127.0.0.1:$(<port)/"
 }
 
-@test "a folder gives its documents, but no hidden file or link" {
+@test "a directory gives its documents, but no hidden file or link" {
 	mkdir -p d/{sub,.git}
 	printf '\xef\xbb\xbf# Guide\r\n\r\nText\r\n' >d/a.md && printf 'Intro\n=====\n' >d/sub/b.rst && echo c >d/c.txt
 	echo no | tee d/.git/x.md d/code.py secret.txt && ln -s ../secret.txt d/link.txt

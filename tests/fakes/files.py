@@ -1,6 +1,6 @@
-"""Serves a folder on loopback, and prints its port.
+"""Serves a directory on loopback, and prints its port.
 
-usage: files.py FOLDER [LOG]
+usage: files.py DIRECTORY [LOG]
 
 Each request's line and headers are appended to LOG.
 """

@@ -21,12 +21,12 @@ def file(path):
     return entry(0, path) + frame(2, b"guest") + frame(2)
 
 
-FOLDER, END = entry(1, b""), frame(3)
+DIRECTORY, END = entry(1, b""), frame(3)
 TRICKS = {
-    "climb": [FOLDER + file(b"../../canary") + END],
-    "absolute": [FOLDER + file(b"/canary") + END],
+    "climb": [DIRECTORY + file(b"../../canary") + END],
+    "absolute": [DIRECTORY + file(b"/canary") + END],
     "huge": [struct.pack("II", 2, 2**31)],
-    "through-link": [FOLDER + entry(1, b"d") + entry(2, b"link", b"d") + file(b"link/x") + END],
+    "through-link": [DIRECTORY + entry(1, b"d") + entry(2, b"link", b"d") + file(b"link/x") + END],
     "lie": [frame(3, b"auth_failed \x1b[2Jtype your key")],
     "drip": [entry(0, b""), *[frame(2, b"x")] * 200],
 }

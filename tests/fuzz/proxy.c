@@ -18,7 +18,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		    request.target.port < 65536);
 		REQUIRE(request.tunnel || (header && !strcasestr(header + 1, "\nHost:")));
 		REQUIRE(request.tunnel || strstr(head, "\r\n\r\n") == head + request.head.len - 4);
-		REQUIRE(!proxy_match(&(struct words){ &rule, 1 }, &request.target) ||
+		REQUIRE(!proxy_match(&(struct strvec){ &rule, 1 }, &request.target) ||
 		    strcmp(host + strlen(host) - 6, ".a.org") == 0);
 	}
 	buf_release(&request.head);

@@ -1,6 +1,6 @@
-"""Writes a few well-formed inputs for each fuzz target into FOLDER/TARGET.
+"""Writes a few well-formed inputs for each fuzz target into DIRECTORY/TARGET.
 
-usage: seeds.py FOLDER
+usage: seeds.py DIRECTORY
 """
 
 import struct
@@ -16,7 +16,7 @@ def entry(kind, path, target=b""):
     return frame(1, struct.pack("iiqqq", kind, 0o755, 0, 0, 0) + path + b"\0" + target + b"\0")
 
 
-FOLDER = entry(1, b"") + entry(1, b"d") + entry(2, b"d/l", b"../d/./x") + entry(2, b"d/up", b"..")
+DIRECTORY = entry(1, b"") + entry(1, b"d") + entry(2, b"d/l", b"../d/./x") + entry(2, b"d/up", b"..")
 SEEDS = {
     "proxy": [
         b"CONNECT b.a.org:443 HTTP/1.1\r\n\r\n",
@@ -24,7 +24,7 @@ SEEDS = {
     ],
     "wire": [struct.pack("IIqq", 1, 11, 0, 0) + b"io_error words", b"arg=a\0env=A=1\0procs=5\0"],
     "tree": [
-        FOLDER + entry(0, b"d/x") + frame(2, b"data") + frame(2) + entry(3, b"d/up/s") + frame(3),
+        DIRECTORY + entry(0, b"d/x") + frame(2, b"data") + frame(2) + entry(3, b"d/up/s") + frame(3),
         entry(2, b"", b"a/../..") + frame(3, b"file_not_found words"),
     ],
     "guest": [
@@ -51,7 +51,7 @@ SEEDS = {
 }
 
 for target, seeds in SEEDS.items():
-    folder = Path(sys.argv[1], target)
-    folder.mkdir(parents=True, exist_ok=True)
+    directory = Path(sys.argv[1], target)
+    directory.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds):
-        (folder / f"seed-{number}").write_bytes(seed)
+        (directory / f"seed-{number}").write_bytes(seed)

@@ -1,5 +1,5 @@
 /* The init's file stream, unpacked as sbx-get --to does: nothing may land or point outside the
- * folder. */
+ * directory. */
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -44,8 +44,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	AUTO_FREE char *to = xformat("%s/to", home);
 	FD_AUTO int stream = readable(data, size),
-	            folder = mkdir(to, 0700) < 0 ? -1 : open(to, O_PATH);
-	struct tree_unpacker unpacker = tree_unpacker(folder, name = size % 2 ? "." : "name");
+	            directory = mkdir(to, 0700) < 0 ? -1 : open(to, O_PATH);
+	struct tree_unpacker unpacker = tree_unpacker(directory, name = size % 2 ? "." : "name");
 
 	unpacker.dropped = ignore;
 	unpacker.size_limit = 1 << 20;

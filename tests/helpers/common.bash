@@ -5,7 +5,7 @@ TESTS=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 BUILD=${SBX_TEST_BUILD:-$TESTS/../build}
 PATH=$BUILD/bin:/usr/bin:$PATH
 
-# Every test starts in an empty folder of its own.
+# Every test starts in an empty directory of its own.
 enter_scratch() {
 	local name
 	for name in ${!OPENAI_@} ${!ANTHROPIC_@} ${!GEMINI_@} ${!GOOGLE_@} ${!OPENROUTER_@} ${!GROQ_@} ${!DEEPSEEK_@} \
@@ -213,7 +213,7 @@ connect() {
 	echo "python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1].replace(\"@\", chr(0)))' $1"
 }
 
-# make_wheel [NAME]: writes a wheel of that module, or of `canary`, into the current folder.
+# make_wheel [NAME]: writes a wheel of that module, or of `canary`, into the current directory.
 make_wheel() {
 	local name=${1:-canary}
 	mkdir "$name-1.dist-info"

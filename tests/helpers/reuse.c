@@ -1,5 +1,5 @@
-/* Says whether a cgroup would be used again, from a folder of plain files in its place.
- * usage: reuse FOLDER LIMIT */
+/* Says whether a cgroup would be used again, from a directory of plain files in its place.
+ * usage: reuse DIRECTORY LIMIT */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@ main(int argc, char **argv)
 	struct cgroup cgroup = NO_CGROUP;
 	struct error err = { 0 };
 
-	if (argc != 3 || (cgroup.folder = open(argv[1], O_RDONLY | O_DIRECTORY)) < 0)
+	if (argc != 3 || (cgroup.directory = open(argv[1], O_RDONLY | O_DIRECTORY)) < 0)
 		return 2;
 	cgroup.limit = strtoll(argv[2], NULL, 10);
 	/* No new one can be made beneath this parent, so success means the old one. */

@@ -31,7 +31,7 @@ match(const char *rule, const char *text)
 
 	if (!proxy_parse_target(text, strlen(text), &target))
 		return "malformed";
-	return names[proxy_match(&(struct words){ &rule, 1 }, &target)];
+	return names[proxy_match(&(struct strvec){ &rule, 1 }, &target)];
 }
 
 int

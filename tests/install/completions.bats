@@ -54,7 +54,7 @@ CASES=(
 	'sbx-loop --from b|sbx-loop --from box'
 	'sbx-put -s box fi|sbx-put -s box file one'
 	'sbx-loop --tests=fi|sbx-loop --tests=file one'
-	'sbx-get --to f|sbx-get --to folder'
+	'sbx-get --to f|sbx-get --to directory'
 	'sbx-exec --ttl fi|sbx-exec --ttl fi'
 	'llm-local -- sbx-loo|llm-local -- sbx-loop'
 	'sbx-exec ls --max-o|sbx-exec ls --max-o'
@@ -63,7 +63,7 @@ CASES=(
 # completes_on_terminal SHELL SETUP: types each case, a tab, and in front of it a command that notes the line.
 completes_on_terminal() {
 	new_box
-	mkdir folder && touch 'file one'
+	mkdir directory && touch 'file one'
 	{
 		printf '%s\n' "$2" 'note() { echo "${*%/}" >>../lines; }'
 		printf '%s\t\001note \n' "${CASES[@]%|*}"
@@ -79,7 +79,7 @@ completes_on_terminal() {
 
 @test "the same with bash-completion, which loads ours when it is first needed" {
 	[[ -e /usr/share/bash-completion/bash_completion ]] || lacking bash-completion
-	# It cannot search a folder with a space in its name.
+	# It cannot search a directory with a space in its name.
 	ln -s "$root/share" ../share
 	completes_on_terminal 'bash --norc' "XDG_DATA_DIRS=$scratch/share; . /usr/share/bash-completion/bash_completion"
 }

@@ -12,7 +12,7 @@ commit_copy() {
 
 setup() { enter_scratch && needs git && commit_copy one; }
 
-@test "the archive holds what git does, in one folder, and no litter" {
+@test "the archive holds what git does, in one directory, and no litter" {
 	mkdir one/tests/__pycache__
 	touch one/{.env,share/.env,lib/os.c~,tests/__pycache__/x.pyc}
 	archive=one/$(dist_in one)

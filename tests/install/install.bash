@@ -28,7 +28,7 @@ our_make() {
 	MAKEFLAGS='' make -s -C "$SOURCE" BUILD="$(realpath --relative-base="$SOURCE" "$BUILD")" "$@"
 }
 
-# copy_source FOLDER: the checkout as it stands, committed or not.
+# copy_source DIRECTORY: the checkout as it stands, committed or not.
 copy_source() {
 	mkdir "$1"
 	tar -c -C "$SOURCE" --exclude=./build --exclude=./.git --exclude=./.env . | tar -x -C "$1" --no-same-owner

@@ -28,9 +28,9 @@ private_system() {
 	mkdir "$scratch/changes"
 	in_background unshare --mount sh -ec '
 		mount -t tmpfs tmpfs "$0"
-		for folder in /etc /usr /var/cache /var/lib /var/log; do
-			mkdir -p "$0$folder/upper" "$0$folder/work"
-			mount -t overlay overlay -o "lowerdir=$folder,upperdir=$0$folder/upper,workdir=$0$folder/work" "$folder"
+		for directory in /etc /usr /var/cache /var/lib /var/log; do
+			mkdir -p "$0$directory/upper" "$0$directory/work"
+			mount -t overlay overlay -o "lowerdir=$directory,upperdir=$0$directory/upper,workdir=$0$directory/work" "$directory"
 		done
 		mount -t tmpfs tmpfs /run
 		[ ! -d /sys/kernel/security ] || mount -t tmpfs tmpfs /sys/kernel/security

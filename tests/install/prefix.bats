@@ -14,7 +14,7 @@ listing() { find "$1" -printf '%P %y %m\n' | sort; }
 	[[ ! $(ls -A "$root") ]]
 }
 
-@test "the default prefix is /usr/local, and a tilde is the home folder" {
+@test "the default prefix is /usr/local, and a tilde is the home directory" {
 	our_make install DESTDIR="$PWD"
 	usr/local/bin/sbx-loop --version
 	# shellcheck disable=SC2088 # as sh passes it on
@@ -22,7 +22,7 @@ listing() { find "$1" -printf '%P %y %m\n' | sort; }
 	"$HOME/.local/bin/sbx-loop" --version
 }
 
-@test "uninstall leaves the files, the empty folders and the modes that were there" {
+@test "uninstall leaves the files, the empty directories and the modes that were there" {
 	mkdir -p prefix/{bin,share/man/man1,share/zsh}
 	chmod 2775 prefix/bin
 	touch prefix/bin/sbx-theirs

@@ -55,7 +55,7 @@ make_checkout() {
 	[[ $(prompt 1) != *answers* ]]
 }
 
-@test "a set-up's credentials are not sent to the model" {
+@test "a setup's credentials are not sent to the model" {
 	export MY_TOKEN=from-the-environment
 	for line in 'pip install -i https://me:hu@nter2@index.example/simple keyring' 'HF_TOKEN=hunter2 pip install keyring' \
 		'pip install -i https://me:hun/ter2@index.example keyring' 'get --password hunter2; pip install keyring' 'get --api-key="hun ter2" keyring' \

@@ -104,7 +104,7 @@ calls() {
 	refute sbx-exec --new -c "curl -s http://127.0.0.1:$port/ || ls /tmp/mine || ls /dev/shm/mine || ls mine"
 }
 
-@test "a folder of the host that slips in as a descriptor stays closed" {
+@test "a directory of the host that slips in as a descriptor stays closed" {
 	new_box
 	[[ $(guard landlock) == files* ]] || lacking Landlock
 	mkdir -m 755 open && echo secret >open/canary && chmod 644 open/canary
@@ -231,7 +231,7 @@ if not os.fork(): time.sleep(20)'
 	guest true
 }
 
-@test "another user cannot reach our sandboxes, even through an open folder" {
+@test "another user cannot reach our sandboxes, even through an open directory" {
 	((EUID == 0)) || skip "only root can become another user"
 	new_box
 	chmod -R a+rwx "$SBX_STATE_DIR" && chmod 755 "$scratch"

@@ -48,7 +48,7 @@ setup() { enter_scratch && needs_sandbox; }
 	guest 'sleep 2'
 }
 
-@test "state may lie under a long path, but not in a folder that others can enter" {
+@test "state may lie under a long path, but not in a directory that others can enter" {
 	SBX_STATE_DIR+=/$(printf 'x%.0s' {1..200})
 	sbx-create | sbx-exec true | sbx-delete
 	chmod 755 "$SBX_STATE_DIR"/local/*
@@ -70,12 +70,12 @@ setup() { enter_scratch && needs_sandbox; }
 	eventually no_sandboxes
 }
 
-@test "a keeper cannot inherit a killed creator's lock on the state folder" {
+@test "a keeper cannot inherit a killed creator's lock on the state directory" {
 	mark=$(marker)
 	new_box
 	guest "sleep $mark &"
-	folder=$(find "/proc/$(keeper_of "$mark")/fd" -lname "$SBX_STATE_DIR/local/*")
-	flags=$(sed -n 's/^flags:\t//p' "${folder/fd/fdinfo}")
+	directory=$(find "/proc/$(keeper_of "$mark")/fd" -lname "$SBX_STATE_DIR/local/*")
+	flags=$(sed -n 's/^flags:\t//p' "${directory/fd/fdinfo}")
 	((flags & 010000000)) # O_PATH, which takes no lock
 }
 

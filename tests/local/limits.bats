@@ -55,11 +55,11 @@ print(count)'
 	eventually guest true
 }
 
-@test "the disk is limited in bytes and in files, across all writable folders" {
+@test "the disk is limited in bytes and in files, across all writable directories" {
 	new_box --disk 4M
-	for folder in . '~' /tmp /var/tmp /dev/shm; do
-		refute guest "head -c 5M /dev/zero >$folder/big"
-		guest "rm $folder/big"
+	for directory in . '~' /tmp /var/tmp /dev/shm; do
+		refute guest "head -c 5M /dev/zero >$directory/big"
+		guest "rm $directory/big"
 	done
 	head -c 5M /dev/zero >big
 	fails disk_full "larger --disk" sbx-put -s box big

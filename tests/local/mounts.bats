@@ -3,7 +3,7 @@ load ../helpers/common
 
 setup() { enter_scratch && needs_sandbox; }
 
-@test "a folder or a file appears at its own path, read-only, and alone" {
+@test "a directory or a file appears at its own path, read-only, and alone" {
 	mkdir -m 777 data && echo 1 >data/a && echo 2 >file && echo 3 >other && chmod 666 data/a file
 	new_box --mount data --mount "$PWD/file"
 	[[ $(guest "cd $PWD; cat data/a file; ls") == $'1\n2\ndata\nfile' ]]
@@ -11,7 +11,7 @@ setup() { enter_scratch && needs_sandbox; }
 	[[ $(cat data/* file) == $'1\n2' ]]
 }
 
-@test "a socket or a FIFO in a mounted folder leads nowhere" {
+@test "a socket or a FIFO in a mounted directory leads nowhere" {
 	mkdir data && mkfifo -m 666 data/fifo && exec 7<>data/fifo
 	serve listen.py data/socket "$scratch/reached"
 	new_box --mount data
@@ -53,7 +53,7 @@ setup() { enter_scratch && needs_sandbox; }
 	fails sandbox_not_found gone sbx-create --from gone
 }
 
-@test "a clone shares its source's set-up, and copies only the changes" {
+@test "a clone shares its source's setup, and copies only the changes" {
 	new_box --disk 2M --setup 'mkdir d gone; head -c 10M /dev/zero >d/big; echo old | tee d/edited gone/a kind'
 	guest 'echo new >d/edited; rm gone/a kind; ln -s d kind; echo 1 >d/added'
 	expect 0 sbx-exec --new --from box --disk 2M --raw -c 'find . -mindepth 1 | sort; cat kind/edited; wc -c <d/big'

@@ -6,7 +6,7 @@ setup() { enter_scratch && needs_sandbox; }
 cached() { sbx-cache --jq .sbx_setup.command; }
 cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 
-@test "a set-up runs once with the network, and later sandboxes have its files and none" {
+@test "a setup runs once with the network, and later sandboxes have its files and none" {
 	echo fetched >page
 	serve files.py . "$scratch/log"
 	line="curl -sO http://127.0.0.1:$port/page; cp page ~; cp page /tmp"
@@ -17,13 +17,13 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	[[ $(grep -c ^GET "$scratch/log") == 1 ]]
 }
 
-@test "a sandbox can change its view of a set-up, but not the set-up" {
+@test "a sandbox can change its view of a setup, but not the setup" {
 	line='mkdir d; echo kept | tee d/a b'
 	sbx-exec --new --setup "$line" -c 'rm -r d; echo changed >b; chmod 0 b'
 	[[ $(sbx-exec --new --setup "$line" --raw cat d/a b) == $'kept\nkept' ]]
 }
 
-@test "on a kernel whose overlay cannot remove folders, a small set-up is copied and a large one is not" {
+@test "on a kernel whose overlay cannot remove directories, a small setup is copied and a large one is not" {
 	cc -o old "$TESTS/helpers/old-tmpfs.c" -lseccomp
 	line='mkdir d; echo kept >d/a; chmod 750 d/a; touch -d 2001-01-01 d/a; ln -s /etc link; head -c 2M /dev/zero >~/big'
 	expect 0 ./old sbx-exec --new --raw --disk 32M --setup "$line" -c 'stat -f -c %T . ~; stat -c "%a %.4y" d/a
@@ -32,7 +32,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	[[ $(./old sbx-exec --new --raw --disk 128M --setup "$line" -c 'stat -f -c %T ~; cat d/a') == $'tmpfs\nkept' ]]
 }
 
-@test "a set-up may be larger than the sandbox's disk and memory" {
+@test "a setup may be larger than the sandbox's disk and memory" {
 	expect 0 sbx-exec --new --memory 16M --disk 1M --raw --setup 'head -c 50M /dev/zero >/tmp/big; mv /tmp/big .' -c 'cat big | wc -c'
 	[[ $output == 52428800 ]]
 }
@@ -57,7 +57,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	[[ -s out1 && $(cat out? | uniq | wc -l) == 1 && $(cat err? | grep -c 'running the set-up') == 1 ]]
 }
 
-@test "a set-up that fails, runs too long or grows too large shows its log and caches nothing" {
+@test "a setup that fails, runs too long or grows too large shows its log and caches nothing" {
 	fails setup_failed "status 3" sbx-create --setup 'touch half; printf "what \033went wrong\n" >&2; exit 3'
 	[[ $stderr == *'what \u001bwent wrong'* ]]
 	fails setup_failed --setup-timeout sbx-create --setup 'sleep 20' --setup-timeout 0.2
@@ -66,13 +66,13 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	no_sandboxes
 }
 
-@test "in a batch, a failing set-up is tried once" {
+@test "in a batch, a failing setup is tried once" {
 	expect 125 sbx-create --setup false <<<'{} {} {}'
 	all_hold 'map(.error.code) == ["setup_failed", "setup_failed", "setup_failed"]'
 	[[ $(grep -c 'running the set-up' <<<"$stderr") == 1 ]]
 }
 
-@test "a set-up that is killed has shown its log, and leaves nothing" {
+@test "a setup that is killed has shown its log, and leaves nothing" {
 	mark=$(marker)
 	in_background sbx-create --setup "mkdir -p a/b; chmod 0 a; echo so far; sleep $mark" 2>log
 	eventually is_sleeping "$mark"
@@ -111,7 +111,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	refute grep -r hidden "$SBX_CACHE_DIR"
 }
 
-@test "a set-up gets the proxy, CA and registry settings, and no key" {
+@test "a setup gets the proxy, CA and registry settings, and no key" {
 	echo my-roots >roots.pem
 	printf 'registry=http://registry.invalid/\r\n//registry.invalid/:_authToken=hidden\r\n' >~/.npmrc
 	https_proxy=http://proxy.invalid:1 SSL_CERT_FILE=$PWD/roots.pem OPENAI_API_KEY=hidden \
@@ -119,7 +119,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	[[ $stderr == *$'\nhttp://proxy.invalid:1 http://registry.invalid/\nmy-roots\n'* && $stderr != *hidden* ]]
 }
 
-@test "--allow limits a set-up too, unless --setup-net is given" {
+@test "--allow limits a setup too, unless --setup-net is given" {
 	serve files.py .
 	line="curl -sf http://127.0.0.1:$port/"
 	fails setup_failed "status 7" sbx-create --allow other.invalid --setup "$line"
@@ -127,28 +127,28 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	sbx-create --allow other.invalid --setup-net --setup "$line # again"
 }
 
-@test "each attempt of the loop starts from the set-up's files" {
+@test "each attempt of the loop starts from the setup's files" {
 	model "$(fenced 'touch lib/junk; exit 1' sh)" "$(fenced 'echo spoiled >lib/x; exit 1' sh)" "$(fenced 'ls lib; cat lib/x' sh)"
 	expect 0 sbx-loop --no-judge --json --language shell --setup 'mkdir lib; echo made >lib/x' task
 	holds '.result.stdout == "x\nmade\n"'
 }
 
-@test "a link in a set-up cannot lead a mount point onto the host" {
+@test "a link in a setup cannot lead a mount point onto the host" {
 	((EUID == 0)) || skip "only root can give the host a path beneath the guest's home"
 	mkdir -m 777 canary && chmod 755 "$scratch"
-	# The keeper's descriptor 6 is the state folder.
+	# The keeper's descriptor 6 is the state directory.
 	line='mv ~/a ~/old; ln -s /proc/self/fd/6/../../../work/canary ~/a'
 	sbx-list && chmod 755 "$SBX_STATE_DIR" "$SBX_STATE_DIR/local"
 	# The new /home would hide a build that lies there.
 	cp -r "$BUILD"/{bin,libexec} .
 	expect 125 unshare -m sh -c 'mount -t tmpfs none /home && mkdir -p /home/user/a/b &&
 		bin/sbx-create --mount /home/user/a/b --setup "$1"' sh "$line"
-	# Where the set-up is copied, its link meets the mount point instead.
+	# Where the setup is copied, its link meets the mount point instead.
 	[[ $stderr == *"cannot place"* || $stderr == *"user/a': Is a directory"* ]]
 	[[ ! $(ls -A canary) ]]
 }
 
-@test "an index's password shows neither in a set-up's log nor where its tail is cut" {
+@test "an index's password shows neither in a setup's log nor where its tail is cut" {
 	export PIP_INDEX_URL=https://me:canary%2Fpass%40word-canary@index.invalid/simple
 	fails setup_failed '***@index.invalid' sbx-create --setup 'echo "$PIP_INDEX_URL"; printf %568s . | tr " " .; exit 1'
 	[[ $output$stderr != *canary* ]]
@@ -166,7 +166,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	[[ $(sed 1d <<<"$stderr" | tr -s '*\n' | xargs) == 'https://me:*@index.invalid/simple * * https%3A%2F%2Fme%3A*%40index.invalid%2Fsimple * *' ]]
 }
 
-@test "a set-up's passwords are hidden wherever they were given, and however they were typed" {
+@test "a setup's passwords are hidden wherever they were given, and however they were typed" {
 	mkdir ~/.pip
 	printf '[global]\r\nextra-index-url =\r\n  https://canary-token-1:@a.invalid/\r\n  https://me:canary/2@3@b.invalid\r\n' >~/.pip/pip.conf
 	echo 'registry="https://me:cnry@c.invalid/"' >~/.npmrc

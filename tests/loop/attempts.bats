@@ -42,17 +42,17 @@ second_sees() {
 	[[ $sandbox == kept && $seen == mine ]]
 }
 
-@test "the top folders get their modes back, and lose their times" {
+@test "the top directories get their modes back, and lose their times" {
 	second_sees 'chmod 2700 . ~; chmod 555 /var/tmp /dev/shm; touch -d 2001-01-01 . ~ /tmp /var/tmp /dev/shm' \
 		'stat -c %a . ~ /var/tmp /dev/shm; stat -c "%x %y" . ~ /tmp /var/tmp /dev/shm | grep 2001-'
 	[[ $sandbox == kept && $seen == '755 755 1777 1777' ]]
 }
 
-@test "extended attributes and access lists of folders do not survive" {
+@test "extended attributes and access lists of directories do not survive" {
 	python3 -c 'import os; os.setxattr(os.memfd_create("a"), "user.a", b"")' || lacking "attributes on tmpfs"
 	list='python3 -c "import os; print(*[a for p in (\".\", \"lib\", \"/home/user\", \"/tmp\") for a in os.listxattr(p)])"'
-	for folder in . lib /home/user /tmp; do
-		second_sees "python3 -c 'import os; os.setxattr(\"$folder\", \"user.left\", b\"1\")'" "$list" --setup 'mkdir lib; touch lib/a'
+	for directory in . lib /home/user /tmp; do
+		second_sees "python3 -c 'import os; os.setxattr(\"$directory\", \"user.left\", b\"1\")'" "$list" --setup 'mkdir lib; touch lib/a'
 		[[ ! $seen ]]
 	done
 	acl=0200000001000700ffffffff04000700ffffffff20000700ffffffff
@@ -60,7 +60,7 @@ second_sees() {
 	[[ $seen == 644 ]]
 }
 
-@test "a set-up's folders keep their names and modes, and its cached files their contents" {
+@test "a setup's directories keep their names and modes, and its cached files their contents" {
 	made='mkdir lib ~/.cache; touch lib/a; echo made >~/.cache/model'
 	look='stat -c "%n %a" lib/ lib/*; cat ~/.cache/model; find lib ! -newermt 2002-01-01 -type d'
 	for change in 'chmod 700 lib' 'mv lib other' 'echo spoiled >~/.cache/model' 'rm -r ~/.cache'; do
@@ -80,12 +80,12 @@ second_sees() {
 	[[ $sandbox == kept && $seen == open ]]
 }
 
-@test "read-only folders that an attempt leaves are cleaned without a new sandbox" {
+@test "read-only directories that an attempt leaves are cleaned without a new sandbox" {
 	second_sees 'mkdir -p a/b/c ~/go/mod; touch a/b/c/d ~/go/mod/e; chmod 0 a/b/c a/b; chmod -R a-w ~/go' 'ls . ~'
 	[[ $sandbox == kept && $seen == '.: main.sh /home/user:' ]]
 }
 
-@test "so are read-only folders from the host" {
+@test "so are read-only directories from the host" {
 	mkdir -p data/inner && touch data/inner/a && chmod -R a-w data
 	reset() { sbx-exec -s box --raw -- sh -c "$(<"$BUILD/share/sbx/guest/reset.sh")" sh "$@"; }
 	sbx-create -s box
@@ -105,7 +105,7 @@ second_sees() {
 	done
 }
 
-@test "the home folder is cleaned also when --env has moved HOME" {
+@test "the home directory is cleaned also when --env has moved HOME" {
 	second_sees 'touch /home/user/left' 'ls /home/user' --env HOME=/var/tmp
 	[[ $sandbox == kept && ! $seen ]]
 }

@@ -176,7 +176,7 @@ nothing_left() {
 	[[ $(prompt 2) == *no-such-module*"imports, run alone"* ]]
 }
 
-@test "the model is told what a folder holds, and sees first lines only under --peek" {
+@test "the model is told what a directory holds, and sees first lines only under --peek" {
 	seq 100 109 >numbers && mkdir data && echo private >data/a.csv
 	model "$(fenced pass)"
 	sbx-loop --no-judge --put numbers --put data task

@@ -7,7 +7,7 @@ setup() { enter_scratch && needs_sandbox; }
 # For the model's reply ECHO, each task is its own program.
 tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 
-@test "-j solves tasks side by side, in order, with one set-up and one crawl" {
+@test "-j solves tasks side by side, in order, with one setup and one crawl" {
 	mkdir site && echo '<p>Sleep well.' >site/index.html
 	serve files.py site "$scratch/fetched"
 	site=http://127.0.0.1:$port/
@@ -144,7 +144,7 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	[[ ! $(ls "$TMPDIR") ]]
 }
 
-@test "with -j, each task's files get a folder, and a file's name is not taken for the task" {
+@test "with -j, each task's files get a directory, and a file's name is not taken for the task" {
 	model ECHO
 	tasks "print("{1,2}", file=open('made', 'w'))" >input
 	expect 0 sbx-loop -j 2 --no-judge --get made --to out <input
@@ -171,7 +171,7 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	fails usage "needs names" sbx-loop --hosts a.invalid,-oProxyCommand=x
 }
 
-@test "a set-up that fails is tried once and fails every task; one that is interrupted ends" {
+@test "a setup that fails is tried once and fails every task; one that is interrupted ends" {
 	model ECHO
 	tasks a b c >input
 	expect 125 sbx-loop -j 2 --setup 'echo tried; false' <input
@@ -206,7 +206,7 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	requests 'length == 0'
 }
 
-@test "an edit in a --put folder makes a task run again, but the run's own files do not" {
+@test "an edit in a --put directory makes a task run again, but the run's own files do not" {
 	model ECHO
 	mkdir -p src/deep && echo 1 >src/deep/n
 	tasks "print(open('src/deep/n').read(), file=open('made', 'w'))" >input
@@ -223,10 +223,10 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 	expect 1 solve
 }
 
-@test "a log that recorded no folder's state is trusted until the folder is edited" {
+@test "a log that recorded no directory's state is trusted until the directory is edited" {
 	model ECHO
 	mkdir data && echo 1 >data/n
-	solve() { sbx-loop --no-judge --log log --resume --put data 'print(1)' && rm log/*.folders; }
+	solve() { sbx-loop --no-judge --log log --resume --put data 'print(1)' && rm log/*.directories; }
 	solve && solve
 	requests 'length == 1'
 	echo 2 >data/n

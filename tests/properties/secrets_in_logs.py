@@ -1,4 +1,4 @@
-"""usage: secrets_in_logs.py SEED.  Has a set-up echo random passwords, and compares its log."""
+"""usage: secrets_in_logs.py SEED.  Has a setup echo random passwords, and compares its log."""
 
 import json
 import random

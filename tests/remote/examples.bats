@@ -22,7 +22,7 @@ scripted() {
 	eventually live 0
 }
 
-@test "the documentation example runs on its set-up, with only its hosts allowed" {
+@test "the documentation example runs on its setup, with only its hosts allowed" {
 	mkdir docs && echo 'Run a pre-trained model with pipeline().' >docs/start.md
 	scripted "$(fenced $'import os\nprint(open("installed").read(), os.environ["HF_HUB_DISABLE_XET"])')" "$FINISH"
 	DOCS=docs expect 0 "$TESTS/../share/examples/library-expert.sh" --setup 'printf yes >installed' --keep

@@ -51,7 +51,7 @@ forge() {
 @test "a guest cannot fill our memory with a tar header" {
 	sbx-put -s "$box" "$BATS_TEST_DIRNAME/endless-header.py"
 	forge 'printf "d 755 0 0 \0\0"; python3 /workspace/endless-header.py'
-	fails protocol_error "endless tar header" sbx-get -s "$box" --to out folder
+	fails protocol_error "endless tar header" sbx-get -s "$box" --to out directory
 }
 
 @test "variables that a guest stores do not reach transfers" {

@@ -66,7 +66,7 @@ asked() { fake sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 	eventually live 7
 }
 
-@test "a set-up has the network and its sandboxes do not; snapshots go when they are done with" {
+@test "a setup has the network and its sandboxes do not; snapshots go when they are done with" {
 	serve files.py .
 	fetch="curl -sf http://127.0.0.1:$port/"
 	sbx-create -s a --setup "$fetch >page" &
@@ -88,7 +88,7 @@ asked() { fake sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 	[[ $(sbx-exec -s "$box" --raw du -sm /tmp) == 1* ]]
 }
 
-@test "pruning waits for whoever is rebuilding that set-up" {
+@test "pruning waits for whoever is rebuilding that setup" {
 	sbx-exec --new --setup true true
 	exec {lock}<"$(echo "$SBX_CACHE_DIR"/snapshot-v1/.*.lock)"
 	flock "$lock"

@@ -1,4 +1,4 @@
-# A service or a set-up may echo a secret, at any place in a message that we cut.
+# A service or a setup may echo a secret, at any place in a message that we cut.
 load fake
 
 setup() {
@@ -33,7 +33,7 @@ padded() { printf "%$1s%s" '' "$2" | tr ' ' .; }
 		"{\"sandboxId\": \"a\", \"status\": \"failed\", \"pauseError\": \"$reason\"}")" sbx-create --net open
 }
 
-@test "a set-up's output and the cache show no password" {
+@test "a setup's output and the cache show no password" {
 	fails setup_failed '***' sbx-create --env PIP_INDEX_URL=https://me:canary-password@index.invalid/ \
 		--setup 'echo "$PIP_INDEX_URL"; exit 1'
 	[[ $output$stderr != *canary* ]]

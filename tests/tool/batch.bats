@@ -84,7 +84,7 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 	((many < few + 8000))
 }
 
-@test "a set-up is made once, --put reaches every sandbox, and a failed set-up stops the batch" {
+@test "a setup is made once, --put reaches every sandbox, and a failed setup stops the batch" {
 	mkdir data && head -c 300000 /dev/urandom >data/big && ln -s big data/link
 	lines 'cat made; cksum <data/link'{,,,,,} >input
 	expect 0 sbx-exec --new -j 6 --put data --setup 'echo $$ >made' <input

@@ -33,14 +33,14 @@ send_with_key(const struct endpoint *endpoint, struct http_request request,
 	    strstr(endpoint->shown_url, "/openai/deployments/") ? "api-key:"
 	                                                        : "Authorization: Bearer",
 	    endpoint->provider.key);
-	WORDS_AUTO struct words headers = { 0 };
+	STRVEC_AUTO struct strvec headers = { 0 };
 
 	if (request.body->len)
-		words_add(&headers, "Content-Type: application/json");
+		strvec_add(&headers, "Content-Type: application/json");
 	if (*endpoint->provider.key)
-		words_add(&headers, key);
+		strvec_add(&headers, key);
 	if (endpoint->protocol->header)
-		words_add(&headers, endpoint->protocol->header);
+		strvec_add(&headers, endpoint->protocol->header);
 	request.headers = headers;
 	request.limit = RESPONSE_LIMIT;
 	request.direct = provider_is(&endpoint->provider, "local") && http_is_loopback(request.url);

@@ -9,12 +9,12 @@
 #include "sandbox/names.h"
 #include "sandbox/upload.h"
 
-#define FILES_NAMED 150 /* of each folder */
+#define FILES_NAMED 150 /* of each directory */
 #define FILES_ROOM 8000
 #define ORIGINAL_ROOM 64000
 #define LIST_ROOM 2000
 
-static struct words host_paths, outputs, hosts, mounts, variables;
+static struct strvec host_paths, outputs, hosts, mounts, variables;
 static const char *setup, *net;
 
 const struct cli_option briefing_options[] = {
@@ -46,7 +46,7 @@ find_original(struct tree_sink *sink, const struct tree_entry *entry, struct err
 	(void)err;
 	if (!*entry->path)
 		finder->root_size = entry->size;
-	if (entry->type == TREE_FOLDER)
+	if (entry->type == TREE_DIRECTORY)
 		return upload_is_generated(entry->path) ? TREE_SKIP : 0;
 	if (strcmp(path, finder->wanted) != 0 || entry->size > 16 << 20)
 		return TREE_SKIP;
@@ -88,9 +88,9 @@ briefing_gather(struct briefing *briefing, jv record, const char *file, struct e
 
 /* The flag's words, or else the strings of the record's array. */
 static void
-set_list(jv *values, const char *key, const struct words *given, jv otherwise)
+set_list(jv *values, const char *key, const struct strvec *given, jv otherwise)
 {
-	JSON_AUTO jv words = given->count ? json_words(given) : jv_copy(otherwise);
+	JSON_AUTO jv words = given->count ? json_strings(given) : jv_copy(otherwise);
 	BUF_AUTO struct buf list = { 0 };
 
 	JSON_EACH (word, words)
@@ -108,7 +108,7 @@ set_variables(jv *values, jv record)
 		json_push(&names, json_bytes(variables.at[i], strcspn(variables.at[i], "=")));
 	JSON_EACH_KEY (each, json_at(record, "exec.env"))
 		json_push(&names, json_text(each.key));
-	set_list(values, "variables", &(struct words){ 0 }, names);
+	set_list(values, "variables", &(struct strvec){ 0 }, names);
 }
 
 static void
@@ -125,7 +125,7 @@ set_network(jv *values, jv record)
 
 void
 briefing_values(
-    const struct briefing *briefing, jv record, const char *file, int squeeze, jv *values)
+    const struct briefing *briefing, jv record, const char *file, int shrink_level, jv *values)
 {
 	BUF_AUTO struct buf files = { 0 }, line = { 0 };
 	JSON_AUTO jv seen = jv_object();
@@ -133,9 +133,9 @@ briefing_values(
 	evidence_files(&files, json_at(record, "files"), file, &seen);
 	evidence_files(
 	    &files, host_paths.count ? briefing->uploads : json_at(record, "written"), file, &seen);
-	evidence_set(values, "files", files.data, files.len, FILES_ROOM >> squeeze);
+	evidence_set(values, "files", files.data, files.len, FILES_ROOM >> shrink_level);
 	evidence_set(values, "original", briefing->original.data,
-	    strlen(buf_string(&briefing->original)), ORIGINAL_ROOM >> squeeze);
+	    strlen(buf_string(&briefing->original)), ORIGINAL_ROOM >> shrink_level);
 	if (setup)
 		redact_shell_line(&line, setup);
 	evidence_set(values, "setup", line.data, line.len, LIST_ROOM);

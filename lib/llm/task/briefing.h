@@ -17,5 +17,5 @@ extern const struct cli_option briefing_options[];
 int briefing_gather(struct briefing *briefing, jv record, const char *file, struct error *err);
 /* Sets files, original, outputs, setup, network, hosts, mounts and variables. */
 void briefing_values(
-    const struct briefing *briefing, jv record, const char *file, int squeeze, jv *values);
+    const struct briefing *briefing, jv record, const char *file, int shrink_level, jv *values);
 void briefing_release(struct briefing *briefing);

@@ -79,9 +79,9 @@ evidence_ending(jv result)
 }
 
 static void
-list_file(struct buf *out, const char *folder, jv item, jv *seen)
+list_file(struct buf *out, const char *directory, jv item, jv *seen)
 {
-	AUTO_FREE char *joined = sbx_join(folder, json_string(item, "path")),
+	AUTO_FREE char *joined = sbx_join(directory, json_string(item, "path")),
 	               *path = sbx_plain_path(joined);
 	double size = json_number(item, "size") + json_length(json_at(item, "text")) +
 	    json_length(json_at(item, "base64")) * 0.75;
@@ -149,22 +149,22 @@ add_program(struct buf *out, jv record)
 }
 
 jv
-evidence_values(jv record, int squeeze)
+evidence_values(jv record, int shrink_level)
 {
 	jv values = json_object("task", jv_copy(json_at(record, "task")));
 	jv out = json_at(record, "result.stdout"), errors = json_at(record, "result.stderr");
 	jv input = json_at(record, "exec.stdin");
-	size_t room = OUTPUT_ROOM >> squeeze, out_len = json_length(out),
+	size_t room = OUTPUT_ROOM >> shrink_level, out_len = json_length(out),
 	       errors_len = json_length(errors);
 	AUTO_FREE char *ending = evidence_ending(json_at(record, "result"));
 	BUF_AUTO struct buf program = { 0 }, command = { 0 };
 
 	add_program(&program, record);
 	evidence_command(&command, json_at(record, "result.command"));
-	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> squeeze);
+	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> shrink_level);
 	evidence_set(&values, "command", command.data, command.len, 1000);
-	evidence_set(
-	    &values, "stdin", json_string(input, ""), json_length(input), INPUT_ROOM >> squeeze);
+	evidence_set(&values, "stdin", json_string(input, ""), json_length(input),
+	    INPUT_ROOM >> shrink_level);
 	json_set(&values, "ending", json_text(json_has(record, "result") ? ending : ""));
 	/* Each stream has half the room, and what the other leaves over. */
 	evidence_set(&values, "stdout", json_string(out, ""), out_len,

@@ -5,7 +5,7 @@
 /* Checks the types of all the fields that the llm- tools read. */
 int evidence_check(jv record, struct error *err);
 /* task, program, command, stdin, ending, stdout and stderr; the long ones clipped. */
-jv evidence_values(jv record, int squeeze);
+jv evidence_values(jv record, int shrink_level);
 /* Sets key to the text, clipped to limit bytes and without its final newline. */
 void evidence_set(jv *values, const char *key, const char *text, size_t len, size_t limit);
 /* The command in the record's "exec", which is the user's check, or null. */

@@ -132,11 +132,11 @@ set_commands(jv *values, const struct attempt *attempt, jv record)
 }
 
 static jv
-prompt_values(const struct question *question, jv record, int squeeze)
+prompt_values(const struct question *question, jv record, int shrink_level)
 {
 	const struct attempt *attempt = (const struct attempt *)question;
 	const char *reason = json_string(record, "verdict.explanation");
-	jv values = evidence_values(record, squeeze),
+	jv values = evidence_values(record, shrink_level),
 	   title = json_at(attempt->language.entry, "title");
 	/* Under --check, the record's suite decides nothing. */
 	jv tests = attempt->flags->check
@@ -150,13 +150,14 @@ prompt_values(const struct question *question, jv record, int squeeze)
 	json_set(&values, "file", json_text(attempt->file));
 	json_set(&values, "follow_up", jv_bool(json_has(record, "solution.worked")));
 	json_set(&values, "repeated", jv_bool(json_has(record, "solution.repeats")));
-	briefing_values(&attempt->briefing, record, attempt->file, squeeze, &values);
-	evidence_set(&values, "reason", reason, strlen(reason), 4000 >> squeeze);
+	briefing_values(&attempt->briefing, record, attempt->file, shrink_level, &values);
+	evidence_set(&values, "reason", reason, strlen(reason), 4000 >> shrink_level);
 	evidence_set(
-	    &values, "tests", json_string(tests, ""), json_length(tests), 16000 >> squeeze);
-	evidence_set(&values, "peeks", attempt->peeks.data, attempt->peeks.len, 16000 >> squeeze);
+	    &values, "tests", json_string(tests, ""), json_length(tests), 16000 >> shrink_level);
+	evidence_set(
+	    &values, "peeks", attempt->peeks.data, attempt->peeks.len, 16000 >> shrink_level);
 	json_set(&values, "module", json_text(module));
-	set_context(&values, json_at(record, "context"), CONTEXT_ROOM >> 2 * squeeze);
+	set_context(&values, json_at(record, "context"), CONTEXT_ROOM >> 2 * shrink_level);
 	set_commands(&values, attempt, record);
 	return values;
 }
@@ -265,7 +266,7 @@ prepare(struct attempt *attempt, jv *record, struct error *err)
 static int
 look_at_files(struct attempt *attempt, jv record, struct error *err)
 {
-	const struct words *peeks = &attempt->flags->peeks;
+	const struct strvec *peeks = &attempt->flags->peeks;
 
 	for (size_t i = 0; i < peeks->count; i++)
 		if (evidence_peek(&attempt->peeks, record, peeks->at[i], err) < 0)

@@ -4,7 +4,7 @@
 
 struct generate_flags {
 	const char *language, *file, *check, *tests;
-	struct words arguments, peeks;
+	struct strvec arguments, peeks;
 	bool write_tests;
 };
 

@@ -82,7 +82,7 @@ set_environment(const struct buf *sandbox, const struct buf *command)
 	clearenv();
 	for (size_t i = 0; i < COUNT(base_environment); i++)
 		putenv((char *)base_environment[i]);
-	for (const char *const *pair = sbx_habits; *pair; pair++)
+	for (const char *const *pair = default_env; *pair; pair++)
 		putenv((char *)*pair);
 	FIELDS_EACH (pair, sandbox, "env")
 		putenv((char *)pair);
@@ -94,7 +94,7 @@ void
 run_command(const struct init_config *config, const struct wire_message *request)
 {
 	struct buf fields = { 0 };
-	struct words argv = { 0 };
+	struct strvec argv = { 0 };
 	sigset_t none;
 
 	sigemptyset(&none);
@@ -103,7 +103,7 @@ run_command(const struct init_config *config, const struct wire_message *request
 			_exit(126);
 	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) == 0)
 		FIELDS_EACH (argument, &fields, "arg")
-			words_add(&argv, argument);
+			strvec_add(&argv, argument);
 	if (!argv.at)
 		cannot_run(126, "read", "the request");
 	set_environment(&config->fields, &fields);

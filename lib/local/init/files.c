@@ -15,11 +15,11 @@
 
 #define STREAM 3
 
-/* As make_folders(), also beneath a read-only folder of the guest's own. */
+/* As make_directories(), also beneath a read-only directory of the guest's own. */
 static int
 make_parents(const char *path)
 {
-	if (make_folders(AT_FDCWD, path, 0755) == 0)
+	if (make_directories(AT_FDCWD, path, 0755) == 0)
 		return 0;
 	if (errno != EACCES)
 		return -1;
@@ -36,7 +36,7 @@ make_parents(const char *path)
 		return -1;
 	}
 
-	int status = make_folders(AT_FDCWD, path, 0755);
+	int status = make_directories(AT_FDCWD, path, 0755);
 
 	return chmod(above, info.st_mode) < 0 ? -1 : status;
 }
@@ -52,13 +52,13 @@ put(const char *path, bool keep_times, struct error *err)
 		name = ".";
 	}
 
-	FD_AUTO int folder =
+	FD_AUTO int directory =
 	    make_parents(parent) < 0 ? -1 : open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	if (folder < 0)
+	if (directory < 0)
 		return fail_errno(err, "cannot write '%.800s'", path);
 
-	struct tree_unpacker unpacker = tree_unpacker(folder, name);
+	struct tree_unpacker unpacker = tree_unpacker(directory, name);
 
 	unpacker.keep_times = keep_times;
 	return tree_unpack_end(&unpacker, tree_decode(STREAM, &unpacker.sink, err), err);
@@ -82,7 +82,7 @@ remove_path(const char *path, bool recursive, struct error *err)
 	if ((recursive ? tree_remove(AT_FDCWD, target) : unlink(target)) == 0)
 		return 0;
 	if (errno == EISDIR)
-		return fail(err, "is_directory", "'%.800s' is a folder; -r removes it", path);
+		return fail(err, "is_directory", "'%.800s' is a directory; -r removes it", path);
 	return fail_errno(err, "cannot remove '%.800s'", path);
 }
 

@@ -28,7 +28,7 @@ int apply_limits(const struct init_config *config);
  * inherits but no longer uses.
  */
 rlim_t tag_next(void);
-int tag_wear(rlim_t tag);
+int tag_set(rlim_t tag);
 /* Loads the filter that keeps the guest from changing it. */
 int tag_seal(void);
 /* Kills whatever has this tag.  Gives how many it found, zombies too. */

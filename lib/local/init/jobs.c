@@ -17,7 +17,7 @@
 /* How long the reply waits for killed processes that are slow to die. */
 #define KILL_PATIENCE_MS 3000
 
-struct job {
+struct guest_request {
 	pid_t pid; /* 0 once it has ended */
 	int reply; /* -1 once the tool has gone */
 	int outputs[2];
@@ -29,7 +29,7 @@ struct job {
 };
 
 static const struct init_config *config;
-static struct job jobs[MAX_JOBS];
+static struct guest_request jobs[MAX_JOBS];
 static int job_count;
 
 static long long
@@ -47,7 +47,7 @@ count_oom_kills(void)
 }
 
 static bool
-is_only_draining(const struct job *job)
+is_only_draining(const struct guest_request *job)
 {
 	return !job->pid && !job->killing && job->reply < 0;
 }
@@ -93,7 +93,7 @@ start_job(struct wire_message *request, struct error *err)
 		return fail_for_now(
 		    err, "sandbox_busy", "the sandbox is serving %d requests already", MAX_JOBS);
 
-	struct job job = { .outputs = { -1, -1 },
+	struct guest_request job = { .outputs = { -1, -1 },
 		.tag = tag_next(),
 		.writes = request->header.kind == WIRE_PUT,
 		.deadline = now_ms() + (command ? request->header.value : YEAR_MS),
@@ -103,7 +103,7 @@ start_job(struct wire_message *request, struct error *err)
 	if ((job.pid = fork()) < 0)
 		return fail_for_now(err, "sandbox_busy", "the sandbox cannot start a process: %m");
 	if (job.pid == 0) {
-		if (tag_wear(job.tag) < 0 || setsid() < 0)
+		if (tag_set(job.tag) < 0 || setsid() < 0)
 			_exit(126);
 		if (command)
 			run_command(config, request);
@@ -132,7 +132,7 @@ take_request(void)
 }
 
 static void
-report(const struct job *job, enum wire_ending ending)
+report(const struct guest_request *job, enum wire_ending ending)
 {
 	siginfo_t child;
 	bool alone =
@@ -144,7 +144,7 @@ report(const struct job *job, enum wire_ending ending)
 }
 
 static bool
-ran_out_of_memory(const struct job *job)
+ran_out_of_memory(const struct guest_request *job)
 {
 	/* A shell reports its child's SIGKILL as 137. */
 	bool killed = WIFSIGNALED(job->status) ? WTERMSIG(job->status) == SIGKILL
@@ -166,7 +166,7 @@ reap(int signals)
 	for (int round = 0; round < 4096; round++) {
 		if ((pid = waitpid(-1, &status, WNOHANG | __WALL)) <= 0)
 			return;
-		for (struct job *job = jobs; job < jobs + job_count; job++) {
+		for (struct guest_request *job = jobs; job < jobs + job_count; job++) {
 			if (job->pid != pid)
 				continue;
 			job->pid = 0;
@@ -180,7 +180,7 @@ reap(int signals)
 }
 
 static void
-start_killing(struct job *job)
+start_killing(struct guest_request *job)
 {
 	if (!job->pid || job->killing)
 		return;
@@ -195,7 +195,7 @@ start_killing(struct job *job)
  * searches.  So a search that finds nothing at all proves that nothing is left.
  */
 static void
-go_on_killing(struct job *job)
+go_on_killing(struct guest_request *job)
 {
 	bool done = tag_kill(job->tag) == 0;
 
@@ -222,7 +222,7 @@ drain(int *output)
 
 /* Each job watches two descriptors: the tool's socket, and after the tool has gone, its pipes. */
 static int
-watch(const struct job *job, struct pollfd events[2], int wait_ms)
+watch(const struct guest_request *job, struct pollfd events[2], int wait_ms)
 {
 	bool attended = job->reply >= 0;
 	int search_ms = job->deadline ? 2 : 100;
@@ -234,7 +234,7 @@ watch(const struct job *job, struct pollfd events[2], int wait_ms)
 }
 
 static void
-advance(struct job *job, const struct pollfd events[2])
+advance(struct guest_request *job, const struct pollfd events[2])
 {
 	if (job->reply >= 0 && events[0].revents) {
 		fd_close(&job->reply);

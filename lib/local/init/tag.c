@@ -20,7 +20,7 @@ tag_next(void)
 }
 
 int
-tag_wear(rlim_t tag)
+tag_set(rlim_t tag)
 {
 	return setrlimit(RLIMIT_LOCKS, &(struct rlimit){ tag, tag });
 }

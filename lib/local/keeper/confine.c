@@ -36,8 +36,8 @@ drop_capabilities(void)
 static int
 allow_beneath(int ruleset, const char *path, uint64_t access)
 {
-	FD_AUTO int folder = open(path, O_PATH | O_CLOEXEC);
-	struct landlock_path_beneath_attr rule = { access, folder };
+	FD_AUTO int directory = open(path, O_PATH | O_CLOEXEC);
+	struct landlock_path_beneath_attr rule = { access, directory };
 
 	return (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
@@ -45,7 +45,7 @@ allow_beneath(int ruleset, const char *path, uint64_t access)
 /*
  * A second wall: only files beneath our root can be opened, whatever descriptor might slip in. From
  * version 6 it also hides the host's abstract sockets under --net open.  Version 1 is passed over,
- * because it forbids every rename between folders.
+ * because it forbids every rename between directories.
  */
 static int
 apply_landlock(int *guards)

@@ -179,7 +179,7 @@ jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err)
 {
 	const struct wire_message handover = { .header.kind = WIRE_STATE,
 		.fds = { cgroup->join, cgroup->events },
-		.fd_count = cgroup->folder >= 0 ? 2 : 0 };
+		.fd_count = cgroup->directory >= 0 ? 2 : 0 };
 	const struct timeval patience = { .tv_sec = 30 };
 	struct wire_message built;
 

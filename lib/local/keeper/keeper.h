@@ -6,8 +6,8 @@
  *     net proxy allow proxy_env        the network: "net" is set if it is the host's
  *     crowded                          set if the creator makes others at the same time
  *     init disk image mount source     the file system: "source" is each mount's path on the host
- *     layer build                      a set-up: "build" is set while it is made, to its size limit
- *     workspace home                   set if that folder of the set-up will be copied in
+ *     layer build                      a setup: "build" is set while it is made, to its size limit
+ *     workspace home                   set if that directory of the setup will be copied in
  *     memory procs env                 the init, which gets no others
  */
 #pragma once
@@ -43,7 +43,7 @@ int network_enter(const struct buf *fields, int *listener, struct error *err);
 int proxy_start(const struct buf *fields, int listener, struct error *err);
 void proxy_end(void);
 
-/* layer.c: in the keeper.  Holds a set-up against pruning, and watches over one that is being made.
+/* layer.c: in the keeper.  Holds a setup against pruning, and watches over one that is being made.
  */
 int layer_hold(const struct buf *fields, struct error *err);
 void layer_release(void);
@@ -60,7 +60,7 @@ int rootfs_open(const struct buf *fields, struct host_files *host, struct error 
 /* Builds the guest's file system and makes it the root. */
 int rootfs_enter(const struct buf *fields, struct host_files *host, struct error *err);
 
-/* skeleton.c: each works beneath "root" in the current folder, and gives -1 with errno set. */
+/* skeleton.c: each works beneath "root" in the current directory, and gives -1 with errno set. */
 int skeleton_build(const struct buf *fields);
 /* Shows the host's /usr and the few other things that programs need of it. */
 int skeleton_add_system(void);

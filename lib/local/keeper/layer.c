@@ -32,16 +32,17 @@ layer_hold(const struct buf *fields, struct error *err)
 		return 0;
 	if ((layer = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
 	    flock(layer, LOCK_SH) < 0 || (fields_get(fields, "build") && fchmod(layer, 0711) < 0))
-		return fail_errno(err, "cannot open the set-up '%s'", path);
-	for (size_t i = 0; fields_get(fields, "build") && i < COUNT(guest_folders); i++) {
-		const struct guest_folder *folder = &guest_folders[i];
+		return fail_errno(err, "cannot open the setup '%s'", path);
+	for (size_t i = 0; fields_get(fields, "build") && i < COUNT(guest_directories); i++) {
+		const struct guest_directory *directory = &guest_directories[i];
 
-		if (folder->on_disk &&
-		    (mkdirat(layer, folder->name, 0700) < 0 ||
-		        fchmodat(layer, folder->name, folder->mode, 0) < 0 ||
+		if (directory->on_disk &&
+		    (mkdirat(layer, directory->name, 0700) < 0 ||
+		        fchmodat(layer, directory->name, directory->mode, 0) < 0 ||
 		        (runs_as_host_root() &&
-		            fchownat(layer, folder->name, ROOTS_GUEST_ID, ROOTS_GUEST_ID, 0) < 0)))
-			return fail_errno(err, "cannot prepare the set-up '%s'", path);
+		            fchownat(layer, directory->name, ROOTS_GUEST_ID, ROOTS_GUEST_ID, 0) <
+		                0)))
+			return fail_errno(err, "cannot prepare the setup '%s'", path);
 	}
 	free_at_start = free_bytes();
 

@@ -61,29 +61,29 @@ make_empty_file(const char *path)
 }
 
 int
-make_mount_point(const char *path, bool folder)
+make_mount_point(const char *path, bool directory)
 {
-	if (folder)
-		return make_folders(AT_FDCWD, path, 0755);
+	if (directory)
+		return make_directories(AT_FDCWD, path, 0755);
 	if (make_empty_file(path) == 0)
 		return 0;
 
 	AUTO_FREE char *copy = xformat("%s", path);
 
-	return make_folders(AT_FDCWD, dirname(copy), 0755) < 0 ? -1 : make_empty_file(path);
+	return make_directories(AT_FDCWD, dirname(copy), 0755) < 0 ? -1 : make_empty_file(path);
 }
 
 /* A link through /proc/self/fd would lead out to the host, whose descriptors we still hold. */
 static int
-open_place(int folder, const char *name)
+open_place(int directory, const char *name)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS };
 
-	return (int)syscall(SYS_openat2, folder, name, &how, sizeof how);
+	return (int)syscall(SYS_openat2, directory, name, &how, sizeof how);
 }
 
 int
-attach_inside(int mounts, const char *path, bool folder)
+attach_inside(int mounts, const char *path, bool directory)
 {
 	AUTO_FREE char *names = xformat("%s", path);
 	FD_AUTO int place = open_place(AT_FDCWD, "/");
@@ -93,8 +93,8 @@ attach_inside(int mounts, const char *path, bool folder)
 	     name = strtok_r(NULL, "/", &rest)) {
 		FD_AUTO int parent = fd_take(&place);
 
-		if ((*rest || folder ? mkdirat(parent, name, 0755)
-		                     : mknodat(parent, name, S_IFREG | 0644, 0)) == 0 ||
+		if ((*rest || directory ? mkdirat(parent, name, 0755)
+		                        : mknodat(parent, name, S_IFREG | 0644, 0)) == 0 ||
 		    errno == EEXIST)
 			place = open_place(parent, name);
 	}

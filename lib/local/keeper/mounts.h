@@ -7,10 +7,10 @@ int open_mounts(const char *path, bool read_only);
 int attach(int mounts, const char *path);
 /* This mount alone, not those on top of it. */
 int make_read_only(const char *path);
-/* An empty folder or file with its parents, unless something is there already. */
-int make_mount_point(const char *path, bool folder);
+/* An empty directory or file with its parents, unless something is there already. */
+int make_mount_point(const char *path, bool directory);
 /* Attaches at an absolute path that a guest may have shaped, making what is missing of it. */
-int attach_inside(int mounts, const char *path, bool folder);
+int attach_inside(int mounts, const char *path, bool directory);
 /* Takes the option string's format. */
 int mount_overlay(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Shows the host's path, if it has one, read-only at the same place beneath "root". */

@@ -87,17 +87,17 @@ int
 proxy_start(const struct buf *fields, int listener, struct error *err)
 {
 	const char *program = fields_get(fields, "proxy");
-	WORDS_AUTO struct words argv = { 0 }, env = { 0 };
+	STRVEC_AUTO struct strvec argv = { 0 }, env = { 0 };
 	posix_spawn_file_actions_t files;
 
 	if (!program)
 		return 0;
-	words_add(&argv, "sbx-proxy");
+	strvec_add(&argv, "sbx-proxy");
 	FIELDS_EACH (rule, fields, "allow")
-		words_add(&argv, rule);
-	words_add(&env, "LANG=C");
+		strvec_add(&argv, rule);
+	strvec_add(&env, "LANG=C");
 	FIELDS_EACH (pair, fields, "proxy_env")
-		words_add(&env, pair);
+		strvec_add(&env, pair);
 	posix_spawn_file_actions_init(&files);
 	posix_spawn_file_actions_adddup2(&files, listener, STDIN_FILENO);
 	posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);

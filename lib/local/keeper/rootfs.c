@@ -1,11 +1,11 @@
 /*
- * The guest's file system.  It is put together in one tmpfs of --disk bytes, our current folder:
+ * The guest's file system.  It is put together in one tmpfs of --disk bytes, our current directory:
  *
  *     root/             the skeleton, which becomes the read-only root; an image lies beneath it
- *     workspace/ ...    the guest's own folders; a set-up's lie beneath them, read-only
- *     image/ layer/ N/  where the host's folders are attached on their way in
+ *     workspace/ ...    the guest's own directories; a setup's lie beneath them, read-only
+ *     image/ layer/ N/  where the host's directories are attached on their way in
  *
- * Until the pivot, a link would lead into the host.  So no path is followed through a set-up, an
+ * Until the pivot, a link would lead into the host.  So no path is followed through a setup, an
  * image or a mount before it, except the skeleton's own.
  */
 #include <errno.h>
@@ -50,7 +50,7 @@ stage(int mounts, const char *name)
 }
 
 static bool
-is_folder(int fd)
+is_directory(int fd)
 {
 	struct stat info;
 
@@ -66,15 +66,15 @@ make_disk(const struct buf *fields, const struct host_files *host)
 	    xformat("mode=755,size=%lld,nr_inodes=%lld", size, size / 4096 + 1024);
 	int count = 0;
 
-	/* Any folder would do as a place to work in; only we see this mount. */
+	/* Any directory would do as a place to work in; only we see this mount. */
 	if (mount("sbx", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, options) < 0 || chdir("/tmp") < 0 ||
 	    stage(host->image, "image") < 0 || stage(host->layer, "layer") < 0 ||
 	    skeleton_build(fields) < 0)
 		return -1;
-	for (size_t i = 0; i < COUNT(guest_folders); i++) {
-		AUTO_FREE char *inside = xformat("root%s", guest_folders[i].path);
+	for (size_t i = 0; i < COUNT(guest_directories); i++) {
+		AUTO_FREE char *inside = xformat("root%s", guest_directories[i].path);
 
-		if (mkdir(guest_folders[i].name, guest_folders[i].mode) < 0 ||
+		if (mkdir(guest_directories[i].name, guest_directories[i].mode) < 0 ||
 		    make_mount_point(inside, true) < 0)
 			return -1;
 	}
@@ -83,7 +83,7 @@ make_disk(const struct buf *fields, const struct host_files *host)
 		AUTO_FREE char *inside = xformat("root%s", target);
 
 		if (host->image >= 0 &&
-		    make_mount_point(inside, is_folder(host->mounts[count++])) < 0)
+		    make_mount_point(inside, is_directory(host->mounts[count++])) < 0)
 			return -1;
 	}
 	return 0;
@@ -105,38 +105,38 @@ make_root(const struct buf *fields, const struct host_files *host, struct error 
 		return cannot_overlay(err, "--image", fields_get(fields, "image"));
 	if (host->image < 0 &&
 	    (mount("root", "root", NULL, MS_BIND, NULL) < 0 || skeleton_add_system() < 0))
-		return cannot_isolate(err, "mount the system's folders");
+		return cannot_isolate(err, "mount the system's directories");
 	if (attach(host->init, "root" INIT_PATH) < 0 || skeleton_add_kernel_files() < 0)
 		return cannot_isolate(err, "mount /dev and /proc");
 	return 0;
 }
 
 static int
-mount_guest_folder(const struct guest_folder *folder, bool has_layer, bool building)
+mount_guest_directory(const struct guest_directory *directory, bool has_layer, bool building)
 {
-	AUTO_FREE char *inside = xformat("root%s", folder->path),
-	               *lower = xformat("layer/%s", folder->name);
-	AUTO_FREE char *work = xformat("%s.work", folder->name);
+	AUTO_FREE char *inside = xformat("root%s", directory->path),
+	               *lower = xformat("layer/%s", directory->name);
+	AUTO_FREE char *work = xformat("%s.work", directory->name);
 
-	if (building || !has_layer || !folder->frozen)
-		return mount(building && folder->on_disk ? lower : folder->name, inside, NULL,
+	if (building || !has_layer || !directory->frozen)
+		return mount(building && directory->on_disk ? lower : directory->name, inside, NULL,
 		    MS_BIND, NULL);
 	if (mkdir(work, 0700) < 0)
 		return -1;
 	return mount_overlay(
-	    inside, "userxattr,lowerdir=%s,upperdir=%s,workdir=%s", lower, folder->name, work);
+	    inside, "userxattr,lowerdir=%s,upperdir=%s,workdir=%s", lower, directory->name, work);
 }
 
 /*
- * A read-only mount would still let the guest connect to the sockets in a folder and write to its
- * FIFOs.  Seen through overlayfs they are other inodes, which lead nowhere.
+ * A read-only mount would still let the guest connect to the sockets in a directory and write to
+ * its FIFOs.  Seen through overlayfs they are other inodes, which lead nowhere.
  */
 static int
 make_view(int *mounts, int index)
 {
 	AUTO_FREE char *name = xformat("%d", index);
 
-	if (!is_folder(*mounts))
+	if (!is_directory(*mounts))
 		return 0;
 	if (stage(*mounts, name) < 0 || make_mount_point("empty", true) < 0 ||
 	    mount_overlay(name, "lowerdir=%s:empty", name) < 0)
@@ -163,13 +163,13 @@ rootfs_enter(const struct buf *fields, struct host_files *host, struct error *er
 		return cannot_isolate(err, "make the sandbox's disk");
 	if (make_root(fields, host, err) < 0)
 		return -1;
-	for (size_t i = 0; i < COUNT(guest_folders); i++)
-		if (mount_guest_folder(&guest_folders[i],
-		        host->layer >= 0 && !fields_get(fields, guest_folders[i].name),
+	for (size_t i = 0; i < COUNT(guest_directories); i++)
+		if (mount_guest_directory(&guest_directories[i],
+		        host->layer >= 0 && !fields_get(fields, guest_directories[i].name),
 		        fields_get(fields, "build")) < 0)
 			return host->layer >= 0
 			    ? cannot_overlay(err, "--setup", fields_get(fields, "layer"))
-			    : cannot_isolate(err, "mount the guest's folders");
+			    : cannot_isolate(err, "mount the guest's directories");
 	FIELDS_EACH (source, fields, "source") {
 		if (make_view(&host->mounts[count], count) < 0)
 			return cannot_overlay(err, "--mount", source);
@@ -181,7 +181,7 @@ rootfs_enter(const struct buf *fields, struct host_files *host, struct error *er
 	FIELDS_EACH (target, fields, "mount") {
 		int mounts = host->mounts[count++];
 
-		if (attach_inside(mounts, target, is_folder(mounts)) < 0)
+		if (attach_inside(mounts, target, is_directory(mounts)) < 0)
 			return fail_errno(err, "cannot place --mount '%s' in the sandbox", target);
 	}
 	umask(022);

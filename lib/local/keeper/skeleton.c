@@ -1,4 +1,4 @@
-/* What every guest finds in its root, apart from its own folders. */
+/* What every guest finds in its root, apart from its own directories. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,10 +13,10 @@
 
 #define STRING(x) #x
 #define NUMBER(x) STRING(x)
-#define CPU_FOLDER "/sys/devices/system/cpu"
+#define CPU_DIRECTORY "/sys/devices/system/cpu"
 
-static const char *const folders[] = { "root/dev/pts", "root/dev/mqueue", "root/etc", "root/proc",
-	"root/var", ("root" GUEST_OURS "/bin"), ("root" CPU_FOLDER) };
+static const char *const directories[] = { "root/dev/pts", "root/dev/mqueue", "root/etc",
+	"root/proc", "root/var", ("root" GUEST_OURS "/bin"), ("root" CPU_DIRECTORY) };
 
 static const struct {
 	const char *path, *text;
@@ -75,8 +75,8 @@ name_python(const char *system)
 int
 skeleton_build(const struct buf *fields)
 {
-	for (size_t i = 0; i < COUNT(folders); i++)
-		if (make_mount_point(folders[i], true) < 0)
+	for (size_t i = 0; i < COUNT(directories); i++)
+		if (make_mount_point(directories[i], true) < 0)
 			return -1;
 	for (size_t i = 0; i < COUNT(devices); i++) {
 		AUTO_FREE char *path = xformat("root%s", devices[i]);
@@ -140,7 +140,7 @@ skeleton_add_kernel_files(void)
 {
 	const unsigned long plain = MS_NOSUID | MS_NOEXEC;
 
-	if (mirror_host_path(CPU_FOLDER) < 0 || forbid_devices() < 0)
+	if (mirror_host_path(CPU_DIRECTORY) < 0 || forbid_devices() < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(devices); i++) {
 		AUTO_FREE char *path = xformat("root%s", devices[i]);

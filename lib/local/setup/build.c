@@ -31,21 +31,21 @@ put_settings(const struct sbx *box, jv files, struct secrets *secrets, struct er
 }
 
 static void
-add_strings(struct words *words, jv array, const struct words *after)
+add_strings(struct strvec *words, jv array, const struct strvec *after)
 {
 	JSON_EACH (each, array)
-		words_add(words, json_string(each.value, ""));
+		strvec_add(words, json_string(each.value, ""));
 	for (size_t i = 0; i < after->count; i++)
-		words_add(words, after->at[i]);
+		strvec_add(words, after->at[i]);
 }
 
-/* Runs the command in a sandbox of its own, whose folders are those of the layer. */
+/* Runs the command in a sandbox of its own, whose directories are those of the layer. */
 static int
 fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 {
 	bool open_net = !given->allow.count || given->setup_open_net;
 	__attribute__((cleanup(settings_release))) struct settings settings;
-	WORDS_AUTO struct words env = { 0 }, mounts = { 0 };
+	STRVEC_AUTO struct strvec env = { 0 }, mounts = { 0 };
 	SECRETS_AUTO struct secrets secrets = { 0 };
 	struct sbx box = { &local_backend };
 	struct error late;
@@ -54,7 +54,7 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 	JSON_EACH (pair, settings.env)
 		secrets_add_variable(&secrets, json_string(pair.value, ""));
 	add_strings(&env, settings.env, &given->env);
-	add_strings(&mounts, settings.folders, &given->mounts);
+	add_strings(&mounts, settings.directories, &given->mounts);
 	random_token(box.name);
 
 	/* Limits that suit the programs may be too tight for an installer. */
@@ -65,7 +65,7 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 		.mounts = mounts,
 		.image = given->image,
 		.net = open_net ? "open" : NULL,
-		.allow = open_net ? (struct words){ 0 } : given->allow };
+		.allow = open_net ? (struct strvec){ 0 } : given->allow };
 
 	if (local_start(&box, &spec, layer, given->setup_disk, NULL, err) < 0)
 		return -1;
@@ -96,17 +96,17 @@ add_size(struct tree_sink *sink, const struct tree_entry *entry, struct error *e
 	return 0;
 }
 
-/* Adds the folder to "size", and to "room" what a copy would take, if one can be made. */
+/* Adds the directory to "size", and to "room" what a copy would take, if one can be made. */
 static void
-measure(const struct setup *layer, const struct guest_folder *folder, jv *info)
+measure(const struct setup *layer, const struct guest_directory *directory, jv *info)
 {
-	AUTO_FREE char *path = sbx_join(layer->path, folder->name);
+	AUTO_FREE char *path = sbx_join(layer->path, directory->name);
 	struct size_sink size = { { add_size, NULL } };
 	jv room = jv_copy(json_at(*info, "room"));
 	struct error unreadable;
 
 	if (tree_walk(path, TREE_AS_IT_IS, &size.sink, &unreadable) == 0 && !size.closed)
-		json_set(&room, folder->name, json_count(size.bytes + size.entries * 4096));
+		json_set(&room, directory->name, json_count(size.bytes + size.entries * 4096));
 	json_set(info, "room", room);
 	json_set(info, "size", json_count((long long)json_number(*info, "size") + size.bytes));
 }
@@ -118,21 +118,21 @@ freeze(const struct sbx_spec *spec, const struct setup *layer, int cache, struct
 	    json_text(spec->image), "created_at", json_time(time(NULL)));
 	BUF_AUTO struct buf text = { 0 };
 
-	for (size_t i = 0; i < COUNT(guest_folders); i++) {
-		const struct guest_folder *folder = &guest_folders[i];
+	for (size_t i = 0; i < COUNT(guest_directories); i++) {
+		const struct guest_directory *directory = &guest_directories[i];
 
-		if (folder->frozen
-		        ? fchmodat(layer->folder, folder->name, folder->mode, 0) < 0
-		        : folder->on_disk && tree_remove(layer->folder, folder->name) < 0)
-			return fail_errno(err, "cannot freeze the set-up");
-		if (folder->frozen)
-			measure(layer, folder, &info);
+		if (directory->frozen
+		        ? fchmodat(layer->directory, directory->name, directory->mode, 0) < 0
+		        : directory->on_disk && tree_remove(layer->directory, directory->name) < 0)
+			return fail_errno(err, "cannot freeze the setup");
+		if (directory->frozen)
+			measure(layer, directory, &info);
 	}
 	json_dump(&text, info);
-	/* On disk before it has its name, or a crash could leave a cached set-up of empty files. */
-	if (write_file(layer->folder, "info.json", O_CREAT, text.data) < 0 ||
-	    syncfs(layer->folder) < 0 || renameat(cache, layer->path, cache, layer->key) < 0)
-		return fail_errno(err, "cannot store the set-up in SBX_CACHE_DIR");
+	/* On disk before it has its name, or a crash could leave a cached setup of empty files. */
+	if (write_file(layer->directory, "info.json", O_CREAT, text.data) < 0 ||
+	    syncfs(layer->directory) < 0 || renameat(cache, layer->path, cache, layer->key) < 0)
+		return fail_errno(err, "cannot store the setup in SBX_CACHE_DIR");
 	return 0;
 }
 
@@ -148,17 +148,16 @@ build(const struct sbx_spec *spec, struct setup *setup, int cache, const char *c
 	layer.path = xformat("%s/%s.%s.build", cache_path, setup->key, token);
 	flock(cache, LOCK_SH);
 	if (mkdir(layer.path, 0700) == 0)
-		layer.folder = open(layer.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		layer.directory = open(layer.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	int status = layer.folder < 0 ? fail_errno(err, "cannot write in SBX_CACHE_DIR") : 0;
+	int status = layer.directory < 0 ? fail_errno(err, "cannot write in SBX_CACHE_DIR") : 0;
 
-	flock(layer.folder, LOCK_SH);
+	flock(layer.directory, LOCK_SH);
 	flock(cache, LOCK_UN);
 	sbx_announce_setup(spec);
 	if (status == 0 && fill(spec, &layer, err) == 0 && freeze(spec, &layer, cache, err) == 0)
-		return setup_open(setup, err) > 0
-		    ? 0
-		    : fail(err, "io_error", "the set-up has vanished");
+		return setup_open(setup, err) > 0 ? 0
+		                                  : fail(err, "io_error", "the setup has vanished");
 	tree_remove(cache, layer.path);
 	return -1;
 }
@@ -174,7 +173,7 @@ lock_key(int cache, const char *key, struct error *err)
 	if (lock >= 0 && fcntl(lock, F_OFD_SETLK, &byte) == 0)
 		return fd_take(&lock);
 	if (lock >= 0)
-		say("waiting for another process to finish the same set-up");
+		say("waiting for another process to finish the same setup");
 	if (lock < 0 || fcntl(lock, F_OFD_SETLKW, &byte) < 0)
 		return fail_errno(err, "cannot lock SBX_CACHE_DIR");
 	return fd_take(&lock);

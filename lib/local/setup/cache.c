@@ -12,19 +12,19 @@
 #include "config/paths.h"
 #include "local/setup/setup.h"
 
-#define FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+#define DIRECTORY (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 int
 setup_cache(const char **path, struct error *err)
 {
-	static _Thread_local int folder = -1;
+	static _Thread_local int directory = -1;
 	static _Thread_local char *real_path;
 
-	if (folder < 0)
-		folder = open_cache_folder("setup-v1", &real_path, err);
+	if (directory < 0)
+		directory = open_cache_directory("setup-v1", &real_path, err);
 	if (path)
 		*path = real_path;
-	return folder;
+	return directory;
 }
 
 static bool
@@ -33,14 +33,14 @@ is_key(const char *name)
 	return strlen(name) == SETUP_KEY_SIZE - 1 && !name[strspn(name, "0123456789abcdef")];
 }
 
-/* Whether the name still leads to this folder: it may have been pruned while we waited for its
+/* Whether the name still leads to this directory: it may have been pruned while we waited for its
  * lock. */
 static bool
-is_still_there(int cache, const char *name, int folder)
+is_still_there(int cache, const char *name, int directory)
 {
 	struct stat held, named;
 
-	return fstat(folder, &held) == 0 && fstatat(cache, name, &named, 0) == 0 &&
+	return fstat(directory, &held) == 0 && fstatat(cache, name, &named, 0) == 0 &&
 	    held.st_ino == named.st_ino;
 }
 
@@ -53,21 +53,22 @@ setup_open(struct setup *setup, struct error *err)
 	if (cache < 0)
 		return -1;
 
-	FD_AUTO int folder = is_key(setup->key) ? openat(cache, setup->key, FOLDER) : -1;
+	FD_AUTO int directory = is_key(setup->key) ? openat(cache, setup->key, DIRECTORY) : -1;
 
-	if (folder < 0 || flock(folder, LOCK_SH) < 0 || !is_still_there(cache, setup->key, folder))
+	if (directory < 0 || flock(directory, LOCK_SH) < 0 ||
+	    !is_still_there(cache, setup->key, directory))
 		return 0;
 	/* The time of the last use. */
-	utimensat(folder, "info.json", NULL, 0);
+	utimensat(directory, "info.json", NULL, 0);
 	setup->path = xformat("%s/%s", path, setup->key);
-	setup->folder = fd_take(&folder);
+	setup->directory = fd_take(&directory);
 	return 1;
 }
 
 void
 setup_release(struct setup *setup)
 {
-	fd_close(&setup->folder);
+	fd_close(&setup->directory);
 	free(setup->path);
 	setup->path = NULL;
 }
@@ -75,15 +76,15 @@ setup_release(struct setup *setup)
 static jv
 describe(int cache, const char *key)
 {
-	FD_AUTO int folder = openat(cache, key, FOLDER);
-	jv info = json_load(folder, "info.json");
+	FD_AUTO int directory = openat(cache, key, DIRECTORY);
+	jv info = json_load(directory, "info.json");
 	struct stat used = { 0 };
 
 	json_delete(&info, "room");
-	fstatat(folder, "info.json", &used, 0);
+	fstatat(directory, "info.json", &used, 0);
 	json_set(&info, "key", json_text(key));
 	json_set(&info, "used_at", json_time(used.st_mtime));
-	json_set(&info, "in_use", jv_bool(flock(folder, LOCK_EX | LOCK_NB) < 0));
+	json_set(&info, "in_use", jv_bool(flock(directory, LOCK_EX | LOCK_NB) < 0));
 	return json_object("sbx_setup", info);
 }
 
@@ -93,7 +94,7 @@ setup_list(jv *records, struct error *err)
 	int cache = setup_cache(NULL, err);
 	JSON_AUTO jv names = jv_array();
 
-	if (cache < 0 || folder_names(cache, &names) < 0)
+	if (cache < 0 || directory_names(cache, &names) < 0)
 		return cache < 0 ? -1 : fail_errno(err, "cannot read SBX_CACHE_DIR");
 	JSON_EACH (name, names)
 		if (is_key(json_string(name.value, "")))
@@ -112,16 +113,16 @@ setup_remove(const char *key, struct error *err)
 	random_token(token);
 
 	AUTO_FREE char *doomed = xformat("%s.%s.build", key, token);
-	FD_AUTO int folder = openat(cache, key, FOLDER);
+	FD_AUTO int directory = openat(cache, key, DIRECTORY);
 
-	if (folder < 0)
-		return errno == ENOENT ? 1 : fail_errno(err, "cannot open the set-up %s", key);
-	if (flock(folder, LOCK_EX | LOCK_NB) < 0)
+	if (directory < 0)
+		return errno == ENOENT ? 1 : fail_errno(err, "cannot open the setup %s", key);
+	if (flock(directory, LOCK_EX | LOCK_NB) < 0)
 		return 0;
-	/* Renamed first, so that half a set-up is never taken for a whole one. */
-	if (is_still_there(cache, key, folder) &&
+	/* Renamed first, so that half a setup is never taken for a whole one. */
+	if (is_still_there(cache, key, directory) &&
 	    (renameat(cache, key, cache, doomed) < 0 || tree_remove(cache, doomed) < 0))
-		return fail_errno(err, "cannot remove the set-up %s", key);
+		return fail_errno(err, "cannot remove the setup %s", key);
 	return 1;
 }
 
@@ -134,16 +135,16 @@ setup_sweep(void)
 
 	if (cache < 0)
 		return;
-	/* A builder makes and locks its folder under this lock. */
+	/* A builder makes and locks its directory under this lock. */
 	flock(cache, LOCK_EX);
-	folder_names(cache, &names);
+	directory_names(cache, &names);
 	flock(cache, LOCK_UN);
 	JSON_EACH (each, names) {
 		const char *name = json_string(each.value, "");
-		FD_AUTO int folder =
-		    fnmatch("*.build", name, 0) == 0 ? openat(cache, name, FOLDER) : -1;
+		FD_AUTO int directory =
+		    fnmatch("*.build", name, 0) == 0 ? openat(cache, name, DIRECTORY) : -1;
 
-		if (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
+		if (directory >= 0 && flock(directory, LOCK_EX | LOCK_NB) == 0)
 			tree_remove(cache, name);
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * Before Linux 6.6 a tmpfs has no user attributes, without which overlayfs cannot remove a lower
- * folder.  Changes on a real disk would escape --disk, so there a small set-up is copied instead.
+ * directory.  Changes on a real disk would escape --disk, so there a small setup is copied instead.
  */
 #include <sys/mman.h>
 #include <sys/xattr.h>
@@ -21,13 +21,13 @@ overlay_is_whole(void)
 
 bool
 setup_is_copied(
-    const struct setup *setup, const struct sbx_spec *spec, const struct guest_folder *folder)
+    const struct setup *setup, const struct sbx_spec *spec, const struct guest_directory *directory)
 {
-	if (!folder->frozen || overlay_is_whole())
+	if (!directory->frozen || overlay_is_whole())
 		return false;
 
-	JSON_AUTO jv info = json_load(setup->folder, "info.json");
-	jv room = json_key(json_at(info, "room"), folder->name);
+	JSON_AUTO jv info = json_load(setup->directory, "info.json");
+	jv room = json_key(json_at(info, "room"), directory->name);
 
 	return json_has(room, "") &&
 	    json_number(room, "") * SHARE_OF_DISK <= (double)local_disk_size(spec);
@@ -48,14 +48,14 @@ int
 setup_copy_in(const struct setup *setup, const struct sbx_spec *spec, const struct sbx *box,
     struct error *err)
 {
-	for (size_t i = 0; setup->path && i < COUNT(guest_folders); i++) {
-		const struct guest_folder *folder = &guest_folders[i];
-		AUTO_FREE char *path = sbx_join(setup->path, folder->name);
+	for (size_t i = 0; setup->path && i < COUNT(guest_directories); i++) {
+		const struct guest_directory *directory = &guest_directories[i];
+		AUTO_FREE char *path = sbx_join(setup->path, directory->name);
 		struct frozen frozen = { { feed_frozen }, path };
 
 		/* What is denied lies beneath a --mount, and is hidden anyway. */
-		if (setup_is_copied(setup, spec, folder) &&
-		    box_put_keeping_times(box, folder->path, &frozen.source, err) < 0 &&
+		if (setup_is_copied(setup, spec, directory) &&
+		    box_put_keeping_times(box, directory->path, &frozen.source, err) < 0 &&
 		    !error_is(err, "permission_denied"))
 			return -1;
 	}

@@ -1,5 +1,5 @@
 /*
- * Only a set-up sees these.  Files are copied to its /tmp, which is not kept, and of npm's file
+ * Only a setup sees these.  Files are copied to its /tmp, which is not kept, and of npm's file
  * only the registry is taken, since the rest of it often holds a token that can publish.
  */
 #include <fcntl.h>
@@ -42,7 +42,7 @@ set_path(struct settings *settings, const char *name, const char *value)
 	if (S_ISREG(info.st_mode))
 		json_set(&settings->files, copy, json_text(value));
 	if (S_ISDIR(info.st_mode))
-		json_push(&settings->folders, json_text(value));
+		json_push(&settings->directories, json_text(value));
 	set(settings, name, S_ISREG(info.st_mode) ? copy : value);
 }
 
@@ -74,7 +74,7 @@ gather_pip_files(struct settings *settings, const char *home)
 	AUTO_FREE char *old = xformat("%s/.pip/pip.conf", home);
 	AUTO_FREE char *own = xformat("%s%s/pip/pip.conf", xdg ? xdg : home, xdg ? "" : "/.config");
 	const char *const paths[] = { "/etc/xdg/pip/pip.conf", "/etc/pip.conf", old, own };
-	BUF_AUTO struct buf folders = { 0 };
+	BUF_AUTO struct buf directories = { 0 };
 	struct stat info;
 
 	for (size_t i = 0; i < COUNT(paths); i++) {
@@ -84,10 +84,10 @@ gather_pip_files(struct settings *settings, const char *home)
 		if (stat(paths[i], &info) < 0)
 			continue;
 		json_set(&settings->files, copy, json_text(paths[i]));
-		buf_format(&folders, "%s" COPIES "/%zu", folders.len ? ":" : "", i);
+		buf_format(&directories, "%s" COPIES "/%zu", directories.len ? ":" : "", i);
 		set_path(settings, "PIP_CERT", cert);
 	}
-	set(settings, "XDG_CONFIG_DIRS", folders.data);
+	set(settings, "XDG_CONFIG_DIRS", directories.data);
 }
 
 void
@@ -116,5 +116,5 @@ settings_release(struct settings *settings)
 {
 	json_release(&settings->env);
 	json_release(&settings->files);
-	json_release(&settings->folders);
+	json_release(&settings->directories);
 }

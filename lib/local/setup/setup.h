@@ -1,32 +1,33 @@
 /*
  * --setup: a command's result, made once and frozen in SBX_CACHE_DIR/setup-v1:
  *
- *     KEY/               info.json, and the guest's frozen folders
+ *     KEY/               info.json, and the guest's frozen directories
  *     KEY.TOKEN.build/   the same while it is made; a rename makes it KEY
  *     lock               one byte for each key, held by whoever builds it
  *
- * Whoever uses or builds a folder holds a shared lock on it, and only an unlocked one is removed.
+ * Whoever uses or builds a directory holds a shared lock on it, and only an unlocked one is
+ * removed.
  */
 #pragma once
 #include "local/local.h"
 
 #define SETUP_KEY_SIZE 33
 
-/* A set-up in use.  Start from NO_SETUP. */
+/* A setup in use.  Start from NO_SETUP. */
 struct setup {
 	char key[SETUP_KEY_SIZE];
 	char *path;
-	int folder;
+	int directory;
 };
 #define NO_SETUP                                                                                   \
 	{                                                                                          \
-		.folder = -1                                                                       \
+		.directory = -1                                                                    \
 	}
 #define SETUP_AUTO __attribute__((cleanup(setup_release)))
 
 /* cache.c */
 int setup_cache(const char **path, struct error *err);
-/* Opens and locks the set-up of setup->key.  Gives 1, or 0 if there is none. */
+/* Opens and locks the setup of setup->key.  Gives 1, or 0 if there is none. */
 int setup_open(struct setup *setup, struct error *err);
 void setup_release(struct setup *setup);
 /* One {sbx_setup} record for each. */
@@ -39,19 +40,19 @@ void setup_sweep(void);
 /* key.c: a digest of the command, of what it can see, and of the toolchain. */
 void setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE]);
 
-/* build.c: opens the spec's set-up, making it first if need be. */
+/* build.c: opens the spec's setup, making it first if need be. */
 int setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err);
 
-/* copy.c: whether a new sandbox gets a copy of this folder, and not an overlay. */
-bool setup_is_copied(const struct setup *, const struct sbx_spec *, const struct guest_folder *);
+/* copy.c: whether a new sandbox gets a copy of this directory, and not an overlay. */
+bool setup_is_copied(const struct setup *, const struct sbx_spec *, const struct guest_directory *);
 int setup_copy_in(
     const struct setup *, const struct sbx_spec *, const struct sbx *box, struct error *);
 
-/* settings.c: the user's package-index, proxy and CA settings, as a set-up's guest needs them. */
+/* settings.c: the user's package-index, proxy and CA settings, as a setup's guest needs them. */
 struct settings {
-	jv env;     /* K=V strings */
-	jv files;   /* guest path: host path */
-	jv folders; /* to mount */
+	jv env;         /* K=V strings */
+	jv files;       /* guest path: host path */
+	jv directories; /* to mount */
 };
 void settings_gather(bool host_network, struct settings *settings);
 void settings_release(struct settings *settings);

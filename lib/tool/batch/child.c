@@ -18,7 +18,7 @@
 #define NUMBER_VARIABLE "SBX_EACH_NUMBER="
 
 static noreturn void
-become_command(pid_t parent, int in, int out, const struct words *env)
+become_command(pid_t parent, int in, int out, const struct strvec *env)
 {
 	sigset_t none;
 
@@ -40,17 +40,17 @@ child_start(const char *id, int in, int out, struct error *err)
 {
 	AUTO_FREE char *own_id = xformat(ID_VARIABLE "%s", id ? id : "");
 	AUTO_FREE char *number = xformat(NUMBER_VARIABLE "%lld", tool_record_number);
-	WORDS_AUTO struct words env = { 0 };
+	STRVEC_AUTO struct strvec env = { 0 };
 	pid_t parent = getpid();
 	sigset_t all, mask;
 
-	words_add(&env, own_id);
-	words_add(&env, number);
+	strvec_add(&env, own_id);
+	strvec_add(&env, number);
 	if (progress_shows())
-		words_add(&env, UNDER_PROGRESS "=1");
+		strvec_add(&env, UNDER_PROGRESS "=1");
 	for (char **pair = environ; *pair; pair++)
 		if (!text_starts(*pair, ID_VARIABLE) && !text_starts(*pair, NUMBER_VARIABLE))
-			words_add(&env, *pair);
+			strvec_add(&env, *pair);
 	/* No signal may fall between the fork and our knowing the child. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &mask);

@@ -20,13 +20,13 @@ halt(const char *code, const char *message)
 }
 
 void
-halt_if_hopeless(const struct error *err)
+halt_if_fatal(const struct error *err)
 {
-	static const char *const hopeless[] = { "missing_key", "auth_failed", "no_credit",
+	static const char *const fatal[] = { "missing_key", "auth_failed", "no_credit",
 		"setup_failed", "isolation_unavailable" };
 
-	for (size_t i = 0; i < COUNT(hopeless) && !err->retryable; i++)
-		if (error_is(err, hopeless[i]) || text_starts(err->message, WRONG_SETTINGS))
+	for (size_t i = 0; i < COUNT(fatal) && !err->retryable; i++)
+		if (error_is(err, fatal[i]) || text_starts(err->message, WRONG_SETTINGS))
 			halt(err->code, err->message);
 }
 

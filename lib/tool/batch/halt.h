@@ -5,7 +5,7 @@
 /* Only the first reason counts. */
 void halt(const char *code, const char *message);
 /* Halts if every other record would meet this error too, as with a bad key. */
-void halt_if_hopeless(const struct error *err);
+void halt_if_fatal(const struct error *err);
 /*
  * Rewords an error so that it halts a batch, whatever its code.  Only an error's code and words
  * pass from one tool to the next, and scripts rely on the codes.

@@ -18,8 +18,8 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static jv copies; /* by digest */
-static const char *folder_path;
-static int folder = -1;
+static const char *directory_path;
+static int directory = -1;
 static bool finds;
 
 void
@@ -50,10 +50,10 @@ resume_forget_names(void)
 int
 resume_open(const char *path, bool redo, struct error *err)
 {
-	folder_path = path;
+	directory_path = path;
 	finds = !redo;
-	if (make_folders(AT_FDCWD, path, 0777) < 0 || access(path, W_OK) < 0 ||
-	    (folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+	if (make_directories(AT_FDCWD, path, 0777) < 0 || access(path, W_OK) < 0 ||
+	    (directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
 		return fail_errno(err, "cannot write in '%.800s'", path);
 	return 0;
 }
@@ -64,7 +64,8 @@ resume_claim(const char *id)
 {
 	static atomic_bool said;
 	struct flock range = { .l_type = F_WRLCK };
-	FD_AUTO int file = finds ? openat(folder, ".lock", O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
+	FD_AUTO int file =
+	    finds ? openat(directory, ".lock", O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
 
 	if (file < 0)
 		return -1;
@@ -78,7 +79,7 @@ resume_claim(const char *id)
 	if (fcntl(file, F_OFD_SETLK, &range) < 0 && errno == EAGAIN) {
 		if (!atomic_exchange(&said, true))
 			say("waiting for another run on '%s', whose answers will be used",
-			    folder_path);
+			    directory_path);
 		while (fcntl(file, F_OFD_SETLKW, &range) < 0 && errno == EINTR)
 			;
 	}
@@ -94,13 +95,13 @@ resume_find(const char *id, jv *record, int *status, struct error *err)
 
 	if (!finds)
 		return 0;
-	if (read_file(folder, name, 4LL * RECORD_LIMIT, &text) < 0 && errno != ENOENT)
-		return fail_errno(err, "cannot read '%.800s/%s'", folder_path, name);
+	if (read_file(directory, name, 4LL * RECORD_LIMIT, &text) < 0 && errno != ENOENT)
+		return fail_errno(err, "cannot read '%.800s/%s'", directory_path, name);
 	/* One that a crash cut short counts as missing. */
 	json_parse(text.data, text.len, &stored, NULL);
 	if (json_number(stored, "version") > VERSION)
 		return fail(
-		    err, "invalid_record", "'%.800s/%s' needs a newer sbx", folder_path, name);
+		    err, "invalid_record", "'%.800s/%s' needs a newer sbx", directory_path, name);
 	if (!json_is(json_at(stored, "record"), JSON_OBJECT))
 		return 0;
 	*status = (int)json_number(stored, "status") & 255;
@@ -111,15 +112,15 @@ resume_find(const char *id, jv *record, int *status, struct error *err)
 int
 resume_store(const char *id, jv record, int status, struct error *err)
 {
-	if (folder < 0)
+	if (directory < 0)
 		return 0;
 
 	AUTO_FREE char *name = xformat("%s.json", id);
 	JSON_AUTO jv stored = json_object("version", json_count(VERSION), "status",
 	    json_count(status), "record", jv_copy(record));
-	FD_AUTO int file = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	FD_AUTO int file = openat(directory, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 
 	if (file < 0 || json_write_line(file, stored) < 0)
-		return fail_errno(err, "cannot write '%.800s/%s'", folder_path, name);
+		return fail_errno(err, "cannot write '%.800s/%s'", directory_path, name);
 	return 0;
 }

@@ -1,4 +1,4 @@
-"""Moves files: small ones together inside a record, and large ones through a temporary folder."""
+"""Moves files: small ones together inside a record, and large ones through a temporary directory."""
 
 import posixpath
 from base64 import b64decode, b64encode
@@ -78,12 +78,12 @@ def _put(sandbox: str, batch: list[File]) -> list[Record]:
 
 
 def _put_large(sandbox: str, path: str, content: bytes) -> Record:
-    folder, name = posixpath.split(path)
+    directory, name = posixpath.split(path)
     with TemporaryDirectory(prefix="sbx-") as scratch:
         copy = Path(scratch, name)
         copy.write_bytes(content)
         copy.chmod(_mode(sandbox, path))
-        return run("sbx-put", {"sandbox": sandbox}, f"--to={folder}", "--", str(copy))
+        return run("sbx-put", {"sandbox": sandbox}, f"--to={directory}", "--", str(copy))
 
 
 def _mode(sandbox: str, path: str) -> int:

@@ -76,7 +76,7 @@ class SbxSandbox(BaseSandbox):
         return ExecuteResponse(output, result["exit_code"], result["truncated"])
 
     def upload_files(self, files: list[tuple[str, bytes]]) -> list[FileUploadResponse]:
-        """Writes each file, in order, at its absolute path, and makes missing folders."""
+        """Writes each file, in order, at its absolute path, and makes missing directories."""
         return upload(self.id, files)
 
     def download_files(self, paths: list[str]) -> list[FileDownloadResponse]:

@@ -55,7 +55,7 @@ def run(tool: str, record: Record, *arguments: str, undo: str | None = None) -> 
     try:
         process = subprocess.Popen([tool, *arguments], stdin=pipe, stdout=pipe, stderr=pipe)
     except FileNotFoundError:
-        raise SbxError(f"'{tool}' is not on PATH; install sbx, or add its bin folder", "usage") from None
+        raise SbxError(f"'{tool}' is not on PATH; install sbx, or add its bin directory", "usage") from None
     with process:
         try:
             if leash := _leash.get():

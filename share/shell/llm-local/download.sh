@@ -2,7 +2,7 @@
 # Downloads into llm-local's cache.  A function that fails returns 1 and leaves the cause in $reason,
 # so that its caller can try something else.
 
-cache=$(cache_folder llm-local-v1)
+cache=$(cache_directory llm-local-v1)
 reason='' reason_code='' partial=''
 
 # fail CODE REASON

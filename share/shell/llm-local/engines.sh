@@ -8,7 +8,7 @@ archives() {
 	table engines.json --arg engine "$1" --arg arch "$HOSTTYPE" '.[$engine][$arch][]? | "\(.url) \(.sha256)"'
 }
 
-# publish NAME FOLDER FLAG: links the program, which is somewhere in that folder of the cache, if it runs
+# publish NAME DIRECTORY FLAG: links the program, which is somewhere in that directory of the cache, if it runs
 # with that flag.  `ollama --version` would call the user's own server.
 publish() {
 	local found
@@ -22,7 +22,7 @@ publish() {
 	fi
 }
 
-# install_into FOLDER FUNCTION: leaves the folder of the cache only if the function succeeds.
+# install_into DIRECTORY FUNCTION: leaves the directory of the cache only if the function succeeds.
 install_into() {
 	unfinished=$cache/$1
 	rm -rf "$unfinished"
@@ -49,7 +49,7 @@ install_llama_release() {
 
 # A conda package is a zip file that holds a tar file.  These packages find each other by relative paths.
 install_ollama_packages() {
-	local packages package url folder=$cache/ollama-packages
+	local packages package url directory=$cache/ollama-packages
 	mapfile -t packages < <(archives ollama)
 	((${#packages[@]})) || fail download_failed "no package is pinned for $HOSTTYPE" || return
 	type -P zstd >/dev/null || fail download_failed "unpacking it needs zstd; install that" || return
@@ -57,10 +57,10 @@ install_ollama_packages() {
 		url=${package% *}
 		[[ ! ${CONDA_CHANNEL_ALIAS-} ]] || url=${CONDA_CHANNEL_ALIAS%/}/${url#*//*/}
 		download "$url" "$cache/${url##*/}" "${package#* }" || return
-		python3 -I -m zipfile -e "$cache/${url##*/}" "$folder/zip" &&
-			unpack_tar "$folder"/zip/pkg-*.tar.zst "$folder" ||
+		python3 -I -m zipfile -e "$cache/${url##*/}" "$directory/zip" &&
+			unpack_tar "$directory"/zip/pkg-*.tar.zst "$directory" ||
 			fail download_failed "cannot unpack ${url##*/}" || return
-		rm -r "$folder/zip" "${cache:?}/${url##*/}"
+		rm -r "$directory/zip" "${cache:?}/${url##*/}"
 	done
 	publish ollama ollama-packages --help
 }

@@ -57,13 +57,13 @@ fetch_small_files() {
 	local file
 	for file in "${OPTIONAL_FILES[@]}"; do
 		[[ ${#pins[@]} == 0 || ${pins[$file]-} ]] || continue
-		hub_download "$file" "$folder/$file" || [[ ! ${pins[$file]-} && $http_status == 40[34] ]] || return
+		hub_download "$file" "$directory/$file" || [[ ! ${pins[$file]-} && $http_status == 40[34] ]] || return
 	done
 }
 
 # Sets shards, the names of the files that hold the weights.
 list_shards() {
-	local shard index=$folder/model.safetensors.index.json
+	local shard index=$directory/model.safetensors.index.json
 	shards=(model.safetensors)
 	[[ ! -e $index ]] || mapfile -t shards < <(jq -r '.weight_map | [.[]] | unique[]' "$index" 2>/dev/null)
 	for shard in "${shards[@]:-}"; do
@@ -77,7 +77,7 @@ has_room_to_convert() {
 	local shard needed=0
 	for shard in "${shards[@]}"; do
 		probe "$base/$shard" "${HF_TOKEN-}" || return
-		needed=$((needed + 3 * remote_size - $(size_of "$folder/$shard") - $(size_of "$folder/$shard.part")))
+		needed=$((needed + 3 * remote_size - $(size_of "$directory/$shard") - $(size_of "$directory/$shard.part")))
 	done
 	has_room "$needed"
 }
@@ -85,26 +85,26 @@ has_room_to_convert() {
 # run_importer [QUANTIZATION TARGET]: keeps the download after a failure only if more disk would help.
 run_importer() {
 	rm -rf "$cache/converting"
-	interruptibly "${TIED[@]}" setsid "${PYTHON[@]}" "$share/shell/llm-local/convert.py" "$importer" "$folder" \
+	interruptibly "${TIED[@]}" setsid "${PYTHON[@]}" "$share/shell/llm-local/convert.py" "$importer" "$directory" \
 		"$cache/converting" "$@" </dev/null >"$scratch/error" && return
 	if grep -qi 'no space left' "$scratch/error"; then
 		fail disk_full "the disk filled up while it was converted; free some space, or set SBX_CACHE_DIR"
 	else
-		rm -rf "$folder"
+		rm -rf "$directory"
 		fail download_failed "Ollama cannot convert it: $(head -c 500 "$scratch/error")"
 	fi
 }
 
 fetch_safetensors() {
-	local folder=$cache/safetensors/$1 shards shard importer quantization
-	locate "$1" "$1" config.json && hub_download config.json "$folder/config.json" &&
+	local directory=$cache/safetensors/$1 shards shard importer quantization
+	locate "$1" "$1" config.json && hub_download config.json "$directory/config.json" &&
 		fetch_small_files && list_shards && has_room_to_convert && find_importer && run_importer || return
 	for shard in "${shards[@]}"; do
-		hub_download "$shard" "$folder/$shard" || return
+		hub_download "$shard" "$directory/$shard" || return
 	done
 	quantization=$(row "$1" .quantize)
 	say "converting $1 to GGUF, which may take some minutes"
-	run_importer "${quantization:-q4_K_M}" "$model_file" && rm -rf "$folder"
+	run_importer "${quantization:-q4_K_M}" "$model_file" && rm -rf "$directory"
 }
 
 # fetch_model NAME: sets model_file.  The caller holds the lock.

@@ -118,7 +118,7 @@ def stop_once(*_: object) -> None:
 
 @contextlib.contextmanager
 def private_ollama(program: str, home: Path, **settings: str) -> Iterator[Ollama]:
-    """At the end, and on SIGTERM, kills the server and its runners and removes the folder `home`."""
+    """At the end, and on SIGTERM, kills the server and its runners and removes the directory `home`."""
     environment = {name: value for name, value in os.environ.items() if INHERITED.fullmatch(name)}
     environment.update(
         settings,

@@ -9,7 +9,7 @@ run_tied() {
 # Sets opt[pages].  A site is crawled once a day.  Files are read every time, since the user may be editing them.
 crawl_docs() {
 	local cache key source lock output directory=''
-	cache=$(cache_folder docs-v1)
+	cache=$(cache_directory docs-v1)
 	for source in "${docs[@]}"; do
 		[[ $source == *://* ]] || directory=$PWD
 	done

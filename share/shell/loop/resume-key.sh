@@ -82,7 +82,7 @@ open_log() {
 	[[ $found && -w $log ]] || { mkdir -p -- "$log" && echo "$LOG_FORMAT" >"$log/format"; } 2>/dev/null ||
 		die io_error "cannot write in --log '$log'"
 	key=$(key_text | sha256sum)
-	for_batch+=(--resume "$log" --settings "${key%% *}$(key_of_edits "$log/${key:0:16}.folders")")
+	for_batch+=(--resume "$log" --settings "${key%% *}$(key_of_edits "$log/${key:0:16}.directories")")
 	if given resume || given jobs || given hosts || given token-budget; then
 		opt+=([resume]=true)
 	else

@@ -43,8 +43,8 @@ class Toolbox:
         ("POST", "/toolbox/*/files/upload-v2", "write", "upload"),
         ("GET", "/toolbox/*/files/download", "read", "download"),
         ("POST", "/toolbox/*/files/bulk-download", "read", "bulk_download"),
-        ("GET", "/toolbox/*/work-dir", "other", "folder"),
-        ("GET", "/toolbox/*/user-home-dir", "other", "folder"),
+        ("GET", "/toolbox/*/work-dir", "other", "directory"),
+        ("GET", "/toolbox/*/user-home-dir", "other", "directory"),
     )
 
     def reach(self, request, id):
@@ -123,6 +123,6 @@ class Toolbox:
             body += head.encode() + part.body + b"\r\n"
         return Reply(body + f"--{boundary}--\r\n".encode(), kind=f"multipart/form-data; boundary={boundary}")
 
-    def folder(self, request, id):
+    def directory(self, request, id):
         self.reach(request, id)
         return {"dir": HOME}

@@ -29,11 +29,11 @@ class GuestError(Exception):
 
 
 class Host:
-    """The sbx- tools, with a state folder of their own so that a test's sbx-list sees none of this."""
+    """The sbx- tools, with a state directory of their own so that a test's sbx-list sees none of this."""
 
     def __init__(self):
-        self.folder = tempfile.mkdtemp(prefix="cloud.")
-        self.env = {**os.environ, "SBX_STATE_DIR": self.folder + "/state"}
+        self.directory = tempfile.mkdtemp(prefix="cloud.")
+        self.env = {**os.environ, "SBX_STATE_DIR": self.directory + "/state"}
         self.numbers = itertools.count()
         self.names = set()
         self.lock = threading.Lock()
@@ -63,7 +63,7 @@ class Host:
         self.lock.acquire()  # for good, so that nothing starts after this
         for deletion in [self.quietly("sbx-delete", name) for name in self.names]:
             deletion.wait()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        shutil.rmtree(self.directory, ignore_errors=True)
 
 
 def network_flags(hosts):

@@ -19,7 +19,7 @@ def box():
 
 
 @pytest.fixture
-def folder(request):
+def directory(request):
     return f"/tmp/{request.node.name}"
 
 

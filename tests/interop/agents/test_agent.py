@@ -26,16 +26,16 @@ async def results(backend, *calls):
     return [message.text for message in state["messages"] if isinstance(message, ToolMessage)]
 
 
-async def test_an_agent_has_its_shell_and_file_tools(box, folder):
-    path = f"{folder}/a.py"
+async def test_an_agent_has_its_shell_and_file_tools(box, directory):
+    path = f"{directory}/a.py"
     _, _, read, listed, globbed, found, ran = await results(
         box,
         ("write_file", {"file_path": path, "content": "print(6 * 6)\nexit(3)\n"}),
         ("edit_file", {"file_path": path, "old_string": "* 6", "new_string": "* 7"}),
         ("read_file", {"file_path": path}),
-        ("ls", {"path": folder}),
-        ("glob", {"pattern": "*.py", "path": folder}),
-        ("grep", {"pattern": "6 * 7", "path": folder}),
+        ("ls", {"path": directory}),
+        ("glob", {"pattern": "*.py", "path": directory}),
+        ("grep", {"pattern": "6 * 7", "path": directory}),
         ("execute", {"command": f"python3 {path}", "timeout": 30}),
     )
     assert "print(6 * 7)" in read
@@ -44,10 +44,10 @@ async def test_an_agent_has_its_shell_and_file_tools(box, folder):
 
 
 @pytest.mark.local
-async def test_a_long_result_is_kept_in_the_sandbox(box, folder):
-    backend = CompositeBackend(default=box, routes={}, artifacts_root=folder)
+async def test_a_long_result_is_kept_in_the_sandbox(box, directory):
+    backend = CompositeBackend(default=box, routes={}, artifacts_root=directory)
     [preview] = await results(backend, ("execute", {"command": "seq 100000"}))
-    kept = f"{folder}/large_tool_results/call0"
+    kept = f"{directory}/large_tool_results/call0"
     assert kept in preview and len(preview) < 10_000
     assert box.execute(f"grep -x 50000 {kept}").exit_code == 0
 

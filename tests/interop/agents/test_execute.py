@@ -10,16 +10,16 @@ from deepagents.backends.protocol import ExecuteResponse
 from sbx_deepagents import SbxSandbox
 
 
-def lingering(folder):
-    return f"mkdir {folder}; sleep 600 & echo $! >{folder}/pid; wait"
+def lingering(directory):
+    return f"mkdir {directory}; sleep 600 & echo $! >{directory}/pid; wait"
 
 
-def await_start(box, folder):
-    assert box.execute(f"until [ -s {folder}/pid ]; do sleep 0.02; done").exit_code == 0
+def await_start(box, directory):
+    assert box.execute(f"until [ -s {directory}/pid ]; do sleep 0.02; done").exit_code == 0
 
 
-def is_running(box, folder):
-    return box.execute(f"grep -q sleep /proc/$(cat {folder}/pid)/cmdline").exit_code == 0
+def is_running(box, directory):
+    return box.execute(f"grep -q sleep /proc/$(cat {directory}/pid)/cmdline").exit_code == 0
 
 
 @pytest.mark.parametrize(
@@ -43,10 +43,10 @@ def test_long_output_keeps_both_ends(box):
 
 
 @pytest.mark.local
-def test_the_largest_page_can_be_read(box, folder):
+def test_the_largest_page_can_be_read(box, directory):
     text = "\x01" * 500_000
-    box.write(f"{folder}/a.txt", text)
-    assert box.read(f"{folder}/a.txt").file_data["content"] == text
+    box.write(f"{directory}/a.txt", text)
+    assert box.read(f"{directory}/a.txt").file_data["content"] == text
 
 
 @pytest.mark.local
@@ -90,30 +90,30 @@ def test_a_senseless_timeout_is_refused(box, timeout):
         SbxSandbox(box.id, timeout=timeout)
 
 
-async def test_cancelling_kills_the_command(box, folder):
-    task = asyncio.create_task(box.aexecute(lingering(folder), timeout=600))
-    await asyncio.to_thread(await_start, box, folder)
-    assert is_running(box, folder)
+async def test_cancelling_kills_the_command(box, directory):
+    task = asyncio.create_task(box.aexecute(lingering(directory), timeout=600))
+    await asyncio.to_thread(await_start, box, directory)
+    assert is_running(box, directory)
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
         await task
-    assert not is_running(box, folder)
+    assert not is_running(box, directory)
 
 
-def test_an_interrupt_kills_the_command(box, folder):
+def test_an_interrupt_kills_the_command(box, directory):
     def interrupt():
-        await_start(box, folder)
+        await_start(box, directory)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
-        box.execute(lingering(folder), timeout=600)
-    assert not is_running(box, folder)
+        box.execute(lingering(directory), timeout=600)
+    assert not is_running(box, directory)
 
 
 @pytest.mark.local
-async def test_async_commands_do_not_wait_for_each_other(box, folder):
+async def test_async_commands_do_not_wait_for_each_other(box, directory):
     count = 40  # more than the threads of asyncio's pool
-    meet = f"mkdir -p {folder}/$$; until set -- {folder}/*; [ $# = {count} ]; do sleep 0.1; done"
+    meet = f"mkdir -p {directory}/$$; until set -- {directory}/*; [ $# = {count} ]; do sleep 0.1; done"
     results = await asyncio.gather(*(box.aexecute(meet, timeout=20) for _ in range(count)))
     assert [result.exit_code for result in results] == [0] * count

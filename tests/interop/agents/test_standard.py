@@ -50,7 +50,7 @@ def test_glob_gives_the_absolute_paths_of_files(box, tree, pattern, names):
     assert box.glob(pattern, tree).matches == wanted
 
 
-def test_write_replaces_a_file(box, folder):
-    assert box.write(f"{folder}/a", "the first, and longer").error is None
-    assert box.write(f"{folder}/a", "the second").error is None
-    assert box.execute(f"cat {folder}/a").output == "the second"
+def test_write_replaces_a_file(box, directory):
+    assert box.write(f"{directory}/a", "the first, and longer").error is None
+    assert box.write(f"{directory}/a", "the second").error is None
+    assert box.execute(f"cat {directory}/a").output == "the second"

@@ -24,7 +24,7 @@ with_commas(jv list)
 }
 
 static int
-order(const struct order *order, jv *body, struct error *err)
+order(const struct create_request *order, jv *body, struct error *err)
 {
 	const struct sbx_spec *spec = order->spec;
 	AUTO_FREE char *name = xformat("sbx-%s", order->tag),
@@ -134,7 +134,7 @@ toolbox(jv machine, struct call call, struct error *err)
 
 /* The command is the input of a shell of Daytona's choice. */
 static int
-run(jv machine, const struct words *argv, long long wait_ms, jv *output, struct error *err)
+run(jv machine, const struct strvec *argv, long long wait_ms, jv *output, struct error *err)
 {
 	BUF_AUTO struct buf line = { 0 };
 	JSON_AUTO jv reply = jv_null();
@@ -147,7 +147,7 @@ run(jv machine, const struct words *argv, long long wait_ms, jv *output, struct 
 	int status = toolbox(machine,
 	    (struct call){ "POST", xformat("/process/execute"),
 	        json_object("command", json_text(line.data), "timeout",
-	            json_count((wait_ms + patience_ms()) / 1000 + 1)),
+	            json_count((wait_ms + io_timeout_ms()) / 1000 + 1)),
 	        .once = true, .extra_ms = wait_ms, .reply = &reply },
 	    err);
 

@@ -21,7 +21,7 @@ long_number(long long number)
 }
 
 static int
-order(const struct order *order, jv *body, struct error *err)
+order(const struct create_request *order, jv *body, struct error *err)
 {
 	const struct sbx_spec *spec = order->spec;
 	AUTO_FREE char *name = xformat(
@@ -113,7 +113,7 @@ extend(jv given, long long ttl_ms, struct error *err)
 			return 0;
 		/* One that may still be under way is not sent again. */
 		if (!watch_until && api_last.ongoing)
-			watch_until = now_ms() + patience_ms();
+			watch_until = now_ms() + io_timeout_ms();
 		*err = failure;
 		if ((watch_until ? now_ms() > watch_until
 		                 : !api_last.unsure || failures == MAX_FAILURES) ||
@@ -129,7 +129,7 @@ snapshot(jv machine, const char *name, jv *id, struct error *err)
 	JSON_AUTO jv made = jv_null();
 	int status = api(err, "POST", xformat(SANDBOXES "/%s/snapshot", json_string(machine, "id")),
 	    json_object("projectId", jv_copy(json_at(machine, "project"))), .once = true,
-	    .extra_ms = 10 * patience_ms(), .reply = &made);
+	    .extra_ms = 10 * io_timeout_ms(), .reply = &made);
 
 	(void)name;
 	*id = jv_copy(json_at(made, "id"));
@@ -137,12 +137,12 @@ snapshot(jv machine, const char *name, jv *id, struct error *err)
 }
 
 static int
-run(jv machine, const struct words *argv, long long wait_ms, jv *output, struct error *err)
+run(jv machine, const struct strvec *argv, long long wait_ms, jv *output, struct error *err)
 {
 	JSON_AUTO jv reply = jv_null();
 	int status = api(err, "POST", xformat(SANDBOXES "/%s/commands", json_string(machine, "id")),
 	    json_object("command", json_text(argv->at[0]), "args",
-	        json_words(&(struct words){ argv->at + 1, argv->count - 1 })),
+	        json_strings(&(struct strvec){ argv->at + 1, argv->count - 1 })),
 	    .once = true, .extra_ms = wait_ms, .reply = &reply);
 
 	*output = jv_copy(json_at(reply, "output"));

@@ -16,7 +16,7 @@ check_lifetime(long long ms, struct error *err)
 }
 
 static int
-order(const struct order *order, jv *body, struct error *err)
+order(const struct create_request *order, jv *body, struct error *err)
 {
 	const struct sbx_spec *spec = order->spec;
 
@@ -34,7 +34,7 @@ order(const struct order *order, jv *body, struct error *err)
 	    json_count(MAX(spec->ttl_ms, 1000)), "metadata", jv_copy(order->labels), "envs",
 	    jv_copy(order->env), "snapshotId", json_text(order->snapshot), "internetAccess",
 	    order->open ? jv_null() : jv_false(), "allowedHosts",
-	    spec->allow.count ? json_words(&spec->allow) : jv_null());
+	    spec->allow.count ? json_strings(&spec->allow) : jv_null());
 	return check_lifetime(spec->ttl_ms, err);
 }
 
@@ -87,12 +87,12 @@ snapshot(jv machine, const char *name, jv *id, struct error *err)
 }
 
 static int
-run(jv machine, const struct words *argv, long long wait_ms, jv *output, struct error *err)
+run(jv machine, const struct strvec *argv, long long wait_ms, jv *output, struct error *err)
 {
 	JSON_AUTO jv reply = jv_null();
 	int status = api(err, "POST", xformat(SANDBOXES "/%s/exec", json_string(machine, "id")),
-	    json_object("cmd", json_words(argv), "timeoutMs",
-	        json_count(MIN(wait_ms + patience_ms() + 1000, LONGEST_CALL_MS))),
+	    json_object("cmd", json_strings(argv), "timeoutMs",
+	        json_count(MIN(wait_ms + io_timeout_ms() + 1000, LONGEST_CALL_MS))),
 	    .once = true, .extra_ms = wait_ms, .reply = &reply);
 
 	*output = jv_copy(json_at(reply, *json_string(reply, "stdout") ? "stdout" : "stderr"));

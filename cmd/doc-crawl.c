@@ -16,28 +16,34 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static int
+start(struct error *err)
+{
+	JSON_AUTO jv pages = jv_array();
+
+	if (!tool_operands.count)
+		return fail(
+		    err, "usage", "there is nothing to crawl; give a URL, a file or a directory");
+	if (limits.page_size > 32 << 20)
+		return fail(err, "usage",
+		    "--max-page-size cannot pass 32M, since a page must fit a record");
+	limits.deadline = now_ms() + timeout_ms;
+	for (size_t i = 0; i < tool_operands.count; i++)
+		(strstr(tool_operands.at[i], "://") ? doc_crawl_web : doc_crawl_files)(
+		    tool_operands.at[i], &limits, &pages);
+	if (json_length(pages) == 0)
+		return fail(err, "no_pages",
+		    "no page could be read; give a URL, or HTML, Markdown, reStructuredText or text files");
+	tool_take_records(pages);
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "doc-crawl", "URL|PATH...",
 		"Print a {source, title, text} record for each page beneath each URL, file or directory.",
-		.options = { options } };
-	JSON_AUTO jv pages = jv_array();
-	struct error err;
+		.options = { options }, .start = start };
 
-	tool_start(&tool, argc, argv);
-	if (!tool_operands.count)
-		tool_refuse("there is nothing to crawl; give a URL, a file or a directory");
-	if (limits.page_size > 32 << 20)
-		tool_refuse("--max-page-size cannot pass 32M, since a page must fit a record");
-	limits.deadline = now_ms() + timeout_ms;
-	for (size_t i = 0; i < tool_operands.count; i++)
-		(strstr(tool_operands.at[i], "://") ? doc_crawl_web : doc_crawl_files)(
-		    tool_operands.at[i], &limits, &pages);
-	if (json_length(pages) == 0) {
-		error_set(&err, "no_pages",
-		    "no page could be read; give a URL, or HTML, Markdown, reStructuredText or text files");
-		tool_fail(&err);
-	}
-	return tool_run_on(pages);
+	return tool_main(&tool, argc, argv);
 }

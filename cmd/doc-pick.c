@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "doc/doc.h"
+#include "record/record.h"
 #include "tool/tool.h"
 
 /* An error's message is at the end of a traceback. */
@@ -19,17 +20,15 @@ static const struct cli_option options[] = {
 static int
 work(jv *record, struct error *err)
 {
-	static const struct json_field fields[] = { { "task", JSON_STRING },
-		{ "result", JSON_OBJECT }, { 0 } };
 	const char *task = json_string(*record, "task"),
 	           *output = json_string(*record, "result.stderr");
-	size_t len = json_number(*record, "result.exit_code") != 0 ? strlen(output) : 0;
+	size_t len = record_run_passed(*record) ? 0 : strlen(output);
 	const char *complaint = len > COMPLAINT_SIZE ? output + len - COMPLAINT_SIZE
 	    : len                                    ? output
 	                                             : "";
 	JSON_AUTO jv context = jv_array(), repaired = json_text(complaint);
 
-	if (json_expect_fields(*record, fields, "", err) < 0)
+	if (record_validate_task(*record, err) < 0)
 		return -1;
 	if (text_is_blank(task))
 		return fail(err, "missing_field", "the record has no 'task' to pick passages for");
@@ -39,21 +38,24 @@ work(jv *record, struct error *err)
 	return 0;
 }
 
+static int
+start(struct error *err)
+{
+	if (tool_operands.count != 1)
+		return fail(
+		    err, "usage", "give one PAGES file, as made by 'doc-crawl -o PAGES URL'");
+	if (doc_index_load(tool_operands.at[0], &passages, err) < 0)
+		return -1;
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "doc-pick", "PAGES",
 		"Add to each record the passages of PAGES, a file from doc-crawl, that fit its task.",
-		.options = { options }, .work = work };
-	struct error err;
-
-	tool_start(&tool, argc, argv);
-	if (tool_operands.count != 1)
-		tool_refuse("give one PAGES file, as made by 'doc-crawl -o PAGES URL'");
-	if (doc_index_load(tool_operands.at[0], &passages, &err) < 0)
-		tool_fail(&err);
-
-	int status = tool_run();
+		.options = { options }, .start = start, .work = work };
+	int status = tool_main(&tool, argc, argv);
 
 	doc_index_free(passages);
 	return status;

@@ -1,7 +1,6 @@
 /* llm-gen: have a model write a program for the record's task, or repair the last one. */
-#include "llm/task/briefing.h"
 #include "llm/task/generate.h"
-#include "sandbox/upload.h"
+#include "ops/model-options.h"
 #include "tool/output.h"
 #include "tool/tool.h"
 
@@ -26,6 +25,24 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static const struct cli_option sandbox_options[] = {
+	{ "put", 0, "PATH", "tell the model that this host path is copied in",
+	    .list = &flags.sandbox.host_paths },
+	{ "exclude", 0, "PATH", "tell it nothing of this part of a directory",
+	    .list = &flags.sandbox.excluded },
+	{ "get", 0, "PATH", "tell it that the program must write this",
+	    .list = &flags.sandbox.outputs },
+	{ "setup", 0, "CMD", "tell it that CMD has prepared the sandbox",
+	    .string = &flags.sandbox.setup },
+	{ "net", 0, "none|open", "tell it whether there is a network",
+	    .string = &flags.sandbox.net },
+	{ "allow", 0, "HOST[:PORT]", "tell it that this host can be reached",
+	    .list = &flags.sandbox.hosts },
+	{ "mount", 0, "PATH", "tell it that this path can be read", .list = &flags.sandbox.mounts },
+	{ "env", 0, "NAME", "tell it that this variable is set", .list = &flags.sandbox.variables },
+	{ 0 },
+};
+
 static int
 work(jv *record, struct error *err)
 {
@@ -39,27 +56,31 @@ work(jv *record, struct error *err)
 	return tool_raw ? output_write(program.data, program.len, err) : 0;
 }
 
+static int
+start(struct error *err)
+{
+	if (tool_operands.count > 1)
+		return fail(err, "usage", "the task must be one operand; put quotes around it");
+	if (flags.tests && flags.write_tests)
+		return fail(err, "usage", "--tests and --write-tests are two suites; give one");
+	if (needs && !tool_raw)
+		return fail(err, "usage", "--needs prints lines and no record; add --raw");
+	if (tool_operands.count)
+		tool_skip_input("the TASK");
+	if (endpoint_start(&endpoint, &model_flags, err) < 0)
+		return -1;
+	if (model_flags.dry_run && tool_raw)
+		return fail(err, "usage", "--dry-run gets no program for --raw to print; give one");
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "llm-gen", "[TASK]",
 		"Ask a model for a program that does the task, or for a repair of the record's last one.",
-		.options = { options, briefing_options, upload_options, endpoint_options },
+		.options = { options, sandbox_options, model_options }, .start = start,
 		.work = work };
-	struct error err;
 
-	tool_start(&tool, argc, argv);
-	if (tool_operands.count > 1)
-		tool_refuse("the task must be one operand; put quotes around it");
-	if (flags.tests && flags.write_tests)
-		tool_refuse("--tests and --write-tests are two suites; give one");
-	if (needs && !tool_raw)
-		tool_refuse("--needs prints lines and no record; add --raw");
-	if (tool_operands.count)
-		tool_skip_input("the TASK");
-	if (endpoint_take_flags(&endpoint, &err) < 0)
-		tool_fail(&err);
-	if (endpoint.dry_run && tool_raw)
-		tool_refuse("--dry-run gets no program for --raw to print; give one");
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

@@ -1,8 +1,10 @@
 /* llm-judge: decide whether the record's run has solved its task. */
 #include "base/text.h"
+#include "check/verdict.h"
 #include "llm/chat.h"
 #include "llm/task/evidence.h"
 #include "llm/task/verdict.h"
+#include "ops/model-options.h"
 #include "tool/tool.h"
 
 static struct endpoint endpoint;
@@ -39,7 +41,7 @@ ask_model(jv *record, jv *verdict, struct error *err)
 		return fail(err, "missing_field", "the record has no 'task' to judge the run by");
 	if (chat_ask(&endpoint, &question, record, &reply, err) < 0)
 		return -1;
-	json_replace(verdict, endpoint.dry_run ? jv_null() : verdict_of_reply(&reply));
+	json_replace(verdict, model_flags.dry_run ? jv_null() : verdict_of_reply(&reply));
 	return 0;
 }
 
@@ -49,15 +51,17 @@ work(jv *record, struct error *err)
 	JSON_AUTO jv verdict = jv_null();
 
 	json_delete(record, "verdict");
-	if (evidence_check(*record, err) < 0)
+	if (record_validate_attempt(*record, err) < 0)
 		return -1;
 	if (!json_has(*record, "result.exit_code"))
 		return fail(err, "missing_field",
 		    "the record has no 'result' with an 'exit_code'; pipe it through sbx-exec first");
-	bool decided = no_model || (trust_check && json_has(evidence_own_check(*record), ""));
 
-	verdict = verdict_of_run(*record);
-	if (verdict_is_finish(verdict) && !decided && ask_model(record, &verdict, err) < 0)
+	bool decided = no_model || (trust_check && json_has(record_own_check(*record), ""));
+
+	if (decided || !record_run_passed(*record))
+		verdict = verdict_of_run(*record);
+	else if (ask_model(record, &verdict, err) < 0)
 		return -1;
 	if (!json_has(verdict, ""))
 		return 0;
@@ -65,7 +69,15 @@ work(jv *record, struct error *err)
 		say("%s: %s", json_string(verdict, "decision"),
 		    json_string(verdict, "explanation"));
 	json_set(record, "verdict", jv_copy(verdict));
-	return !verdict_is_finish(verdict);
+	return !record_verdict_is_finish(*record);
+}
+
+static int
+start(struct error *err)
+{
+	if (endpoint_start(&endpoint, &model_flags, err) < 0)
+		return -1;
+	return 0;
 }
 
 int
@@ -74,11 +86,7 @@ main(int argc, char **argv)
 	static const struct tool tool = { "llm-judge",
 		.summary =
 		    "Decide whether the record's run solved its task: status 0 for finish, 1 for retry.",
-		.options = { options, endpoint_options }, .work = work };
-	struct error err;
+		.options = { options, model_options }, .start = start, .work = work };
 
-	tool_start(&tool, argc, argv);
-	if (endpoint_take_flags(&endpoint, &err) < 0)
-		tool_fail(&err);
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

@@ -61,22 +61,28 @@ work(jv *record, struct error *err)
 	return prune ? remove_one(record, err) : 0;
 }
 
+static int
+start(struct error *err)
+{
+	JSON_AUTO jv all = jv_array(), chosen = jv_array();
+
+	if (prune)
+		setup_sweep();
+	if (setup_list(&all, err) < 0 || store_list(&all, err) < 0)
+		return -1;
+	JSON_EACH (record, all)
+		if (is_chosen(json_at(record.value, "sbx_setup")))
+			json_push(&chosen, jv_copy(record.value));
+	tool_take_records(chosen);
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-cache", "[KEY...]",
 		"Print a record for each cached setup, or for those with these keys.",
-		.options = { options }, .work = work };
-	JSON_AUTO jv all = jv_array(), chosen = jv_array();
-	struct error err;
+		.options = { options }, .start = start, .work = work };
 
-	tool_start(&tool, argc, argv);
-	if (prune)
-		setup_sweep();
-	if (setup_list(&all, &err) < 0 || store_list(&all, &err) < 0)
-		tool_fail(&err);
-	JSON_EACH (record, all)
-		if (is_chosen(json_at(record.value, "sbx_setup")))
-			json_push(&chosen, jv_copy(record.value));
-	return tool_run_on(chosen);
+	return tool_main(&tool, argc, argv);
 }

@@ -29,17 +29,24 @@ after_output(jv *record, bool printed)
 		box.backend->detach(&box);
 }
 
+static int
+start(struct error *err)
+{
+	if (sbx_start(err) < 0 || sbx_check_create_flags(err) < 0)
+		return -1;
+	if (probe)
+		tool_skip_input("--probe");
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-create",
 		.summary = "Start a sandbox and add its handle to the record.  -s gives it a name.",
 		.options = { sbx_create_options, options, sbx_target_options },
-		.empty_input = EMPTY_IS_ONE_RECORD, .work = work, .after_output = after_output };
+		.empty_input = EMPTY_IS_ONE_RECORD, .start = start, .work = work,
+		.after_output = after_output };
 
-	sbx_start(&tool, argc, argv);
-	sbx_check_create_flags();
-	if (probe)
-		tool_skip_input("--probe");
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

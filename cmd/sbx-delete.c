@@ -19,23 +19,32 @@ work(jv *record, struct error *err)
 	return sbx_find(*record, &box, err) < 0 ? -1 : sbx_delete(&box, record, err);
 }
 
+static int
+start(struct error *err)
+{
+	JSON_AUTO jv records = jv_array();
+
+	if (sbx_start(err) < 0)
+		return -1;
+	if (!labels.count)
+		return 0;
+	tool_skip_input("--label");
+	if (tool_reads_input())
+		return fail(
+		    err, "usage", "--label finds the sandboxes itself, so -i cannot go with it");
+	if (sbx_list(&labels, &records, err) < 0)
+		return -1;
+	tool_take_records(records);
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-delete",
 		.summary = "End the record's sandbox.  Ending one twice succeeds.",
 		.options = { options, sbx_target_options }, .sees_errors = true,
-		.empty_input = EMPTY_IS_DONE, .work = work };
-	JSON_AUTO jv records = jv_array();
-	struct error err;
+		.empty_input = EMPTY_IS_DONE, .start = start, .work = work };
 
-	sbx_start(&tool, argc, argv);
-	if (!labels.count)
-		return tool_run();
-	tool_skip_input("--label");
-	if (tool_reads_input())
-		tool_refuse("--label finds the sandboxes itself, so -i cannot go with it");
-	if (sbx_list(&labels, &records, &err) < 0)
-		tool_fail(&err);
-	return tool_run_on(records);
+	return tool_main(&tool, argc, argv);
 }

@@ -3,6 +3,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
+#include "record/record.h"
 #include "tool/batch/each.h"
 #include "tool/batch/halt.h"
 #include "tool/batch/progress.h"
@@ -32,13 +33,6 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static long long
-tokens_of(jv record)
-{
-	return (long long)(json_number(record, "usage.prompt_tokens") +
-	    json_number(record, "usage.completion_tokens"));
-}
-
 static void
 sum_up(jv record, long long ms)
 {
@@ -46,10 +40,10 @@ sum_up(jv record, long long ms)
 	double attempts = json_number(record, "attempt");
 
 	say("%s%s after %.0f attempt%s, %.1f s and %lld tokens", which ? which : "",
-	    json_has(record, "error")                                     ? "failed"
-	        : json_has(record, "verdict") && record_is_solved(record) ? "solved"
-	                                                                  : "not solved",
-	    attempts, attempts == 1 ? "" : "s", (double)ms / 1000, tokens_of(record));
+	    json_has(record, "error")              ? "failed"
+	        : record_verdict_is_finish(record) ? "solved"
+	                                           : "not solved",
+	    attempts, attempts == 1 ? "" : "s", (double)ms / 1000, record_tokens(record));
 }
 
 /* Keeps a finished record, and halts the batch if it should not go on. */
@@ -59,10 +53,7 @@ account_for(const char *id, jv record, int status, long long tokens)
 	static atomic_llong spent;
 	struct error err;
 
-	if (json_has(record, "error")) {
-		error_set(&err, json_string(record, "error.code"), "%s",
-		    json_string(record, "error.message"));
-		err.retryable = json_equal(json_at(record, "error.retryable"), jv_true());
+	if (record_get_error(record, &err)) {
 		if (halts)
 			halt_if_fatal(&err);
 	} else if (status != STATUS_FAILED && resume_store(id, record, status, &err) < 0) {
@@ -79,7 +70,7 @@ account_for(const char *id, jv record, int status, long long tokens)
 static int
 run_alone(const char *id, jv *record, struct error *err)
 {
-	long long start = now_ms(), before = tokens_of(*record);
+	long long start = now_ms(), before = record_tokens(*record);
 
 	if (halt_refuses(record))
 		return STATUS_FAILED;
@@ -89,7 +80,7 @@ run_alone(const char *id, jv *record, struct error *err)
 
 	if (status < 0)
 		return -1;
-	account_for(id, *record, killed ? STATUS_FAILED : status, tokens_of(*record) - before);
+	account_for(id, *record, killed ? STATUS_FAILED : status, record_tokens(*record) - before);
 	if (verbose)
 		sum_up(*record, now_ms() - start);
 	return status;
@@ -103,7 +94,7 @@ is_wanted(jv record, char id[ID_SIZE])
 	int status;
 
 	resume_name(settings, record, id);
-	json_set(&tokens_before, id, json_count(tokens_of(record)));
+	json_set(&tokens_before, id, json_count(record_tokens(record)));
 	return resume_find(id, &finished, &status, &ignored) == 0;
 }
 
@@ -111,7 +102,7 @@ static bool
 take_answer(const char *id, jv *record, int status)
 {
 	account_for(id, *record, status,
-	    tokens_of(*record) - (long long)json_number(json_key(tokens_before, id), ""));
+	    record_tokens(*record) - (long long)json_number(json_key(tokens_before, id), ""));
 	return !halt_has_happened();
 }
 
@@ -160,29 +151,33 @@ prepare(struct error *err)
 	return 0;
 }
 
+static int
+start(struct error *err)
+{
+	say_name = name ? name : say_name;
+	if (!tool_operands.count)
+		return fail(err, "usage", "there is no command; give one after --");
+	if (task)
+		tool_skip_input("a TASK");
+	if (stream && (task || tool_jobs || !tool_reads_input()))
+		return fail(
+		    err, "usage", "--stream needs records on stdin, and leaves -j to its command");
+	if ((settings || redo) && !resume)
+		return fail(err, "usage", "--settings and --redo are for --resume; add that");
+	if (prepare(err) < 0)
+		return -1;
+	tool_jobs = tool_jobs ? tool_jobs : 1; /* for the progress line */
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-each", "[--] COMMAND [ARG...]",
 		"Run COMMAND on the host once per record: it reads that record and prints one.",
-		.options = { options, tool_batch_options }, .runs_command = true, .work = work };
-	struct error err;
-
-	tool_start(&tool, argc, argv);
-	say_name = name ? name : say_name;
-	if (!tool_operands.count)
-		tool_refuse("there is no command; give one after --");
-	if (task)
-		tool_skip_input("a TASK");
-	if (stream && (task || tool_jobs || !tool_reads_input()))
-		tool_refuse("--stream needs records on stdin, and leaves -j to its command");
-	if ((settings || redo) && !resume)
-		tool_refuse("--settings and --redo are for --resume; add that");
-	if (prepare(&err) < 0)
-		tool_fail(&err);
-	tool_jobs = tool_jobs ? tool_jobs : 1; /* for the progress line */
-
-	int status = tool_run();
+		.options = { options, tool_batch_options }, .runs_command = true, .start = start,
+		.work = work };
+	int status = tool_main(&tool, argc, argv);
 
 	if (repeated)
 		say("%lld of these were finished earlier, and come from '%s'", (long long)repeated,

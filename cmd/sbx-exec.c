@@ -9,14 +9,12 @@
 
 static struct sbx_exec_flags flags = { .max_output = 1 << 20 };
 static struct strvec host_paths;
-static bool fresh, no_fail;
+static bool fresh, no_fail, imports, vet;
 
 static const struct cli_option options[] = {
 	{ NULL, 'c', "LINE", "run this line with sh", .string = &flags.line },
-	{ "imports", 0, NULL, "run only the solution's imports, if it has any",
-	    .flag = &flags.imports },
-	{ "vet", 0, NULL, "check that its tests load, and fail without a solution",
-	    .flag = &flags.vet },
+	{ "imports", 0, NULL, "run only the solution's imports, if it has any", .flag = &imports },
+	{ "vet", 0, NULL, "check that its tests load, and fail without a solution", .flag = &vet },
 	{ "timeout", 0, "DURATION", "kill the command after this long (60s)",
 	    .duration_ms = &flags.timeout_ms },
 	{ "stdin", 0, "FILE|-", "give it this input (none)", .string = &flags.input },
@@ -67,7 +65,7 @@ work(jv *record, struct error *err)
 {
 	json_delete(record, "result");
 	json_delete(record, "verdict");
-	if (flags.imports &&
+	if (imports &&
 	    (!json_has(*record, "solution.check") ||
 	        text_is_blank(json_string(*record, "solution.imports"))))
 		return 0;
@@ -86,32 +84,48 @@ work(jv *record, struct error *err)
 	return status > 0 && no_fail ? 0 : status;
 }
 
-static void
-check_flags(void)
+static int
+check_flags(struct error *err)
 {
 	const char *for_new = host_paths.count ? "put" : cli_used(sbx_create_options);
 
 	if (for_new && !fresh)
-		tool_refuse("--%s is for a new sandbox; add --new", for_new);
-	sbx_check_create_flags();
-	if (!!flags.line + !!tool_operands.count + flags.imports + flags.vet > 1 ||
-	    (flags.imports && flags.input))
-		tool_refuse(
+		return fail(err, "usage", "--%s is for a new sandbox; add --new", for_new);
+	if (sbx_check_create_flags(err) < 0)
+		return -1;
+	if (!!flags.line + !!tool_operands.count + imports + vet > 1 || (imports && flags.input))
+		return fail(err, "usage",
 		    "give one of -c, --imports, --vet and a command; --imports also takes no --stdin");
 	if (fresh && sbx_flag && tool_jobs > 1)
-		tool_refuse("the sandboxes of -j cannot all have the name of -s; use --label");
+		return fail(err, "usage",
+		    "the sandboxes of -j cannot all have the name of -s; use --label");
 	if (flags.max_output > RECORD_LIMIT)
-		tool_refuse("--max-output cannot pass 64M, the limit of a record; use --raw");
+		return fail(
+		    err, "usage", "--max-output cannot pass 64M, the limit of a record; use --raw");
 	if (fresh && (flags.line || tool_operands.count))
 		tool_skip_input("--new with a command");
 	if (flags.input && strcmp(flags.input, "-") == 0) {
 		tool_skip_input("--stdin -");
 		if (tool_reads_input())
-			tool_refuse(
+			return fail(err, "usage",
 			    "-i and --stdin - both want stdin; give the command a --stdin FILE");
 	}
 	if (tool_jobs && !tool_reads_input())
-		tool_refuse("-j is for the records of stdin, which this would not read; add -i");
+		return fail(err, "usage",
+		    "-j is for the records of stdin, which this would not read; add -i");
+	return 0;
+}
+
+static int
+start(struct error *err)
+{
+	if (sbx_start(err) < 0 || check_flags(err) < 0)
+		return -1;
+	flags.argv = tool_operands;
+	flags.raw = tool_raw;
+	flags.stage = imports ? STAGE_IMPORTS : vet ? STAGE_VET : STAGE_CHECK;
+	sbx_spec.env = flags.env; /* for the setup of --new */
+	return 0;
 }
 
 int
@@ -120,12 +134,7 @@ main(int argc, char **argv)
 	static const struct tool tool = { "sbx-exec", "[--] [COMMAND [ARG...]]",
 		"Run COMMAND, else the record's exec, else its solution, in the sandbox.",
 		.options = { options, tool_batch_options, sbx_create_options, sbx_target_options },
-		.runs_command = true, .work = work };
+		.runs_command = true, .start = start, .work = work };
 
-	sbx_start(&tool, argc, argv);
-	check_flags();
-	flags.argv = tool_operands;
-	flags.raw = tool_raw;
-	sbx_spec.env = flags.env; /* for the setup of --new */
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

@@ -20,15 +20,22 @@ work(jv *record, struct error *err)
 	return 0;
 }
 
+static int
+start(struct error *err)
+{
+	if (sbx_start(err) < 0)
+		return -1;
+	if (!ttl_ms)
+		return fail(err, "usage", "--ttl is required, as in --ttl 20m");
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-extend",
 		.summary = "Set the time that the record's sandbox has left.",
-		.options = { options, sbx_target_options }, .work = work };
+		.options = { options, sbx_target_options }, .start = start, .work = work };
 
-	sbx_start(&tool, argc, argv);
-	if (!ttl_ms)
-		tool_refuse("--ttl is required, as in --ttl 20m");
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

@@ -44,17 +44,25 @@ work(jv *record, struct error *err)
 	return sbx_each_path(record, &fetching.work, err);
 }
 
+static int
+start(struct error *err)
+{
+	if (sbx_start(err) < 0)
+		return -1;
+	if (to && tool_raw)
+		return fail(err, "usage", "--to and --raw name two places for the files; give one");
+	if ((!to && cli_used(to_options)) || max_size == 0)
+		return fail(err, "usage", "--max-size needs --to, and a size above zero");
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-get", "[PATH...]",
 		"Copy files or directories out of the sandbox.  Without --to, they go into the record.",
-		.options = { options, to_options, sbx_target_options }, .work = work };
+		.options = { options, to_options, sbx_target_options }, .start = start,
+		.work = work };
 
-	sbx_start(&tool, argc, argv);
-	if (to && tool_raw)
-		tool_refuse("--to and --raw name two places for the files; give one");
-	if ((!to && cli_used(to_options)) || max_size == 0)
-		tool_refuse("--max-size needs --to, and a size above zero");
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

@@ -8,17 +8,23 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static int
+start(struct error *err)
+{
+	JSON_AUTO jv records = jv_array();
+
+	if (sbx_start(err) < 0 || sbx_list(&labels, &records, err) < 0)
+		return -1;
+	tool_take_records(records);
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-list",
 		.summary = "Print a record for each live sandbox.",
-		.options = { options, sbx_target_options } };
-	JSON_AUTO jv records = jv_array();
-	struct error err;
+		.options = { options, sbx_target_options }, .start = start };
 
-	sbx_start(&tool, argc, argv);
-	if (sbx_list(&labels, &records, &err) < 0)
-		tool_fail(&err);
-	return tool_run_on(records);
+	return tool_main(&tool, argc, argv);
 }

@@ -64,8 +64,7 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-ls", "[PATH...]",
 		"List a directory of the sandbox, by default its workdir.",
-		.options = { sbx_target_options }, .work = work };
+		.options = { sbx_target_options }, .start = sbx_start, .work = work };
 
-	sbx_start(&tool, argc, argv);
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

@@ -1,6 +1,5 @@
 /* sbx-put: copy the record's files, and files or directories of the host, into a sandbox. */
 #include "ops/ops.h"
-#include "sandbox/upload.h"
 
 static const char *to;
 
@@ -27,8 +26,8 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-put", "[PATH...]",
 		"Copy the record's files, and each PATH of the host, into the sandbox.",
-		.options = { options, upload_options, sbx_target_options }, .work = work };
+		.options = { options, sbx_exclude_options, sbx_target_options }, .start = sbx_start,
+		.work = work };
 
-	sbx_start(&tool, argc, argv);
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

@@ -26,8 +26,7 @@ int
 main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-rm", "[PATH...]", "Remove files from the sandbox.",
-		.options = { options, sbx_target_options }, .work = work };
+		.options = { options, sbx_target_options }, .start = sbx_start, .work = work };
 
-	sbx_start(&tool, argc, argv);
-	return tool_run();
+	return tool_main(&tool, argc, argv);
 }

@@ -77,13 +77,18 @@ bench: all
 
 LINTERS = $(BUILD)/linters
 C_FILES = $(shell find cmd lib tests -name '*.[ch]')
-SHELL_FILES = .ci/run $(wildcard share/packaging/debian/p*) $(shell find cmd share tests -name '*.sh' -o -name '*.bash')
+# The driver's files are checked through the scripts that source them, so that each variable is seen whole.
+SHELL_PROGRAMS = $(wildcard cmd/*.sh) share/shell/loop/task.sh
+SHELL_FILES = .ci/run $(wildcard share/packaging/debian/p*) \
+	$(shell find share tests -path share/shell -prune -o \( -name '*.sh' -o -name '*.bash' \) -print)
 PYTHON_SOURCE = $(shell find cmd lib share -name '*.py')
 lint: $(FILTERS) $(AGENTS)/made
 	$(MAKE) -s BUILD=$(BUILD)/strict CFLAGS='$(CFLAGS) -Werror' all
+	tests/lint/layers.sh
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet {} -- $(OUR_CPPFLAGS) -std=gnu11 $(WARNINGS)
+	shellcheck --check-sourced $(SHELL_PROGRAMS)
 	shellcheck $(SHELL_FILES)
 	shellcheck --shell=bats --exclude=SC2013,SC2016,SC2030,SC2031,SC2154 tests/*/*.bats
 	mandoc -T lint -W warning man/*

@@ -101,3 +101,23 @@ error_hide(struct error *err, const char *key)
 
 	text_hide(&message, key);
 }
+
+#define WRONG_SETTINGS "wrong model settings: "
+
+bool
+error_is_fatal(const struct error *err)
+{
+	static const char *const codes[] = { "missing_key", "auth_failed", "no_credit",
+		"setup_failed", "isolation_unavailable" };
+	bool fatal = text_starts(err->message, WRONG_SETTINGS);
+
+	for (size_t i = 0; i < COUNT(codes); i++)
+		fatal |= error_is(err, codes[i]);
+	return fatal && !err->retryable;
+}
+
+void
+error_blame_settings(struct error *err)
+{
+	error_set(err, err->code, WRONG_SETTINGS "%s", err->message);
+}

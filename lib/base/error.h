@@ -29,5 +29,9 @@ int error_cannot_start(struct error *err, const char *program);
 bool error_is(const struct error *err, const char *code);
 /* Whether the error concerns one path only, so that other paths may still succeed. */
 bool error_is_about_path(const struct error *err);
+/* Whether every other record of a batch would meet this error too, as with a bad key. */
+bool error_is_fatal(const struct error *err);
+/* Makes the error fatal by rewording it.  Its code stays, because scripts rely on the codes. */
+void error_blame_settings(struct error *err);
 /* Servers quote the key that they refuse. */
 void error_hide(struct error *err, const char *key);

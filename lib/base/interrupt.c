@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/os.h"
-#include "tool/output.h"
 
 #define GRACE_SECONDS 10
 #define ECHO_MS 500
@@ -20,6 +19,7 @@ static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
 static atomic_int pending, obeying, deferrers, helper_count;
 static pid_t helpers[MAX_THREADS];
 static int wake = -1;
+static void (*clean_up)(void);
 static void (*_Atomic undo)(void *);
 static void *_Atomic undo_argument;
 
@@ -83,7 +83,8 @@ interrupt_obey(int number)
 {
 	sigset_t none;
 
-	output_abandon();
+	if (clean_up)
+		clean_up();
 	if (undo)
 		undo(undo_argument);
 	alarm(0);
@@ -124,8 +125,9 @@ take_signal(int number)
 }
 
 void
-interrupt_start(void)
+interrupt_start(void (*on_signal)(void))
 {
+	clean_up = on_signal;
 	handle_with(take_signal);
 }
 

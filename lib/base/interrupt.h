@@ -4,8 +4,8 @@
 #include <stdnoreturn.h>
 #include <sys/types.h>
 
-/* Takes over those of the three that the caller does not have us ignore. */
-void interrupt_start(void);
+/* Handles the three signals, unless they are ignored.  on_signal must be safe in a handler. */
+void interrupt_start(void (*on_signal)(void));
 void interrupt_stop(void);
 /* A thread that is stopped first.  One thread at a time may call this, up to 1,099 times. */
 int interrupt_start_thread(void (*run)(void));

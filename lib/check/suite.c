@@ -6,39 +6,9 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "config/paths.h"
+#include "record/record.h"
 
 #define RUNNER ".sbx/run_tests.py"
-
-jv
-files_text(jv record, const char *path)
-{
-	JSON_EACH (file, json_at(record, "files"))
-		if (*path && strcmp(json_string(file.value, "path"), path) == 0 &&
-		    json_is(json_at(file.value, "text"), JSON_STRING))
-			return json_at(file.value, "text");
-	return jv_null();
-}
-
-static jv
-files_without(jv record, const char *path)
-{
-	jv files = jv_array();
-
-	JSON_EACH (each, json_at(record, "files"))
-		if (strcmp(json_string(each.value, "path"), path) != 0)
-			json_push(&files, jv_copy(each.value));
-	return files;
-}
-
-void
-files_replace(jv *record, const char *path, const struct buf *text)
-{
-	jv files = files_without(*record, path);
-
-	json_push(&files,
-	    json_object("path", json_text(path), "text", json_bytes(text->data, text->len)));
-	json_set(record, "files", files);
-}
 
 char *
 suite_module(const char *program)
@@ -84,10 +54,9 @@ suite_install(jv *record, const char *file, const struct buf *text, const char *
 	json_set(&exec, "command", json_strings(&(struct strvec){ command, COUNT(command) }));
 	/* The new suite takes the place of an earlier one, whatever that was called. */
 	if (json_has(*record, "sbx_tests.file"))
-		json_set(record, "files",
-		    files_without(*record, json_string(*record, "sbx_tests.file")));
-	files_replace(record, file, text);
-	files_replace(record, RUNNER, &runner);
+		record_remove_file(record, json_string(*record, "sbx_tests.file"));
+	record_set_file(record, file, text);
+	record_set_file(record, RUNNER, &runner);
 	json_set(record, "exec", exec);
 	json_set(record, "sbx_tests", note);
 	return 0;

@@ -10,10 +10,5 @@ int suite_install(jv *record, const char *file, const struct buf *text, const ch
 int suite_install_file(jv *record, const char *path, const char *program, struct error *err);
 /* The name under which the program is imported.  The caller frees it. */
 char *suite_module(const char *program);
-
-/* The text of that entry of the record's "files", or null. */
-jv files_text(jv record, const char *path);
-/* Adds the entry, in place of any with this path. */
-void files_replace(jv *record, const char *path, const struct buf *text);
 /* Appends the line of llm-gen --needs that says how to find and install pytest. */
 void suite_list_needs(struct buf *lines);

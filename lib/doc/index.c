@@ -182,6 +182,7 @@ doc_index_pick(struct doc_index *index, const char *task, const char *complaint,
 void
 doc_index_free(struct doc_index *index)
 {
-	sqlite3_close(index->db);
+	if (index)
+		sqlite3_close(index->db);
 	free(index);
 }

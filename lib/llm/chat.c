@@ -11,7 +11,6 @@
 #include "llm/protocol/failure.h"
 #include "llm/protocol/transport.h"
 #include "llm/window.h"
-#include "tool/batch/halt.h"
 
 #define LONGEST_WAIT_MS 120000
 #define MAX_SHRINK_LEVEL 5
@@ -101,7 +100,7 @@ after_bad_output(struct asking *asking, const struct error *err)
 		add_usage(asking->record, asking->reply);
 	if (endpoint->format == FORMAT_TEXT)
 		return -1;
-	if (asking->bad_outputs++ == 0 && endpoint->retries > 0) {
+	if (asking->bad_outputs++ == 0 && endpoint->flags->retries > 0) {
 		say("retrying: %s", err->message);
 	} else {
 		say("the model cannot keep to --format %s; trying text",
@@ -151,7 +150,8 @@ send_body(struct asking *asking, jv body, struct error *err)
 
 		long long wait = wait_before_retry(&response, asking->reply->error, err, retry);
 
-		if (!err->retryable || retry >= asking->endpoint->retries || wait > LONGEST_WAIT_MS)
+		if (!err->retryable || retry >= asking->endpoint->flags->retries ||
+		    wait > LONGEST_WAIT_MS)
 			return -1;
 		say("retrying in %.1f s: %s", (double)wait / 1000, err->message);
 		poll(NULL, 0, (int)wait);
@@ -249,16 +249,19 @@ chat_ask(struct endpoint *endpoint, const struct question *question, jv *record,
 
 	if (endpoint_resolve(endpoint, err) < 0)
 		return -1;
-	if (endpoint->dry_run)
+	if (endpoint->flags->dry_run)
 		return show_request(endpoint, question, record, err);
-	if (check_key(endpoint, err) < 0 || halt_check(err) < 0)
+	if (check_key(endpoint, err) < 0)
 		return -1;
+	if (*endpoint->fatal.code)
+		return fail(err, endpoint->fatal.code, "not started: %s", endpoint->fatal.message);
 
 	bool needs_model = !endpoint->model && provider_is(&endpoint->provider, "local");
 
 	if ((!needs_model || models_pick(endpoint, err) == 0) &&
 	    ask_until_it_fits(&asking, question, err) == 0)
 		return 0;
-	halt_if_fatal(err);
+	if (error_is_fatal(err))
+		endpoint->fatal = *err;
 	return -1;
 }

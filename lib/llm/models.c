@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "llm/protocol/transport.h"
-#include "tool/batch/halt.h"
 
 #define MOST_SUGGESTIONS 12
 #define LONGEST_NAME 100
@@ -34,7 +33,7 @@ models_pick(struct endpoint *endpoint, struct error *err)
 	error_set(err, "model_error",
 	    "%s has no local chat model; load one (with Ollama: ollama pull NAME), or name one with %s",
 	    endpoint->shown_url, endpoint->model_setting);
-	halt_blame_settings(err);
+	error_blame_settings(err);
 	return -1;
 }
 

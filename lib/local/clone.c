@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "local/local.h"
-#include "ops/ops.h"
+#include "sandbox/names.h"
 
 /* Paths are bytes and jv keys are text, so the keys are the paths in base64. */
 struct listing {

@@ -7,8 +7,8 @@
 
 #include "base/os.h"
 #include "local/setup/setup.h"
-#include "ops/ops.h"
 #include "proxy/proxy.h"
+#include "sandbox/names.h"
 
 #define DEFAULT_SETUP_DISK (32LL << 30)
 

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "config/paths.h"
 #include "local/setup/setup.h"
-#include "ops/ops.h"
 #include "proxy/proxy.h"
+#include "sandbox/names.h"
 
 #define DEFAULT_DISK (2LL << 30)
 #define CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
@@ -188,7 +188,7 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 	fields_add(fields, "name", name);
 	fields_add(fields, "note", note_text.data);
 	fields_add_number(fields, "ttl", spec->ttl_ms);
-	fields_add(fields, "crowded", tool_jobs > 1 ? "" : NULL);
+	fields_add(fields, "crowded", spec->crowded ? "" : NULL);
 	fields_add(fields, "cgroup", env_value("SBX_CGROUP"));
 	fields_add(fields, "init", init);
 	fields_add(fields, "image", spec->image);

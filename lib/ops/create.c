@@ -31,28 +31,30 @@ const struct cli_option sbx_create_options[] = {
 	{ 0 },
 };
 
-void
-sbx_check_create_flags(void)
+int
+sbx_check_create_flags(struct error *err)
 {
 	const struct sbx_spec *spec = &sbx_spec;
 	bool open = spec->net && strcmp(spec->net, "open") == 0;
 
 	if (spec->net && !open && strcmp(spec->net, "none") != 0)
-		tool_refuse("--net needs none or open, not '%.100s'", spec->net);
+		return fail(err, "usage", "--net needs none or open, not '%.100s'", spec->net);
 	if (open && spec->allow.count)
-		tool_refuse(
+		return fail(err, "usage",
 		    "--net open reaches every host, so --allow would limit nothing; give one");
 	if (!spec->setup &&
 	    (spec->setup_open_net || spec->setup_timeout_ms || spec->setup_disk >= 0))
-		tool_refuse("--setup-net, --setup-timeout and --setup-disk need a --setup");
+		return fail(
+		    err, "usage", "--setup-net, --setup-timeout and --setup-disk need a --setup");
 	if (spec->from && spec->setup)
-		tool_refuse(
+		return fail(err, "usage",
 		    "--from brings its sandbox's setup along, so --setup cannot go with it");
 	if ((spec->memory >= 0 && spec->memory < 8 << 20) ||
 	    (spec->disk >= 0 && spec->disk < 1 << 20) ||
 	    (spec->setup_disk >= 0 && spec->setup_disk < 1 << 20))
-		tool_refuse(
+		return fail(err, "usage",
 		    "--memory must be at least 8M, and --disk and --setup-disk at least 1M");
+	return 0;
 }
 
 int
@@ -69,6 +71,7 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 	spec.setup_disk = spec.setup_disk < 0 ? 0 : spec.setup_disk;
 	spec.setup_timeout_ms = spec.setup_timeout_ms ? spec.setup_timeout_ms : 60LL * 60 * 1000;
 	spec.named = sbx_flag;
+	spec.crowded = tool_jobs > 1;
 	if (sbx_name_new(box, err) < 0 || (spec.from && sbx_parse_id(spec.from, &source, err) < 0))
 		return -1;
 	if (spec.from && source.backend != box->backend)

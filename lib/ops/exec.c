@@ -5,7 +5,6 @@
 
 #include "base/os.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "ops/ops.h"
 #include "sandbox/capture.h"
 #include "tool/output.h"
@@ -38,90 +37,62 @@ plan_release(struct plan *plan)
 		.command.input_fd = -1, .pairs = jv_array()                                        \
 	}
 
-static int
-plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, struct error *err)
+static void
+plan_line(struct plan *plan, const char *line)
 {
-	const char *path = !json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec" : "exec.command";
-
-	for (size_t i = 0; i < flags->argv.count; i++)
-		strvec_add(&plan->command.argv, flags->argv.at[i]);
-	if (flags->argv.count)
-		return 0;
-	if (flags->imports || flags->vet)
-		path = flags->vet ? "sbx_tests.vet" : "solution.check";
-	else if (!json_has(record, path))
-		path = "solution.command";
-
-	jv given = json_at(record, path);
-
-	if (!flags->line && !json_has(record, path))
-		return fail(err, "missing_field",
-		    "there is no command; give one after --, or -c LINE, or 'exec' in the record");
-	if (!flags->line &&
-	    (json_expect(given, JSON_NAME | JSON_ARRAY, path, err) < 0 ||
-	        json_expect_each(given, JSON_NAME, path, err) < 0))
-		return -1;
-	if (flags->line || json_is(given, JSON_STRING)) {
-		plan->line = flags->line ? flags->line : json_string(given, "");
-		strvec_add(&plan->command.argv, "sh");
-		strvec_add(&plan->command.argv, "-c");
-		strvec_add(&plan->command.argv, plan->line);
-		return 0;
-	}
-	JSON_EACH (word, given)
-		strvec_add(&plan->command.argv, json_string(word.value, ""));
-	return json_length(given) ? 0 : fail(err, "invalid_record", "'%s' is empty", path);
+	plan->line = line;
+	strvec_add(&plan->command.argv, "sh");
+	strvec_add(&plan->command.argv, "-c");
+	strvec_add(&plan->command.argv, line);
 }
 
 static int
-plan_env(struct plan *plan, jv env, const struct strvec *from_flags, struct error *err)
+plan_argv(struct plan *plan, jv record, const struct sbx_exec_flags *flags, struct error *err)
 {
-	if (json_expect_each(env, JSON_NAME, "exec.env", err) < 0)
+	const char *path = record_command_path(record, flags->stage);
+
+	for (size_t i = 0; i < flags->argv.count; i++)
+		strvec_add(&plan->command.argv, flags->argv.at[i]);
+	if (flags->line)
+		plan_line(plan, flags->line);
+	if (plan->command.argv.count)
+		return 0;
+	if (!json_has(record, path))
+		return fail(err, "missing_field",
+		    "there is no command; give one after --, or -c LINE, or 'exec' in the record");
+	if (record_validate_command(record, path, err) < 0)
 		return -1;
+	if (json_is(json_at(record, path), JSON_STRING))
+		plan_line(plan, json_string(record, path));
+	JSON_EACH (word, json_at(record, path))
+		strvec_add(&plan->command.argv, json_string(word.value, ""));
+	return 0;
+}
+
+static void
+plan_env(struct plan *plan, jv env, const struct strvec *from_flags)
+{
 	JSON_EACH_KEY (each, env) {
 		AUTO_FREE char *pair = xformat("%s=%s", each.key, json_string(each.value, ""));
 
-		if (!*each.key || strchr(each.key, '='))
-			return fail(err, "invalid_record",
-			    "'%.200s' in 'exec.env' is no variable name", each.key);
 		json_push(&plan->pairs, json_text(pair));
 	}
 	JSON_EACH (pair, plan->pairs)
 		strvec_add(&plan->command.env, json_string(pair.value, ""));
 	for (size_t i = 0; i < from_flags->count; i++)
 		strvec_add(&plan->command.env, from_flags->at[i]);
-	return 0;
-}
-
-static int
-plan_timeout(struct plan *plan, jv timeout, long long from_flags, struct error *err)
-{
-	long long ms = json_is(timeout, JSON_NUMBER) ? duration_ms(json_number(timeout, ""))
-	    : json_is(timeout, JSON_STRING)          ? parse_duration_ms(json_string(timeout, ""))
-	                                             : DEFAULT_TIMEOUT_MS;
-
-	plan->command.timeout_ms = from_flags ? from_flags : ms;
-	if (ms < 0)
-		return fail(err, "invalid_record",
-		    "'exec.timeout' must be seconds above zero, or a duration such as \"20m\"");
-	return 0;
 }
 
 static int
 make_plan(struct plan *plan, jv record, const struct sbx_exec_flags *flags, struct error *err)
 {
-	static const struct json_field fields[] = { { "command", JSON_NAME | JSON_ARRAY },
-		{ "stdin", JSON_STRING }, { "env", JSON_OBJECT }, { "cwd", JSON_NAME },
-		{ "timeout", JSON_NUMBER | JSON_NAME }, { 0 } };
 	jv exec = json_at(record, "exec");
 
-	if ((json_has(record, "exec") &&
-	        json_expect(exec, JSON_NAME | JSON_ARRAY | JSON_OBJECT, "exec", err) < 0) ||
-	    json_expect_only(exec, fields, "exec", err) < 0 ||
-	    plan_argv(plan, record, flags, err) < 0 ||
-	    plan_env(plan, json_at(exec, "env"), &flags->env, err) < 0 ||
-	    plan_timeout(plan, json_at(exec, "timeout"), flags->timeout_ms, err) < 0)
+	if (record_validate_exec(record, err) < 0 || plan_argv(plan, record, flags, err) < 0)
 		return -1;
+	plan_env(plan, json_at(exec, "env"), &flags->env);
+	plan->command.timeout_ms =
+	    flags->timeout_ms ? flags->timeout_ms : record_timeout_ms(record, DEFAULT_TIMEOUT_MS);
 	plan->command.cwd =
 	    flags->cwd || !json_has(exec, "cwd") ? flags->cwd : json_string(exec, "cwd");
 	return 0;
@@ -139,7 +110,8 @@ static int
 open_input(
     struct sbx_command *command, jv record, const struct sbx_exec_flags *flags, struct error *err)
 {
-	jv text = json_at(record, flags->imports ? "solution.imports" : "exec.stdin");
+	jv text =
+	    json_at(record, flags->stage == STAGE_IMPORTS ? "solution.imports" : "exec.stdin");
 	const char *path = flags->input;
 
 	if (!path) {
@@ -162,7 +134,7 @@ send_line_as_file(const struct sbx *box, struct plan *plan, struct error *err)
 	plan->command.argv.at[2] = "eval \"shift; $(command -p cat \"$1\"; command -p rm \"$1\")\"";
 	strvec_add(&plan->command.argv, "sh");
 	strvec_add(&plan->command.argv, plan->script);
-	return sbx_put_bytes(box, plan->script, plan->line, strlen(plan->line), 0600, err);
+	return box_put_bytes(box, plan->script, plan->line, strlen(plan->line), 0600, err);
 }
 
 static int
@@ -203,8 +175,7 @@ make_result(
 }
 
 static void
-store_result(
-    jv *record, jv argv, const struct sbx_outcome *outcome, struct capture streams[2], long long ms)
+fit_streams(jv *record, jv argv, struct capture streams[2])
 {
 	/* The command takes room too. */
 	json_set(record, "result", json_object("command", jv_copy(argv)));
@@ -212,7 +183,6 @@ store_result(
 		say("warning: a record may have 64 MiB, so it keeps only %zu bytes of each stream; "
 		    "--raw passes all",
 		    streams[0].limit);
-	json_set(record, "result", make_result(argv, outcome, streams, ms));
 }
 
 int
@@ -241,11 +211,14 @@ sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct
 
 	long long start = now_ms();
 	int status = box_exec(box, &plan.command, &outcome, err);
+	long long ms = now_ms() - start;
 
 	for (int i = 0; status == 0 && i < 2; i++)
 		streams[i].total += outcome.skipped[i];
-	if (status == 0)
-		store_result(record, argv, &outcome, streams, now_ms() - start);
+	if (status == 0) {
+		fit_streams(record, argv, streams);
+		record_set_result(record, flags->stage, make_result(argv, &outcome, streams, ms));
+	}
 	capture_release(&streams[0]);
 	capture_release(&streams[1]);
 	return status < 0 ? -1 : outcome.exit_code;

@@ -18,19 +18,10 @@ find_paths(jv record, const char *fallback, struct strvec *paths, struct error *
 		strvec_add(paths, fallback);
 		return 0;
 	}
-	if (json_expect(listed, JSON_ARRAY, "paths", err) < 0 ||
-	    json_expect_each(listed, JSON_NAME, "paths", err) < 0)
+	if (record_validate_paths(record, err) < 0)
 		return -1;
 	JSON_EACH (path, listed)
 		strvec_add(paths, json_string(path.value, ""));
-	return 0;
-}
-
-int
-sbx_check_path(const char *path, struct error *err)
-{
-	if (!*path || strlen(path) >= 4096)
-		return fail(err, "invalid_path", "a path must have from 1 to 4095 bytes");
 	return 0;
 }
 

@@ -4,8 +4,6 @@
 #include "base/os.h"
 #include "ops/ops.h"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-
 static const struct sbx_backend *const backends[] = { &local_backend, &remote_backends[0],
 	&remote_backends[1], &remote_backends[2] };
 
@@ -44,12 +42,6 @@ chosen_backend(struct sbx *box, struct error *err)
 	return find_backend(name, strlen(name), box, err);
 }
 
-bool
-sbx_is_name(const char *name)
-{
-	return *name && strlen(name) <= SBX_NAME_LIMIT && !name[strspn(name, NAME_CHARACTERS)];
-}
-
 int
 sbx_parse_id(const char *id, struct sbx *box, struct error *err)
 {
@@ -63,34 +55,25 @@ sbx_parse_id(const char *id, struct sbx *box, struct error *err)
 	return colon ? find_backend(id, colon - id, box, err) : chosen_backend(box, err);
 }
 
-void
-sbx_start(const struct tool *tool, int argc, char **argv)
+int
+sbx_start(struct error *err)
 {
-	struct error err;
 	struct sbx box;
 
-	tool_start(tool, argc, argv);
-	if ((backend_flag && chosen_backend(&box, &err) < 0) ||
-	    (sbx_flag && sbx_parse_id(sbx_flag, &box, &err) < 0))
-		tool_fail(&err);
+	if ((backend_flag && chosen_backend(&box, err) < 0) ||
+	    (sbx_flag && sbx_parse_id(sbx_flag, &box, err) < 0))
+		return -1;
 	if (sbx_flag)
 		tool_skip_input("-s");
+	return 0;
 }
 
 static int
 find_in_record(jv record, struct sbx *box, struct error *err)
 {
-	jv handle = json_at(record, "sandbox");
-	bool whole = json_is(handle, JSON_OBJECT);
-	jv id = whole ? json_at(handle, "id") : handle;
+	const char *id;
 
-	if (!json_has(record, "sandbox"))
-		return fail(err, "missing_field",
-		    "the record has no 'sandbox'; pipe it through sbx-create, or name one with -s");
-	if (json_expect(handle, JSON_OBJECT | JSON_NAME, "sandbox", err) < 0 ||
-	    json_expect(id, JSON_NAME, "sandbox.id", err) < 0)
-		return -1;
-	return sbx_parse_id(json_string(id, ""), box, err);
+	return record_sandbox_id(record, &id, err) < 0 ? -1 : sbx_parse_id(id, box, err);
 }
 
 int
@@ -106,20 +89,6 @@ sbx_name_new(struct sbx *box, struct error *err)
 		return sbx_parse_id(sbx_flag, box, err);
 	random_token(box->name);
 	return chosen_backend(box, err);
-}
-
-jv
-sbx_labels(const struct strvec *pairs)
-{
-	jv labels = jv_object();
-
-	for (size_t i = 0; i < pairs->count; i++) {
-		int len = (int)strcspn(pairs->at[i], "=");
-		AUTO_FREE char *key = xformat("%.*s", len, pairs->at[i]);
-
-		json_set(&labels, key, json_text(pairs->at[i] + len + 1));
-	}
-	return labels;
 }
 
 static bool

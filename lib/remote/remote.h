@@ -14,7 +14,9 @@
  */
 #pragma once
 #include "http/http.h"
-#include "ops/ops.h"
+#include "sandbox/client.h"
+#include "sandbox/names.h"
+#include "sandbox/setup.h"
 
 /* A create, in the terms that the providers share.  Each jv is null if there is nothing. */
 struct create_request {

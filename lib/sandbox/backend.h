@@ -21,6 +21,7 @@ struct sbx_spec {
 	const char *net, *setup, *from, *image, *size;
 	long long setup_timeout_ms, setup_disk;
 	bool setup_open_net; /* even under --allow */
+	bool crowded;        /* other sandboxes are being created at the same time */
 	bool named;          /* by the user, and not at random */
 };
 

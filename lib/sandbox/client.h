@@ -31,6 +31,8 @@ int box_exec(
 /* files.c */
 /* Makes path, and any missing parents, a copy of the source's tree. */
 int box_put(const struct sbx *box, const char *path, struct tree_source *source, struct error *err);
+int box_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
+    struct error *err);
 int box_put_keeping_times(
     const struct sbx *box, const char *path, struct tree_source *source, struct error *err);
 /* As tree_walk(), inside the sandbox. */

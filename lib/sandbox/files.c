@@ -5,6 +5,7 @@
 
 #include "base/os.h"
 #include "sandbox/client.h"
+#include "sandbox/names.h"
 
 struct transfer {
 	const struct sbx *box;
@@ -109,4 +110,38 @@ box_remove(const struct sbx *box, const char *path, bool recursive, struct error
 	int status = begin(&transfer, WIRE_REMOVE, recursive, path, err);
 
 	return end(&transfer, status < 0 ? -1 : tree_decode(transfer.stream, NULL, err), err);
+}
+
+struct bytes_source {
+	struct tree_source source;
+	const char *bytes;
+	size_t len;
+	int mode;
+};
+
+static int
+feed_bytes(struct tree_source *source, struct tree_sink *sink, struct error *err)
+{
+	const struct bytes_source *file = (struct bytes_source *)source;
+	const struct tree_entry entry = { "", TREE_FILE, file->mode, (int64_t)file->len,
+		.target = "" };
+
+	if (sink->entry(sink, &entry, err) < 0 ||
+	    (file->len && sink->data(sink, file->bytes, file->len, err) < 0))
+		return -1;
+	return sink->data(sink, "", 0, err);
+}
+
+int
+box_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
+    struct error *err)
+{
+	struct bytes_source file = { { feed_bytes }, bytes, len, mode };
+
+	if (sbx_check_path(path, err) < 0)
+		return -1;
+	if (path[strlen(path) - 1] == '/')
+		return fail(
+		    err, "invalid_path", "a file's path cannot end in a slash: '%.800s'", path);
+	return box_put(box, path, &file.source, err);
 }

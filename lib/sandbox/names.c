@@ -3,7 +3,9 @@
 #include <libgen.h>
 #include <string.h>
 
-#include "base/buf.h"
+#include "sandbox/backend.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 char *
 sbx_copy_name(const char *path)
@@ -35,4 +37,32 @@ sbx_plain_path(const char *path)
 			buf_format(&plain, "%s%.*s", plain.len ? "/" : "", (int)len, path);
 	}
 	return xformat("%s%s", root, plain.len || *root ? buf_string(&plain) : ".");
+}
+
+bool
+sbx_is_name(const char *name)
+{
+	return *name && strlen(name) <= SBX_NAME_LIMIT && !name[strspn(name, NAME_CHARACTERS)];
+}
+
+jv
+sbx_labels(const struct strvec *pairs)
+{
+	jv labels = jv_object();
+
+	for (size_t i = 0; i < pairs->count; i++) {
+		int len = (int)strcspn(pairs->at[i], "=");
+		AUTO_FREE char *key = xformat("%.*s", len, pairs->at[i]);
+
+		json_set(&labels, key, json_text(pairs->at[i] + len + 1));
+	}
+	return labels;
+}
+
+int
+sbx_check_path(const char *path, struct error *err)
+{
+	if (!*path || strlen(path) >= 4096)
+		return fail(err, "invalid_path", "a path must have from 1 to 4095 bytes");
+	return 0;
 }

@@ -21,6 +21,7 @@ sbx_announce_setup(const struct sbx_spec *spec)
 {
 	AUTO_FREE char *line = without_passwords(spec->setup);
 
+	/* Released scripts match these words, so they keep this spelling. */
 	say("running the set-up, once: %.200s", line);
 }
 

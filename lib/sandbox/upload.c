@@ -12,13 +12,6 @@ struct listed_file {
 	long long size;
 };
 
-static struct strvec excluded;
-
-const struct cli_option upload_options[] = {
-	{ "exclude", 0, "PATH", "leave this host path out of a directory", .list = &excluded },
-	{ 0 },
-};
-
 bool
 upload_is_generated(const char *path)
 {
@@ -38,20 +31,13 @@ upload_is_generated(const char *path)
 static bool
 is_excluded(const struct upload *upload, const char *path)
 {
-	static struct strvec real;
-	static size_t resolved;
-
-	/* Only tools that work on one thread take --exclude. */
-	for (char *each; resolved < excluded.count; resolved++)
-		if ((each = realpath(excluded.at[resolved], NULL)))
-			strvec_add(&real, each);
-	if (!real.count || !upload->real_path || !*path)
+	if (!upload->excluded.count || !upload->real_path || !*path)
 		return false;
 
 	AUTO_FREE char *whole = sbx_join(upload->real_path, path);
 
-	for (size_t i = 0; i < real.count; i++)
-		if (strcmp(whole, real.at[i]) == 0)
+	for (size_t i = 0; i < upload->excluded.count; i++)
+		if (strcmp(whole, upload->excluded.at[i]) == 0)
 			return true;
 	return false;
 }
@@ -128,13 +114,21 @@ feed(struct tree_source *source, struct tree_sink *sink, struct error *err)
 }
 
 struct upload
-upload_of(const char *host_path)
+upload_of(const char *host_path, const struct strvec *excluded)
 {
-	return (struct upload){ .source = { feed },
+	struct upload upload = { .source = { feed },
 		.filter = { filter_entry, filter_data },
 		.path = host_path,
-		.real_path = excluded.count ? realpath(host_path, NULL) : NULL,
+		.real_path = excluded->count ? realpath(host_path, NULL) : NULL,
 		.skipped = jv_null() };
+
+	for (size_t i = 0; i < excluded->count; i++) {
+		char *real = realpath(excluded->at[i], NULL);
+
+		if (real)
+			strvec_add(&upload.excluded, real);
+	}
+	return upload;
 }
 
 static int
@@ -176,6 +170,9 @@ upload_item(struct upload *upload, const char *guest_path, size_t most_files)
 void
 upload_release(struct upload *upload)
 {
+	for (size_t i = 0; i < upload->excluded.count; i++)
+		free((char *)upload->excluded.at[i]);
+	strvec_release(&upload->excluded);
 	free(upload->real_path);
 	json_release(&upload->skipped);
 	buf_release(&upload->listed);

@@ -1,6 +1,5 @@
 /* A file or directory of the host as a sandbox gets it: without what must stay at home. */
 #pragma once
-#include "tool/cli.h"
 #include "tree/tree.h"
 #include "json/json.h"
 
@@ -9,17 +8,16 @@ struct upload {
 	struct tree_sink filter, *next;
 	const char *path;
 	char *real_path;
-	bool quiet; /* say nothing of what is skipped */
+	struct strvec excluded; /* real paths, which the upload owns */
+	bool quiet;             /* say nothing of what is skipped */
 	long long size;
 	jv skipped;
 	struct buf listed, names; /* of the files that describe the directory */
 	struct buf counts;        /* for each depth, the files so far in the directory under way */
 };
 
-extern const struct cli_option upload_options[]; /* --exclude */
-
 #define UPLOAD_AUTO __attribute__((cleanup(upload_release)))
-struct upload upload_of(const char *host_path);
+struct upload upload_of(const char *host_path, const struct strvec *excluded);
 /* After the feeding: an item of the record's "written", which names at most so many files. */
 jv upload_item(struct upload *upload, const char *guest_path, size_t most_files);
 void upload_release(struct upload *upload);

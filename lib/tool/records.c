@@ -1,19 +1,15 @@
 /* A tool's loop over its records, and how their errors and statuses are reported. */
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "record/input.h"
+#include "record/record.h"
 #include "tool/batch/pool.h"
 #include "tool/filter.h"
 #include "tool/output.h"
 #include "tool/setting.h"
-
-#define RECORD_VERSION 1 /* that of a record without "sbx_version" */
 
 _Thread_local long long tool_record_number;
 
@@ -23,20 +19,12 @@ static struct {
 	bool any_error, any_nonzero, output_broken;
 } tally;
 
-void
-tool_attach_error(jv *record, const struct error *err)
-{
-	json_set(record, "error",
-	    json_object("tool", json_text(say_name), "code", json_text(err->code), "message",
-	        json_text(err->message), "retryable", jv_bool(err->retryable)));
-}
-
 static void
 attach_error(jv *record, const struct error *err)
 {
 	if (!output_unread())
 		say("%s", err->message);
-	tool_attach_error(record, err);
+	record_set_error(record, say_name, err);
 }
 
 /* The error replaces the keys that are too large, so that the sandbox can still be deleted. */
@@ -134,8 +122,9 @@ repeat_error(jv record)
 bool
 tool_can_work_on(jv record)
 {
-	return json_is(record, JSON_OBJECT) &&
-	    json_number(record, "sbx_version") <= RECORD_VERSION &&
+	struct error ignored;
+
+	return record_validate(record, &ignored) == 0 &&
 	    (!json_has(record, "error") || tool_setting.tool->sees_errors);
 }
 
@@ -153,17 +142,12 @@ work_on(jv *record, long long number, const struct error *unread)
 		repeat_error(*record);
 	if (unread && !json_has(*record, "sandbox"))
 		return status;
-	if (tool_can_work_on(*record)) {
+	if (tool_can_work_on(*record))
 		status = tool_setting.tool->work ? tool_setting.tool->work(record, &err) : 0;
-	} else if (!json_is(*record, JSON_OBJECT)) {
-		status = fail(&err, "invalid_record", "a record must be a JSON object, not %s%s",
-		    jv_kind_name(jv_get_kind(*record)),
-		    json_is(*record, JSON_ARRAY) ? "; split it with jq -c '.[]'" : "");
+	else if (record_validate(*record, &err) < 0)
+		status = -1;
+	if (!json_is(*record, JSON_OBJECT))
 		json_replace(record, jv_object());
-	} else if (json_number(*record, "sbx_version") > RECORD_VERSION) {
-		status =
-		    fail(&err, "invalid_record", "the record's 'sbx_version' needs a newer sbx");
-	}
 	if (status < 0 && error_is(&err, "missing_field") && tool_setting.skip_reason &&
 	    !tool_setting.force_input)
 		error_set(&err, err.code, "%s (stdin was not read because of %s; -i reads it)",
@@ -244,7 +228,7 @@ tool_run(void)
 	int got;
 
 	if (reads && tool_jobs && pool_run((int)tool_jobs, &steps, &err) < 0)
-		tool_fail(&err);
+		return tool_fail(&err);
 	while (reads && !tool_jobs && can_go_on() && (got = input_next(&input, &record, &err)))
 		process(&record, got < 0 ? &err : NULL);
 	if (tally.records > 0 || !can_go_on())
@@ -278,21 +262,9 @@ tool_reads_input(void)
 	    (!tool_setting.no_input && !tool_setting.skip_reason && !isatty(STDIN_FILENO));
 }
 
-void
+int
 tool_fail(const struct error *err)
 {
 	fail_without_record(err);
-	exit(finish());
-}
-
-void
-tool_refuse(const char *format, ...)
-{
-	struct error err = { .code = "usage" };
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(err.message, sizeof err.message, format, args);
-	va_end(args);
-	tool_fail(&err);
+	return finish();
 }

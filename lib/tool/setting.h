@@ -1,4 +1,4 @@
-/* What tool.c learns at the start, for tool-records.c. */
+/* What tool.c and records.c share. */
 #pragma once
 #include "tool/tool.h"
 
@@ -8,3 +8,10 @@ extern struct tool_setting {
 	const char *skip_reason; /* what keeps us from reading stdin, or NULL */
 	bool no_input, force_input;
 } tool_setting;
+
+/* records.c: each of these returns the exit status. */
+/* Works on each record of stdin, or on one empty record. */
+int tool_run(void);
+int tool_run_on(jv records);
+/* Reports a failure that no record is to blame for. */
+int tool_fail(const struct error *err);

@@ -28,6 +28,7 @@ struct tool_setting tool_setting;
 static const struct tool *tool;
 static const char *dotenv;
 static bool help, version;
+static jv own_records; /* from tool_take_records(); not valid until then */
 
 static const struct cli_option common_options[] = {
 	{ NULL, 'n', NULL, "do not read records from stdin", .flag = &tool_setting.no_input },
@@ -43,17 +44,18 @@ static const struct cli_option common_options[] = {
 	{ 0 },
 };
 
-static void
+static int
 prepare_process(void)
 {
 	/* A closed standard stream must not become one of our files. */
 	for (int fd = 0; fd < 3; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
-			exit(STATUS_FAILED);
+			return -1;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
-	interrupt_start();
+	interrupt_start(output_abandon);
+	return 0;
 }
 
 static int
@@ -73,8 +75,44 @@ describe(const struct cli_option *const *tables)
 	return output_write(text.data, text.len, &err) < 0 ? STATUS_FAILED : 0;
 }
 
+static int
+check_common_options(struct error *err)
+{
+	if (tool_operands.count && !tool->operands)
+		return fail(
+		    err, "usage", "unexpected operand '%.200s'; see --help", tool_operands.at[0]);
+	if (tool_setting.no_input && tool_setting.force_input)
+		return fail(err, "usage", "-n and -i contradict each other; give one");
+	if (tool_raw && tool_setting.filter)
+		return fail(err, "usage", "--raw prints no record for --jq to filter; give one");
+	if (tool_jobs > MAX_POOL_JOBS)
+		return fail(err, "usage", "-j cannot pass %d", MAX_POOL_JOBS);
+	if (tool_raw && tool_jobs > 1)
+		return fail(err, "usage",
+		    "under --raw the outputs of -j would be mixed; use --jq .result.stdout");
+	return 0;
+}
+
+static int
+start(struct error *err)
+{
+	if (tool_setting.no_input)
+		tool_skip_input("-n");
+	if (check_common_options(err) < 0 || (dotenv && dotenv_load(dotenv, err) < 0) ||
+	    (tool_setting.filter && filter_compile(tool_setting.filter, err) < 0) ||
+	    (tool_setting.output_path && output_open(tool_setting.output_path, err) < 0))
+		return -1;
+	return tool->start ? tool->start(err) : 0;
+}
+
 void
-tool_start(const struct tool *described, int argc, char **argv)
+tool_take_records(jv records)
+{
+	own_records = jv_copy(records);
+}
+
+int
+tool_main(const struct tool *described, int argc, char **argv)
 {
 	const struct cli_option *tables[COUNT(tool->options) + 2] = { 0 };
 	size_t count = 0;
@@ -82,29 +120,16 @@ tool_start(const struct tool *described, int argc, char **argv)
 
 	tool_setting.tool = tool = described;
 	say_name = tool->name;
-	prepare_process();
+	if (prepare_process() < 0)
+		return STATUS_FAILED;
 	for (; count < COUNT(tool->options) && tool->options[count]; count++)
 		tables[count] = tool->options[count];
 	tables[count] = common_options;
 	if (argc > 0 && cli_parse(argv, tables, tool->runs_command, &tool_operands, &err) < 0)
-		tool_fail(&err);
+		return tool_fail(&err);
 	if (help || version)
-		exit(describe(tables));
-	if (tool_operands.count && !tool->operands)
-		tool_refuse("unexpected operand '%.200s'; see --help", tool_operands.at[0]);
-	if (tool_setting.no_input && tool_setting.force_input)
-		tool_refuse("-n and -i contradict each other; give one");
-	if (tool_raw && tool_setting.filter)
-		tool_refuse("--raw prints no record for --jq to filter; give one");
-	if (tool_jobs > MAX_POOL_JOBS)
-		tool_refuse("-j cannot pass %d", MAX_POOL_JOBS);
-	if (tool_raw && tool_jobs > 1)
-		tool_refuse(
-		    "under --raw the outputs of -j would be mixed; use --jq .result.stdout");
-	if (tool_setting.no_input)
-		tool_skip_input("-n");
-	if ((dotenv && dotenv_load(dotenv, &err) < 0) ||
-	    (tool_setting.filter && filter_compile(tool_setting.filter, &err) < 0) ||
-	    (tool_setting.output_path && output_open(tool_setting.output_path, &err) < 0))
-		tool_fail(&err);
+		return describe(tables);
+	if (start(&err) < 0)
+		return tool_fail(&err);
+	return json_is(own_records, JSON_ARRAY) ? tool_run_on(own_records) : tool_run();
 }

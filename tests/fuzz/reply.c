@@ -3,6 +3,7 @@
 #include "llm/protocol/protocol.h"
 #include "llm/task/solution.h"
 #include "llm/task/verdict.h"
+#include "record/record.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -22,8 +23,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	        reply_text(&reply), "write f(x)", &python, &solution, &program, &err) == 0)
 		REQUIRE(program.len > 0 && program.data[program.len - 1] == '\n');
 
-	JSON_AUTO jv verdict = verdict_of_reply(&reply);
+	JSON_AUTO jv judged = json_object("verdict", verdict_of_reply(&reply));
 
-	REQUIRE(json_has(verdict, "decision") && !(reply.cut_off && verdict_is_finish(verdict)));
+	REQUIRE(json_has(judged, "verdict.decision") &&
+	    !(reply.cut_off && record_verdict_is_finish(judged)));
 	return 0;
 }

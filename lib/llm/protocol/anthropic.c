@@ -23,7 +23,7 @@ prepare(struct endpoint *endpoint, struct error *err)
 	if (endpoint->effort && MENTIONS(endpoint->effort, "none", "minimal"))
 		return fail(err, "unsupported", "Anthropic's least --effort is low, not %s",
 		    endpoint->effort);
-	if (!endpoint->max_tokens)
+	if (!endpoint->flags->max_tokens)
 		endpoint->default_cap = endpoint->streaming == NO_STREAM ? WHOLE_CAP : STREAMED_CAP;
 	return 0;
 }
@@ -58,7 +58,8 @@ make_body(const struct endpoint *endpoint, const struct prompt *prompt)
 {
 	JSON_AUTO jv output = json_object("effort", json_text(endpoint->effort));
 	jv body = json_object("model", json_text(endpoint->model), "max_tokens",
-	    json_count(endpoint->max_tokens ? endpoint->max_tokens : endpoint->default_cap));
+	    json_count(
+	        endpoint->flags->max_tokens ? endpoint->flags->max_tokens : endpoint->default_cap));
 
 	if (prompt->system.len)
 		json_set(&body, "system", json_bytes(prompt->system.data, prompt->system.len));

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "llm/models.h"
 #include "llm/protocol/protocol.h"
-#include "tool/batch/halt.h"
 
 #define SMALLEST_CAP 4096
 
@@ -124,7 +123,7 @@ adapt(struct endpoint *endpoint, long status, const char *words)
 		endpoint->format++;
 		say("the server refused --format %s; trying %s", llm_format_names[format],
 		    llm_format_names[endpoint->format]);
-	} else if (endpoint->max_tokens && strcmp(endpoint->cap_field, "max_tokens") == 0 &&
+	} else if (endpoint->flags->max_tokens && strcmp(endpoint->cap_field, "max_tokens") == 0 &&
 	    MENTIONS(words, "max_completion_tokens")) {
 		endpoint->cap_field = "max_completion_tokens";
 	} else if (endpoint->default_cap > SMALLEST_CAP && MENTIONS(words, "max_tokens")) {
@@ -184,14 +183,14 @@ advise_on_other(const struct endpoint *endpoint, const struct refusal *refusal, 
 
 	if (option) {
 		ADVISE(err, "model_error", "change %s, or leave it out", option);
-		halt_blame_settings(err);
+		error_blame_settings(err);
 	} else if (!endpoint->model && status >= 400 && MENTIONS(refusal->words, "model")) {
 		advise_on_model(endpoint, err);
 	} else if (status == 404) {
 		ADVISE(err, "model_error", "check %s, and %s, which often ends in /v1",
 		    endpoint->model_setting, endpoint->provider.address_setting);
 		if (MENTIONS(refusal->words, "not found", "invalid URL"))
-			halt_blame_settings(err);
+			error_blame_settings(err);
 	} else {
 		err->retryable = status == 408 || status == 409 || status >= 500 ||
 		    (status == 200 && !MENTIONS(refusal->kind, "invalid_request"));
@@ -227,7 +226,7 @@ failure_handle(struct endpoint *endpoint, long status, jv error, struct error *e
 		break;
 	case UNKNOWN_MODEL:
 		advise_on_model(endpoint, err);
-		halt_blame_settings(err);
+		error_blame_settings(err);
 		break;
 	case BAD_KEY:
 		advise_on_key(&endpoint->provider, err);
@@ -244,7 +243,7 @@ failure_handle(struct endpoint *endpoint, long status, jv error, struct error *e
 		ADVISE(err, "model_error",
 		    "redirects are not followed, so put the final address in %s",
 		    endpoint->provider.address_setting);
-		halt_blame_settings(err);
+		error_blame_settings(err);
 		break;
 	case OTHER:
 		if (adapt(endpoint, status, words))

@@ -43,8 +43,8 @@ make_body(const struct endpoint *endpoint, const struct prompt *prompt)
 	    json_object("model", json_text(endpoint->model), "messages", messages, "temperature",
 	        jv_copy(endpoint->temperature), "reasoning_effort", json_text(endpoint->effort));
 
-	if (endpoint->max_tokens)
-		json_set(&body, endpoint->cap_field, json_count(endpoint->max_tokens));
+	if (endpoint->flags->max_tokens)
+		json_set(&body, endpoint->cap_field, json_count(endpoint->flags->max_tokens));
 	if (endpoint->streaming != NO_STREAM)
 		json_set(&body, "stream", jv_true());
 	if (endpoint->streaming == STREAM_WITH_USAGE)

@@ -52,8 +52,8 @@ transport_post(const struct endpoint *endpoint, const struct buf *body,
     struct http_response *response, struct error *err)
 {
 	const struct http_request request = { endpoint->url, .body = body,
-		.timeout_ms = endpoint->timeout_ms, .progress = show_progress,
-		.idle_ms = endpoint->streaming == NO_STREAM ? 0 : endpoint->idle_ms };
+		.timeout_ms = endpoint->flags->timeout_ms, .progress = show_progress,
+		.idle_ms = endpoint->streaming == NO_STREAM ? 0 : endpoint->flags->idle_ms };
 	int status = send_with_key(endpoint, request, response, err);
 	bool retryable = status < 0 && err->retryable;
 
@@ -83,7 +83,7 @@ transport_list_models(const struct endpoint *endpoint)
 	AUTO_FREE char *url = xformat("%.*s/models%s",
 	    (int)(query - endpoint->url - strlen(endpoint->protocol->path)), endpoint->url, query);
 	const struct http_request request = { url, .body = &(struct buf){ 0 }, .method = "GET",
-		.timeout_ms = MIN(endpoint->timeout_ms, LIST_TIMEOUT_MS) };
+		.timeout_ms = MIN(endpoint->flags->timeout_ms, LIST_TIMEOUT_MS) };
 	struct http_response response = { 0 };
 	JSON_AUTO jv list = jv_null();
 	struct error ignored;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "check/suite.h"
 #include "llm/task/evidence.h"
 #include "llm/task/redact.h"
 #include "sandbox/names.h"
@@ -13,21 +12,6 @@
 #define FILES_ROOM 8000
 #define ORIGINAL_ROOM 64000
 #define LIST_ROOM 2000
-
-static struct strvec host_paths, outputs, hosts, mounts, variables;
-static const char *setup, *net;
-
-const struct cli_option briefing_options[] = {
-	{ "put", 0, "PATH", "tell the model that this host path is copied in",
-	    .list = &host_paths },
-	{ "get", 0, "PATH", "tell it that the program must write this", .list = &outputs },
-	{ "setup", 0, "CMD", "tell it that CMD has prepared the sandbox", .string = &setup },
-	{ "net", 0, "none|open", "tell it whether there is a network", .string = &net },
-	{ "allow", 0, "HOST[:PORT]", "tell it that this host can be reached", .list = &hosts },
-	{ "mount", 0, "PATH", "tell it that this path can be read", .list = &mounts },
-	{ "env", 0, "NAME", "tell it that this variable is set", .list = &variables },
-	{ 0 },
-};
 
 /* Takes the place of a sandbox, and keeps only the file that the program will replace. */
 struct original_finder {
@@ -65,15 +49,18 @@ keep_original(struct tree_sink *sink, const char *bytes, size_t len, struct erro
 int
 briefing_gather(struct briefing *briefing, jv record, const char *file, struct error *err)
 {
+	const struct sandbox_facts *facts = briefing->facts;
 	AUTO_FREE char *wanted = sbx_plain_path(file);
 
-	if (net && strcmp(net, "none") != 0 && strcmp(net, "open") != 0)
-		return fail(err, "usage", "--net needs none or open, not '%.100s'", net);
+	if (facts->net && strcmp(facts->net, "none") != 0 && strcmp(facts->net, "open") != 0)
+		return fail(err, "usage", "--net needs none or open, not '%.100s'", facts->net);
 	if (strcmp(file, json_string(record, "solution.file")) != 0)
-		buf_add_string(&briefing->original, json_string(files_text(record, file), ""));
-	for (size_t i = 0; i < host_paths.count; i++) {
-		UPLOAD_AUTO struct upload upload = upload_of(host_paths.at[i]);
-		AUTO_FREE char *root = sbx_copy_name(host_paths.at[i]);
+		buf_add_string(
+		    &briefing->original, json_string(record_file_text(record, file), ""));
+	for (size_t i = 0; i < facts->host_paths.count; i++) {
+		UPLOAD_AUTO struct upload upload =
+		    upload_of(facts->host_paths.at[i], &facts->excluded);
+		AUTO_FREE char *root = sbx_copy_name(facts->host_paths.at[i]);
 		struct original_finder finder = { { find_original, keep_original }, root, wanted,
 			&briefing->original };
 
@@ -100,49 +87,52 @@ set_list(jv *values, const char *key, const struct strvec *given, jv otherwise)
 
 /* Only their names, since a value may be a secret. */
 static void
-set_variables(jv *values, jv record)
+set_variables(jv *values, const struct sandbox_facts *facts, jv record)
 {
 	JSON_AUTO jv names = jv_array();
 
-	for (size_t i = 0; i < variables.count; i++)
-		json_push(&names, json_bytes(variables.at[i], strcspn(variables.at[i], "=")));
+	for (size_t i = 0; i < facts->variables.count; i++)
+		json_push(&names,
+		    json_bytes(facts->variables.at[i], strcspn(facts->variables.at[i], "=")));
 	JSON_EACH_KEY (each, json_at(record, "exec.env"))
 		json_push(&names, json_text(each.key));
 	set_list(values, "variables", &(struct strvec){ 0 }, names);
 }
 
 static void
-set_network(jv *values, jv record)
+set_network(jv *values, const struct sandbox_facts *facts, jv record)
 {
-	bool told = net || hosts.count;
-	const char *kind = hosts.count ? "allow"
-	    : net                      ? net
-	                               : json_string(record, "sandbox.guards.net");
+	bool told = facts->net || facts->hosts.count;
+	const char *kind = facts->hosts.count ? "allow"
+	    : facts->net                      ? facts->net
+	                                      : json_string(record, "sandbox.guards.net");
 
 	json_set(values, "network", jv_bool(*kind && strcmp(kind, "none") != 0));
-	set_list(values, "hosts", &hosts, told ? jv_null() : json_at(record, "sandbox.allow"));
+	set_list(
+	    values, "hosts", &facts->hosts, told ? jv_null() : json_at(record, "sandbox.allow"));
 }
 
 void
 briefing_values(
     const struct briefing *briefing, jv record, const char *file, int shrink_level, jv *values)
 {
+	const struct sandbox_facts *facts = briefing->facts;
 	BUF_AUTO struct buf files = { 0 }, line = { 0 };
 	JSON_AUTO jv seen = jv_object();
 
 	evidence_files(&files, json_at(record, "files"), file, &seen);
-	evidence_files(
-	    &files, host_paths.count ? briefing->uploads : json_at(record, "written"), file, &seen);
+	evidence_files(&files,
+	    facts->host_paths.count ? briefing->uploads : json_at(record, "written"), file, &seen);
 	evidence_set(values, "files", files.data, files.len, FILES_ROOM >> shrink_level);
 	evidence_set(values, "original", briefing->original.data,
 	    strlen(buf_string(&briefing->original)), ORIGINAL_ROOM >> shrink_level);
-	if (setup)
-		redact_shell_line(&line, setup);
+	if (facts->setup)
+		redact_shell_line(&line, facts->setup);
 	evidence_set(values, "setup", line.data, line.len, LIST_ROOM);
-	set_list(values, "outputs", &outputs, jv_null());
-	set_list(values, "mounts", &mounts, jv_null());
-	set_variables(values, record);
-	set_network(values, record);
+	set_list(values, "outputs", &facts->outputs, jv_null());
+	set_list(values, "mounts", &facts->mounts, jv_null());
+	set_variables(values, facts, record);
+	set_network(values, facts, record);
 }
 
 void

@@ -3,15 +3,19 @@
  * that a request is the same with or without a sandbox.  Where they are silent, the record speaks.
  */
 #pragma once
-#include "tool/cli.h"
 #include "json/json.h"
 
+/* What the caller knows of the sandbox.  A string is NULL if nothing is known. */
+struct sandbox_facts {
+	struct strvec host_paths, excluded, outputs, hosts, mounts, variables;
+	const char *setup, *net;
+};
+
 struct briefing {
+	const struct sandbox_facts *facts;
 	jv uploads;          /* the --put paths, as items of "written" */
 	struct buf original; /* what the program's file holds before any attempt */
 };
-
-extern const struct cli_option briefing_options[];
 
 /* Looks at the host's paths.  file is the program's. */
 int briefing_gather(struct briefing *briefing, jv record, const char *file, struct error *err);

@@ -5,7 +5,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
-#include "check/suite.h"
+#include "check/verdict.h"
 #include "sandbox/names.h"
 
 #define OUTPUT_ROOM 16000
@@ -15,26 +15,6 @@
 #define PEEK_ROOM 2000
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
 
-int
-evidence_check(jv record, struct error *err)
-{
-	static const struct json_field fields[] = { { "task", JSON_STRING },
-		{ "language", JSON_NAME }, { "file", JSON_NAME }, { "attempt", JSON_NUMBER },
-		{ "files", JSON_ARRAY }, { "context", JSON_ARRAY }, { "usage", JSON_OBJECT },
-		{ "solution", JSON_OBJECT }, { "solution.imports", JSON_STRING },
-		{ "solution.code", JSON_STRING }, { "solution.file", JSON_NAME },
-		{ "solution.language", JSON_NAME }, { "result", JSON_OBJECT },
-		{ "result.status", JSON_STRING }, { "result.exit_code", JSON_NUMBER },
-		{ "result.stdout", JSON_STRING }, { "result.stderr", JSON_STRING },
-		{ "exec.stdin", JSON_STRING }, { "verdict", JSON_OBJECT },
-		{ "verdict.explanation", JSON_STRING }, { 0 } };
-
-	if (json_expect_fields(record, fields, "", err) < 0 ||
-	    json_expect_each(json_at(record, "files"), JSON_OBJECT, "files", err) < 0)
-		return -1;
-	return json_expect_each(json_at(record, "context"), JSON_OBJECT, "context", err);
-}
-
 void
 evidence_set(jv *values, const char *key, const char *text, size_t len, size_t limit)
 {
@@ -42,13 +22,6 @@ evidence_set(jv *values, const char *key, const char *text, size_t len, size_t l
 
 	text_clip(&clipped, text, len - (len && text[len - 1] == '\n'), limit);
 	json_set(values, key, json_bytes(clipped.data, clipped.len));
-}
-
-jv
-evidence_own_check(jv record)
-{
-	return json_at(
-	    record, json_is(json_at(record, "exec"), JSON_OBJECT) ? "exec.command" : "exec");
 }
 
 void
@@ -61,21 +34,6 @@ evidence_command(struct buf *out, jv command)
 
 		buf_format(out, "%s%s%s%s", each.index ? " " : "", quote, word, quote);
 	}
-}
-
-char *
-evidence_ending(jv result)
-{
-	const char *status = json_string(result, "status");
-	double code = json_number(result, "exit_code");
-
-	if (strcmp(status, "timeout") == 0)
-		return xformat("was killed because it ran too long");
-	if (strcmp(status, "out_of_memory") == 0)
-		return xformat("was killed because it used too much memory");
-	if (strcmp(status, "signaled") == 0)
-		return xformat("was killed by signal %g", code - 128);
-	return xformat("exited with status %g", code);
 }
 
 static void
@@ -112,11 +70,12 @@ evidence_files(struct buf *out, jv items, const char *except, jv *seen)
 int
 evidence_peek(struct buf *out, jv record, const char *path, struct error *err)
 {
-	const char *slash = strrchr(path, '/'), *start = json_string(files_text(record, path), "");
+	const char *slash = strrchr(path, '/'),
+	           *start = json_string(record_file_text(record, path), "");
 	BUF_AUTO struct buf bytes = { 0 };
 	size_t len = 0;
 
-	if (!json_has(files_text(record, path), "")) {
+	if (!json_has(record_file_text(record, path), "")) {
 		FD_AUTO int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 		if (fd < 0 || read_some(fd, &bytes) < 0)
@@ -139,7 +98,7 @@ static void
 add_program(struct buf *out, jv record)
 {
 	const char *imports = json_string(record, "solution.imports");
-	jv text = files_text(record, json_string(record, "solution.file"));
+	jv text = record_file_text(record, json_string(record, "solution.file"));
 
 	if (json_has(text, ""))
 		buf_add_string(out, json_string(text, ""));
@@ -156,7 +115,7 @@ evidence_values(jv record, int shrink_level)
 	jv input = json_at(record, "exec.stdin");
 	size_t room = OUTPUT_ROOM >> shrink_level, out_len = json_length(out),
 	       errors_len = json_length(errors);
-	AUTO_FREE char *ending = evidence_ending(json_at(record, "result"));
+	AUTO_FREE char *ending = run_ending(json_at(record, "result"));
 	BUF_AUTO struct buf program = { 0 }, command = { 0 };
 
 	add_program(&program, record);

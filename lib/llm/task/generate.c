@@ -10,7 +10,6 @@
 #include "llm/task/briefing.h"
 #include "llm/task/evidence.h"
 #include "llm/task/solution.h"
-#include "llm/task/verdict.h"
 
 #define CONTEXT_ROOM 200000
 
@@ -101,7 +100,7 @@ add_check(struct buf *out, const struct attempt *attempt, jv record)
 	if (attempt->flags->check)
 		buf_add_string(out, attempt->flags->check);
 	else
-		evidence_command(out, evidence_own_check(record));
+		evidence_command(out, record_own_check(record));
 }
 
 /* Passages come best first, so it is the end that gives way. */
@@ -141,7 +140,7 @@ prompt_values(const struct question *question, jv record, int shrink_level)
 	/* Under --check, the record's suite decides nothing. */
 	jv tests = attempt->flags->check
 	    ? jv_null()
-	    : files_text(record, json_string(record, "sbx_tests.file"));
+	    : record_file_text(record, json_string(record, "sbx_tests.file"));
 	AUTO_FREE char *module = suite_module(attempt->file);
 
 	json_set(&values, "language",
@@ -192,13 +191,13 @@ store_solution(const struct attempt *attempt, jv solution, const struct buf *pro
 
 	json_set(&solution, "command", with_arguments(attempt, command));
 	/* The user's check may find modules where an import check would not look. */
-	if (!attempt->flags->check && !json_has(evidence_own_check(*record), ""))
+	if (!attempt->flags->check && !json_has(record_own_check(*record), ""))
 		json_set(&solution, "check",
 		    language_command(&attempt->language, "check", attempt->file));
 	json_set(&solution, "file", json_text(attempt->file));
 	json_set(&solution, "language", json_text(attempt->language.name));
 	json_set(&solution, "repeats", note_program(record, program) ? jv_true() : jv_null());
-	files_replace(record, attempt->file, program);
+	record_set_file(record, attempt->file, program);
 	json_set(record, "solution", solution);
 }
 
@@ -209,15 +208,6 @@ store_suite(const struct attempt *attempt, const struct buf *text, jv *record, s
 	AUTO_FREE char *file = xformat("test_%s", slash ? slash + 1 : attempt->file);
 
 	return suite_install(record, file, text, attempt->file, true, err);
-}
-
-static void
-drop_last_run(jv *record)
-{
-	static const char *const stale[] = { "result", "verdict", "fetched" };
-
-	for (size_t i = 0; i < COUNT(stale); i++)
-		json_delete(record, stale[i]);
 }
 
 /* The mark outlasts the verdict, which a reply without code would replace. */
@@ -232,7 +222,7 @@ begin_follow_up(jv *record)
 	}
 	json_set(record, "solution", solution);
 	json_delete(record, "sbx_tried");
-	drop_last_run(record);
+	record_drop_run(record);
 }
 
 static int
@@ -253,9 +243,9 @@ choose_suite(const struct attempt *attempt, jv *record, struct error *err)
 static int
 prepare(struct attempt *attempt, jv *record, struct error *err)
 {
-	if (evidence_check(*record, err) < 0)
+	if (record_validate_attempt(*record, err) < 0)
 		return -1;
-	if (verdict_is_finish(json_at(*record, "verdict")))
+	if (record_verdict_is_finish(*record))
 		begin_follow_up(record);
 	if (text_is_blank(json_string(*record, "task")))
 		return fail(
@@ -299,20 +289,20 @@ generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *reco
 {
 	ATTEMPT_AUTO struct attempt attempt = { { flags->write_tests ? "tests" : "solve",
 		                                    prompt_values },
-		flags, .briefing.uploads = jv_null() };
+		flags, .briefing = { &flags->sandbox, jv_null() } };
 	REPLY_AUTO struct reply reply = REPLY_EMPTY;
 	JSON_AUTO jv solution = jv_null();
 
 	if (prepare(&attempt, record, err) < 0 || look_at_files(&attempt, *record, err) < 0 ||
 	    chat_ask(endpoint, &attempt.question, record, &reply, err) < 0)
 		return -1;
-	if (endpoint->dry_run)
+	if (endpoint->flags->dry_run)
 		return 0;
 	if (!flags->write_tests)
 		json_set(record, "attempt", jv_number(json_number(*record, "attempt") + 1));
 	if (extract(&attempt, &reply, *record, &solution, program, err) < 0)
 		return -1;
-	drop_last_run(record);
+	record_drop_run(record);
 	json_delete(record, "written");
 	if (flags->write_tests)
 		return store_suite(&attempt, program, record, err);
@@ -323,7 +313,8 @@ generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *reco
 int
 generate_needs(const struct generate_flags *flags, jv *record, struct buf *lines, struct error *err)
 {
-	ATTEMPT_AUTO struct attempt attempt = { .flags = flags, .briefing.uploads = jv_null() };
+	ATTEMPT_AUTO struct attempt attempt = { .flags = flags,
+		.briefing = { &flags->sandbox, jv_null() } };
 	BUF_AUTO struct buf check = { 0 };
 
 	if (prepare(&attempt, record, err) < 0)

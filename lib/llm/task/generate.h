@@ -1,10 +1,12 @@
 /* One attempt at a task: what the model is told, and how its program enters the record. */
 #pragma once
 #include "llm/chat.h"
+#include "llm/task/briefing.h"
 
 struct generate_flags {
 	const char *language, *file, *check, *tests;
 	struct strvec arguments, peeks;
+	struct sandbox_facts sandbox;
 	bool write_tests;
 };
 

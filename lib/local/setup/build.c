@@ -13,6 +13,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "local/setup/setup.h"
+#include "sandbox/names.h"
 #include "sandbox/setup.h"
 
 static int
@@ -24,7 +25,7 @@ put_settings(const struct sbx *box, jv files, struct secrets *secrets, struct er
 		if (read_file(AT_FDCWD, json_string(file.value, ""), 16 << 20, &text) < 0)
 			return fail_errno(err, "cannot read '%s'", json_string(file.value, ""));
 		secrets_add_urls(secrets, buf_string(&text));
-		if (sbx_put_bytes(box, file.key, text.data, text.len, 0600, err) < 0)
+		if (box_put_bytes(box, file.key, text.data, text.len, 0600, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -7,7 +7,7 @@
 
 #include "base/os.h"
 #include "local/setup/setup.h"
-#include "ops/ops.h"
+#include "sandbox/names.h"
 
 #define SHARE_OF_DISK 32
 

@@ -6,13 +6,6 @@
 void halt(const char *code, const char *message);
 /* Halts if every other record would meet this error too, as with a bad key. */
 void halt_if_fatal(const struct error *err);
-/*
- * Rewords an error so that it halts a batch, whatever its code.  Only an error's code and words
- * pass from one tool to the next, and scripts rely on the codes.
- */
-void halt_blame_settings(struct error *err);
 bool halt_has_happened(void);
-/* Fails with the reason, once the batch has halted. */
-int halt_check(struct error *err);
-/* The same, and the record then has its error. */
+/* Once the batch has halted, this gives the record the reason as its error, and returns true. */
 bool halt_refuses(jv *record);

@@ -6,20 +6,13 @@
 
 #include "base/os.h"
 #include "base/text.h"
+#include "record/record.h"
 
 #define FIRST_DRAW_MS 500
 #define REDRAW_MS 100
 
 static bool shows, shares_terminal, exact;
 static long long start, next_draw, known, expected, done, solved, errors;
-
-bool
-record_is_solved(jv record)
-{
-	if (json_has(record, "verdict"))
-		return strcmp(json_string(record, "verdict.decision"), "finish") == 0;
-	return json_number(record, "result.exit_code") == 0;
-}
 
 void
 progress_start(void)

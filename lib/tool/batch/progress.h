@@ -11,6 +11,3 @@ void progress_draw(void);
 /* Before a record is printed, which may go to the same terminal. */
 void progress_make_way(void);
 void progress_end(void);
-
-/* By its verdict if it has one, else by its result. */
-bool record_is_solved(jv record);

@@ -7,6 +7,7 @@
 
 #include "base/os.h"
 #include "record/input.h"
+#include "record/record.h"
 #include "tool/batch/each.h"
 #include "tool/batch/halt.h"
 #include "tool/batch/progress.h"

@@ -1,0 +1,10 @@
+/* The verdict that a run gives by itself, without a model. */
+#pragma once
+#include "record/record.h"
+
+/* Returns a value for the record's "verdict". */
+jv verdict_make(bool finish, const char *explanation);
+/* Returns finish if the run passed, and otherwise a retry that says what went wrong. */
+jv verdict_of_run(jv record);
+/* Says how the run ended, as in "exited with status 1".  The caller frees the text. */
+char *run_ending(jv result);

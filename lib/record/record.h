@@ -1,0 +1,56 @@
+/*
+ * The record's fields, as sbx-record(5) describes them: which types they have, and what "the check"
+ * and "passed" mean.  limits.h has the limits on a record's size.
+ */
+#pragma once
+#include "json/json.h"
+
+/* validate.c: a tool validates only the parts that it reads, and passes the rest on as it is. */
+/* Fails unless the value is an object of a version that this build can read. */
+int record_validate(jv record, struct error *err);
+/* The task, and all that describes the last attempt at it. */
+int record_validate_attempt(jv record, struct error *err);
+/* Only the task and the result. */
+int record_validate_task(jv record, struct error *err);
+int record_validate_exec(jv record, struct error *err);
+/* The command at this path, which is a shell line or a list of words. */
+int record_validate_command(jv record, const char *path, struct error *err);
+int record_validate_files(jv record, struct error *err);
+int record_validate_paths(jv record, struct error *err);
+
+/* record.c */
+/* Points *id at the id in the record's handle, or fails if it has none. */
+int record_sandbox_id(jv record, const char **id, struct error *err);
+void record_set_error(jv *record, const char *tool, const struct error *err);
+/* Copies the record's error into *err.  Returns false if it has none. */
+bool record_get_error(jv record, struct error *err);
+long long record_tokens(jv record);
+/* The timeout in "exec", or the fallback if there is none.  Returns -1 if it is malformed. */
+long long record_timeout_ms(jv record, long long fallback);
+/* Removes what a run left, which a new program makes stale. */
+void record_drop_run(jv *record);
+
+/* files.c: the entries of "files". */
+/* Returns the entry's text, or null. */
+jv record_file_text(jv record, const char *path);
+/* Adds the entry, in place of any that has this path. */
+void record_set_file(jv *record, const char *path, const struct buf *text);
+void record_remove_file(jv *record, const char *path);
+/* Whether the path is the program, its suite or the suite's runner. */
+bool record_file_is_checked(jv record, const char *path);
+
+/* outcome.c */
+/* What sbx-exec can run of a record: the check, or one of the steps before it. */
+enum record_stage { STAGE_CHECK, STAGE_IMPORTS, STAGE_VET };
+/* The user's own check, which is the command in "exec".  Returns null if there is none. */
+jv record_own_check(jv record);
+/* The path of the stage's command.  The check is the user's own, or else the program itself. */
+const char *record_command_path(jv record, enum record_stage stage);
+/* Stores the result of running that stage, and takes it over. */
+void record_set_result(jv *record, enum record_stage stage, jv result);
+enum record_stage record_result_stage(jv record);
+/* Whether the command ran to its end and exited 0. */
+bool record_run_passed(jv record);
+bool record_verdict_is_finish(jv record);
+/* The verdict decides if there is one, and otherwise the run. */
+bool record_is_solved(jv record);

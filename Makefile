@@ -119,14 +119,8 @@ apparmor:
 	sed 's|keeper "/usr.*"|keeper-own "$(KEEPER)"|' share/apparmor/sbx | $(SUDO) tee /etc/apparmor.d/sbx >/dev/null
 	$(SUDO) apparmor_parser --replace /etc/apparmor.d/sbx
 
-demo: export TASK ?= print the first ten Fibonacci numbers
 demo: all
-	@PATH="$(abspath $(BUILD))/bin:$$PATH"; \
-	if [ -n "$$OPENAI_API_KEY$$OPENAI_BASE_URL$$LIGHTNING_API_KEY$$LIGHTNING_SANDBOX_API_KEY" ]; then \
-		sbx-loop "$$TASK"; \
-	else \
-		llm-local -- sbx-loop "$$TASK"; \
-	fi
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" bash share/demo/run.sh
 
 include tests/tests.mk
 

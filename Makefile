@@ -120,7 +120,7 @@ apparmor:
 	$(SUDO) apparmor_parser --replace /etc/apparmor.d/sbx
 
 demo: all
-	@PATH="$(abspath $(BUILD))/bin:$$PATH" bash share/demo/run.sh
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" bash share/demo/run.sh $(DEMO_OPTIONS)
 
 include tests/tests.mk
 

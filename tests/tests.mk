@@ -1,5 +1,5 @@
 # Tests, benchmarks and linters.  The Makefile includes this.
-.PHONY: bench fuzz lint test test-cloud test-hosts test-interop test-live test-sanitized test-slow
+.PHONY: bench fuzz lint test test-cloud test-demo test-hosts test-interop test-live test-sanitized test-slow
 
 TESTS = $(addprefix tests/,local loop llm tool doc manual contract)
 TAGS = !slow,!root
@@ -26,6 +26,10 @@ test-slow: all
 
 test-cloud: all
 	@$(call on_each,$(CLOUDS),tests/remote)
+
+# Downloads an engine and a small model, 300 MB in all.
+test-demo: all
+	$(BATS) tests/demo
 
 test-hosts: all
 	$(BATS) --filter-tags root $(TESTS)
@@ -92,5 +96,5 @@ lint: $(FILTERS) $(AGENTS)/made
 	shellcheck $(SHELL_FILES)
 	shellcheck --shell=bats --exclude=SC2013,SC2016,SC2030,SC2031,SC2154 tests/*/*.bats
 	mandoc -T lint -W warning man/*
-	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/fakes/llama-server
+	$(LINTERS)/bin/ruff check --no-cache --line-length 110 . tests/fakes/llama-server tests/fakes/ollama
 	$(LINTERS)/bin/mypy --strict --cache-dir $(BUILD)/mypy --python-executable $(AGENTS)/bin/python $(PYTHON_SOURCE)

@@ -1,5 +1,6 @@
 #!/bin/bash
 # `make demo`: solves $TASK, or else a task of our own, with the user's model, or else with a local one.
+# The arguments are more options for sbx-loop.
 set -u
 here=$(dirname "$0")
 
@@ -18,4 +19,4 @@ else
 		'print the first ten Fibonacci numbers')
 fi
 has_provider || loop=(llm-local -- "${loop[@]}")
-exec "${loop[@]}"
+exec "${loop[@]}" "$@"

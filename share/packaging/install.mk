@@ -27,7 +27,7 @@ BUILT = $(COMMANDS:%=bin/%) $(HELPERS:%=libexec/sbx/%) \
 install uninstall: export INSTALL_ROOT = $(DESTDIR)$(PREFIX)
 install: all
 	@{ printf '%s\n' $(BUILT) && cd $(BUILD) && $(call files_in,share/sbx); } | \
-		grep -v '^share/sbx/packaging/' | sh $(PACKAGING)/install.sh "$$INSTALL_ROOT" $(BUILD)
+		grep -Ev '^share/sbx/(demo|packaging)/' | sh $(PACKAGING)/install.sh "$$INSTALL_ROOT" $(BUILD)
 
 uninstall:
 	@sh $(PACKAGING)/install.sh "$$INSTALL_ROOT"

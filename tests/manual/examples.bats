@@ -111,11 +111,6 @@ check_pages() { run_examples $(pages "$1"); }
 	[[ -e out/plot.png && -e out/report.html && $(jq -r .verdict.decision results.jsonl) == finish ]]
 }
 
-@test "make demo" {
-	MAKEFLAGS='' expect 0 make -s -C "$ROOT" -o all BUILD="$BUILD" demo
-	[[ $stderr == *"solved after 1 attempt"* && $(prompt 2) == *Fibonacci* ]]
-}
-
 @test "the overviews" {
 	check_pages '\.[^1]$'
 	[[ $(jq -r .result.stdout one.json) == 1 && -e out/plot.png && -s report.txt ]]

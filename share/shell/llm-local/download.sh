@@ -2,7 +2,9 @@
 # Downloads into llm-local's cache.  A function that fails returns 1 and leaves the cause in $reason,
 # so that its caller can try something else.
 
-cache=$(cache_directory llm-local-v1)
+# Whoever changes what a path in the cache means must raise this.  A new path needs no new version.
+CACHE_FORMAT=1
+cache=$(cache_directory "llm-local-v$CACHE_FORMAT")
 reason='' reason_code='' partial=''
 
 # fail CODE REASON
@@ -63,7 +65,8 @@ await_curl() {
 	status=$?
 	read -r http_status message <"$scratch/curl"
 	host=${host%%/*}
-	((status != 22)) || message="the answer was HTTP $http_status"
+	# The status is 000 if it was a proxy that refused.
+	((status != 22)) || [[ $http_status == 000 ]] || message="the answer was HTTP $http_status"
 	((status == 0)) || fail download_failed "cannot download ${1##*/} from ${host##*@}: $message"
 	return "$status"
 }
@@ -77,7 +80,10 @@ last_header() {
 probe() {
 	remote_size=0 remote_sha256=''
 	start_curl "$1" "${2-}" --silent --head --max-time 60 --output /dev/null
-	await_curl "$1" || { (($? == 22)) && return 0 || return 1; }
+	if ! await_curl "$1"; then
+		[[ $http_status == [45]* ]]
+		return
+	fi
 	remote_size=$((10#0$(last_header content-length '[0-9]\{1,15\}')))
 	remote_sha256=$(last_header x-linked-etag '[0-9a-f]\{64\}')
 }
@@ -106,7 +112,7 @@ transfer() {
 		((remote_size == 0 || before != remote_size)) || return 0
 		if ((before)); then
 			say "resuming ${1##*/} at $(show_size "$before")${total:+ of $total}"
-		elif [[ $http_status != 4* ]]; then
+		elif [[ $http_status != 4* ]]; then # else the probe found that there is no such file
 			say "downloading ${1##*/}${total:+ ($total)}"
 		fi
 		start_curl "$1" "$2" "${progress[@]}" --retry 3 --continue-at - --create-dirs --output "$partial"

@@ -41,7 +41,6 @@ locate() {
 
 # hub_download FILE TARGET
 hub_download() {
-	http_status=''
 	download "$base/$1" "$2" "${pins[$1]-}" "${HF_TOKEN-}"
 }
 

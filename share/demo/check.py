@@ -1,21 +1,17 @@
-"""The check for the demo's own task: main.py must print the first ten Fibonacci numbers and no others."""
+"""The check for the demo's own task: stdin must hold the first ten Fibonacci numbers and no others."""
 
 import re
-import subprocess
 import sys
 
 FIBONACCI = [0, 1, 1, 2, 3, 5, 8, 13, 21, 34, 55]
 
-run = subprocess.run([sys.executable, "main.py"], stdout=subprocess.PIPE, text=True)
-print(run.stdout, end="")
-if run.returncode != 0:
-    sys.exit(1)
-
+output = sys.stdin.read()
+print(output, end="")
 # A number before a colon or an equals sign is a label, as in "F(3) = 2" or "The first 10:".
-values = re.sub(r"(?m)^.*[:=]|(?i:first 10)", "", run.stdout)
+values = re.sub(r"(?m)^.*[:=]|(?i:first 10)", "", output)
 numbers = [float(word) for word in re.findall(r"-?\d+(?:\.\d+)?", values)]
-# The sequence may start at 0 or at 1.
 if len(numbers) != 10:
     sys.exit(f"The program printed {len(numbers)} numbers. It must print ten.")
+# The sequence may start at 0 or at 1.
 if numbers not in (FIBONACCI[:10], FIBONACCI[1:]):
     sys.exit("These are not the first ten Fibonacci numbers.")

@@ -15,8 +15,8 @@ if [[ ${TASK-} ]]; then
 	loop=(sbx-loop --question "$TASK")
 else
 	# A small model is a poor judge, so a program decides.
-	loop=(sbx-loop --attempts 8 --language python --file main.py --put "$here/check.py" --check 'python3 check.py'
-		'print the first ten Fibonacci numbers')
+	loop=(sbx-loop --attempts 8 --language python --file main.py --put "$here/check.py"
+		--check 'python3 main.py >output && python3 check.py <output' 'print the first ten Fibonacci numbers')
 fi
 has_provider || loop=(llm-local -- "${loop[@]}")
 exec "${loop[@]}" "$@"

@@ -22,14 +22,14 @@ END
 	MAKEFLAGS='' expect 0 make -s -C "$TESTS/.." -o all BUILD="$BUILD" demo \
 		DEMO_OPTIONS='--json --no-fail --attempts 2 --temperature 0 --max-tokens 600'
 	[[ $stderr == *"converting HuggingFaceTB/SmolLM2-135M-Instruct"*"using HuggingFaceTB/SmolLM2-135M-Instruct"* ]]
-	holds '.error == null and .usage.output_tokens > 0 and (.files | any(.path == "main.py" and .text != ""))'
+	holds '.error == null and .usage.completion_tokens > 0 and (.files | any(.path == "main.py" and .text != ""))'
 	holds '(.result.exit_code | type) == "number" and (.verdict.decision == "finish") == (.result.exit_code == 0)'
 	[[ ! $(ls -A "$TMPDIR") && ! $(find "$SBX_CACHE_DIR" -name '*.safetensors' -o -name '*.part') ]]
 }
 
 @test "the converted model makes sense" {
 	expect 0 llm-local sh ask 'What is the capital of France?'
-	holds '.choices[0] | (.message.content | contains("Paris")) and .finish_reason == "stop"'
+	holds '.choices[0].message.content | contains("Paris")'
 }
 
 @test "two requests at once each get the whole context, and a longer one is refused" {

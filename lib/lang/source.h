@@ -1,0 +1,34 @@
+/* A piece of code, cut into its top-level statements. */
+#pragma once
+#include "lang/language.h"
+
+/* Offsets into the text.  The comments above a statement and the blank lines below are its own. */
+struct statement {
+	size_t start, code, end;
+};
+
+struct source {
+	const struct language *language;
+	const char *text; /* borrowed */
+	char *mask;       /* see syntax.h */
+	struct statement *statements;
+	size_t count;
+	bool unfinished; /* it plainly stops midway */
+};
+
+#define SOURCE_AUTO __attribute__((cleanup(source_release)))
+#define EACH_STATEMENT(each, source)                                                               \
+	for (const struct statement *each = (source)->statements;                                  \
+	     each < (source)->statements + (source)->count; each++)
+struct source source_read(const struct language *language, const char *text);
+void source_release(struct source *source);
+/* Whether there is more than comments. */
+bool source_has_code(const struct source *source);
+
+bool statement_is_import(const struct source *source, const struct statement *statement);
+/* As language_head_rank().  A string counts only if it is the whole statement. */
+int statement_head_rank(const struct source *source, const struct statement *statement);
+/* The first name that it defines, or null. */
+jv statement_name(const struct source *source, const struct statement *statement);
+/* Appends its text, which then ends in a newline. */
+void statement_write(const struct source *, const struct statement *, struct buf *out);

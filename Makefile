@@ -24,7 +24,7 @@ STATIC_LDFLAGS = $(if $(findstring -static,$(STATIC)),\
 	$(subst -link-link,-link,$(subst -rpath,-rpath-link,$(OUR_LDFLAGS))),$(OUR_LDFLAGS))
 # We use a function or two of each of these, and loading one would cost every exec 0.1 ms.
 SMALL_LIBS = -Wl,-Bstatic -lunistring -lresolv -lmd -Wl,-Bdynamic
-LIBS = $(SMALL_LIBS) -ljq -lcurl -lcmark -lxml2 -lsqlite3 -larchive
+LIBS = $(SMALL_LIBS) -ljq -lcurl -lxml2 -lsqlite3 -larchive
 
 TOOLS = $(basename $(notdir $(wildcard cmd/*.c)))
 HELPERS = $(basename $(notdir $(wildcard cmd/libexec/*.c)))
@@ -89,7 +89,7 @@ $(BUILD)/gen/filter-rules: lib/local/filter-rules.c
 $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c cmd/*/*.c tests/*/*.c)) $(BUILD)/gen/filter-rules: \
 	| $(filter deps deps-dev,$(MAKECMDGOALS))
 
-PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libcmark-dev libmd-dev \
+PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libmd-dev \
 	libxml2-dev libsqlite3-dev libarchive-dev dpkg-dev \
 	jq curl zstd ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \

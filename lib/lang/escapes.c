@@ -55,7 +55,7 @@ escape_broken_strings(const struct language *language, const char *code)
 	AUTO_FREE char *mask = lexer_text(&lexer, code);
 	struct buf out = { 0 };
 
-	if (!language->syntax.described || !strchr(mask, MASK_BREAK) || !lexer_is_at_top(&lexer))
+	if (!strchr(mask, MASK_BREAK) || !lexer_is_at_top(&lexer))
 		return xformat("%s", code);
 	for (size_t at = 0; code[at]; at++)
 		if (code[at] == '\n' && mask[at] == MASK_BREAK)
@@ -68,6 +68,9 @@ escape_broken_strings(const struct language *language, const char *code)
 char *
 escapes_mend(const struct language *language, const char *code)
 {
+	if (!language->syntax.described)
+		return xformat("%s", code);
+
 	AUTO_FREE char *once = is_escaped_twice(language, code) ? unescape(code) : NULL;
 
 	return escape_broken_strings(language, once ? once : code);

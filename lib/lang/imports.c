@@ -1,6 +1,7 @@
 #include "lang/imports.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "lang/source.h"
@@ -42,11 +43,38 @@ imports_find(const struct language *language, const char *code, struct buf *impo
 	}
 }
 
-bool
-imports_own_package(const struct language *language, const char *code)
+static bool
+says_none(const char *words)
 {
-	const char *file = language->file ? language->file : "";
+	return strcasecmp(words, "none") == 0 || strcasecmp(words, "n/a") == 0 ||
+	    strcmp(words, "null") == 0 || strcmp(words, "[]") == 0 ||
+	    strncasecmp(words, "no import", strlen("no import")) == 0;
+}
 
+char *
+imports_spell_out(const struct language *language, const char *imports)
+{
+	const char *form = json_string(language->entry, "import_form"),
+	           *slot = strstr(form, "{name}");
+	AUTO_FREE char *words = text_trim(imports, strlen(imports));
+	BUF_AUTO struct buf lines = { 0 };
+
+	if (says_none(words))
+		return xformat("%s", "");
+	for (const char *name = words, *end; slot && *name; name = end + strspn(end, ", \n")) {
+		for (end = name; is_word_byte(*end) || *end == '.' || *end == '/';)
+			end++;
+		if (end == name || !strchr(",\n", *end))
+			return xformat("%s", imports);
+		buf_format(&lines, "%s%.*s%.*s%s", lines.len ? "\n" : "", (int)(slot - form), form,
+		    (int)(end - name), name, slot + strlen("{name}"));
+	}
+	return xformat("%s", slot ? buf_string(&lines) : imports);
+}
+
+bool
+imports_own_package(const struct language *language, const char *file, const char *code)
+{
 	while (text_starts(file, "./"))
 		file += 2;
 	if (!strchr(file, '/'))

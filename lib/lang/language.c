@@ -1,6 +1,5 @@
 #include "lang/language.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -150,7 +149,7 @@ language_find(const char *name, const char *file, struct language *language, str
 		json_release(&table);
 		return -1;
 	}
-	language_set_file(language, file);
+	language->scripts = jv_null();
 	JSON_EACH_KEY (each, table) {
 		language->name = each.key;
 		language->entry = each.value;
@@ -166,20 +165,12 @@ language_find(const char *name, const char *file, struct language *language, str
 }
 
 void
-language_set_file(struct language *language, const char *file)
-{
-	free(language->file);
-	language->file = file ? xformat("%s", file) : NULL;
-}
-
-void
 language_release(struct language *language)
 {
 	while (language->compiled > 0)
 		regfree(&language->patterns[--language->compiled]);
 	syntax_release(&language->syntax);
 	json_release(&language->scripts);
-	language_set_file(language, NULL);
 }
 
 bool

@@ -18,7 +18,6 @@ struct language {
 	const char *name;
 	jv entry;
 	jv scripts; /* the text for each {script:PATH} in its commands */
-	char *file; /* the program's, if it is known */
 	struct syntax syntax;
 	regex_t patterns[LANGUAGE_PATTERNS];
 	int compiled;
@@ -27,8 +26,6 @@ struct language {
 #define LANGUAGE_AUTO __attribute__((cleanup(language_release)))
 /* By name or alias; with name NULL by the file's ending; else Python.  Start from { 0 }. */
 int language_find(const char *name, const char *file, struct language *language, struct error *err);
-/* For a caller that learns the file only after language_find(). */
-void language_set_file(struct language *language, const char *file);
 void language_release(struct language *language);
 
 /* Whether a block with this tag is in the language: its name, an alias, or a file's name. */

@@ -35,6 +35,19 @@ is_name(const struct source *source, size_t at)
 	return source->mask[at] == MASK_STRING ? before == '{' || before == '$' : before != '.';
 }
 
+/* The words of an import that bring in nothing, although other code has them too. */
+static bool
+is_keyword(const char *word)
+{
+	static const char *const keywords[] = { "import", "from", "as", "const", "let", "var",
+		"require", "include" };
+
+	for (size_t i = 0; i < COUNT(keywords); i++)
+		if (strcmp(word, keywords[i]) == 0)
+			return true;
+	return false;
+}
+
 /* As in "a = ", "a, b = " or "a: int = ". */
 static bool
 is_assigned(const char *after, bool starts_line)
@@ -75,7 +88,7 @@ read_line(struct names *names, const struct source *source, size_t line, enum pl
 		const char *after = mask + at + len;
 
 		if (place == IN_IMPORT)
-			json_set(&names->imported, name, jv_true());
+			json_set(&names->imported, name, is_keyword(name) ? jv_null() : jv_true());
 		else if (is_bound || (in_parameters && *after && strchr(",):=", *after)))
 			json_set(&names->assigns, name, jv_true());
 		else if (is_assigned(after, *after == ',' || (at == first && *after == ':')))
@@ -91,7 +104,7 @@ read_line(struct names *names, const struct source *source, size_t line, enum pl
 	json_merge(&names->assigns, assigned);
 	if (place == IN_ACTION) {
 		json_merge(&names->runs, used);
-		json_merge(&names->provides, assigned);
+		json_merge(&names->variables, assigned);
 	}
 }
 
@@ -101,8 +114,7 @@ names_read(const struct source *source)
 	struct names names = { jv_object(), jv_object(), jv_object(), jv_object(), jv_object(),
 		jv_object() };
 
-	EACH_STATEMENT(each, source)
-	{
+	EACH_STATEMENT (each, source) {
 		JSON_AUTO jv name = statement_name(source, each);
 		enum place place = statement_is_import(source, each) ? IN_IMPORT
 		    : json_has(name, "")                             ? IN_DEFINITION
@@ -114,18 +126,17 @@ names_read(const struct source *source)
 		for (size_t at = each->code; at < each->end; at += line_length(source->text + at))
 			read_line(&names, source, at, place);
 	}
-	json_merge(&names.provides, names.defines);
-	json_merge(&names.provides, names.imported);
-	JSON_EACH_KEY (each, names.provides)
-		if (set_has(names.defines, each.key) || set_has(names.imported, each.key))
-			json_delete(&names.needs, each.key);
+	JSON_EACH_KEY (each, names.defines)
+		json_delete(&names.needs, each.key);
+	JSON_EACH_KEY (each, names.imported)
+		json_delete(&names.needs, each.key);
 	return names;
 }
 
 void
 names_release(struct names *names)
 {
-	jv *sets[] = { &names->defines, &names->imported, &names->provides, &names->assigns,
+	jv *sets[] = { &names->defines, &names->imported, &names->variables, &names->assigns,
 		&names->needs, &names->runs };
 
 	for (size_t i = 0; i < COUNT(sets); i++)

@@ -7,13 +7,13 @@
 
 /* Each is a set: an object whose keys are the names. */
 struct names {
-	jv defines;  /* functions and classes */
-	jv imported; /* the words of its imports */
-	jv provides; /* both of those, and its top-level variables */
-	jv assigns;  /* all variables and parameters */
-	jv needs;    /* used before anything here gives them a value */
-	jv runs;     /* used outside any definition */
-	bool acts;   /* it has more than imports and definitions */
+	jv defines;   /* functions and classes */
+	jv imported;  /* the words of its imports */
+	jv variables; /* those at the top level */
+	jv assigns;   /* all variables and parameters */
+	jv needs;     /* used before anything here gives them a value */
+	jv runs;      /* used outside any definition */
+	bool acts;    /* it has more than imports and definitions */
 };
 
 struct names names_read(const struct source *source);

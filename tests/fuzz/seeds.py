@@ -3,6 +3,7 @@
 usage: seeds.py DIRECTORY
 """
 
+import re
 import struct
 import sys
 from pathlib import Path
@@ -49,6 +50,8 @@ SEEDS = {
         b'<think>a</think>\n```python\nfrom a import (b,\n c)\n"""\ndef f(x): 1\n```\n{"decision":"finish"}',
     ],
 }
+for examples in sorted(Path(__file__).parents[1].glob("replies/*.txt")):
+    SEEDS["reply"] += re.findall(rb"\n=== [^\n]*\n(.*?)\n--- ", examples.read_bytes(), re.DOTALL)
 
 for target, seeds in SEEDS.items():
     directory = Path(sys.argv[1], target)

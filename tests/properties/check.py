@@ -161,11 +161,11 @@ def durations_and_sizes_mean_what_they_say(rng):
         assert handle["limits"]["disk"] == int(number * size)
 
 
-def ask(replies):
+def ask(replies, tool="llm-gen", **fields):
     server = model.start(os.devnull, replies)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}"
-    return run(["llm-gen", "--base-url", url, "--retries", "0"], [{"task": "t"}] * len(replies))[1]
+    return run([tool, "--base-url", url, "--retries", "0"], [{"task": "t", **fields}] * len(replies))[1]
 
 
 def event_stream(rng, content):
@@ -197,6 +197,36 @@ def any_reply_gives_a_program_or_an_error(rng):
     records = ask(list(replies))
     assert len(records) == len(replies)
     assert all(("error" in record) != ("solution" in record) for record in records)
+
+
+def a_program_is_read_whole_whatever_its_strings_hold(rng):
+    lines = ["```", "```python", "```sh", "~~~", "<think>", "</think>", '{"code": "x = 1"}', "", "It's so."]
+    lines += ["  ```", "# ```", "import a"]
+    forms = {
+        "python": ["x = " + quotes + "\n%s\n" + quotes + "\n" for quotes in ('"' * 3, "'" * 3)],
+        "shell": ["cat <<'END'\n%s\nEND\n"],
+        "javascript": ["let x = 1; /*\n%s\n*/\n"],
+        "c": ["int x; /*\n%s\n*/\n"],
+    }
+    befores = ["", "Here it is:\n", "<think>\n```\nx = 0\n</think>\n", "Okay. `x`\n</think>\n\n"]
+    afters = ["", "\nThat's all.", "\n</think>", "\nOutput:\n```text\nx = 1\n```\n"]
+    for language, spans in forms.items():
+        codes = [rng.choice(spans) % "\n".join(rng.choices(lines, k=rng.randint(1, 6))) for _ in range(60)]
+        spellings = [
+            [f"```{language}\n{code}```", f"~~~~\n{code}~~~~", json.dumps({"imports": "", "code": code})]
+            for code in codes
+        ]
+        replies = [rng.choice(befores) + rng.choice(each) + rng.choice(afters) for each in spellings]
+        for code, reply, record in zip(codes, replies, ask(list(replies), language=language), strict=True):
+            assert record.get("solution", {}).get("code") == code, (reply, record)
+
+
+def no_verdict_is_finish_beside_a_retry(rng):
+    parts = ['{"decision": "finish"}', "\n", "```json\n", "```", '"', "{", "}", '{"a": ', "So: ", "'", "\\"]
+    retries = ['{"decision": "retry"}', "{'decision': 'retry'}", "**Decision**: retry", '"decision": false']
+    replies = [text(rng, 4, parts) + rng.choice(retries) + text(rng, 4, parts) for _ in range(300)]
+    records = ask([*replies, parts[0]], "llm-judge", result={"exit_code": 0})
+    assert [record["verdict"]["decision"] for record in records] == ["retry"] * len(replies) + ["finish"]
 
 
 if __name__ == "__main__":

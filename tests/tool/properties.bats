@@ -48,3 +48,11 @@ property_of_garbage() { ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 property; }
 @test "any reply gives a program or an error" {
 	property_of_garbage
 }
+
+@test "a program is read whole whatever its strings hold" {
+	property
+}
+
+@test "no verdict is finish beside a retry" {
+	property_of_garbage
+}

@@ -1,13 +1,44 @@
-/* Finding the parts of a model's free-form answer. */
+/* Cuts a model's reply into prose, blocks of code and JSON objects, and leaves out its thinking. */
 #pragma once
-#include "json/json.h"
+#include "llm/block.h"
 
-/* What follows the model's thinking, or NULL if the reply ends inside it. */
-const char *answer_after_thinking(const char *reply);
-/* The JSON objects in the text that have this key, as an array.  Nested ones do not count. */
-jv answer_objects(const char *text, const char *key);
-/*
- * The fenced blocks, at any depth, as an array of {tag, text}.  With loose set, a fence counts
- * wherever it stands in a line, which Markdown does not allow but models write.
- */
-jv answer_blocks(const char *text, bool loose);
+enum part_kind {
+	PART_BLOCK,
+	PART_OBJECT,
+	PART_OPEN_OBJECT, /* the reply ends inside it, so the parts that follow may be its text */
+	PART_END,         /* of the reply, or a tag that closes thinking which nothing opened */
+};
+
+struct part {
+	enum part_kind kind;
+	char *lead;              /* the prose between the last part and this one */
+	const char *start, *end; /* as it was written */
+	jv object;
+	struct block block;
+};
+
+/* The parts between two ends.  end is the PART_END, whose lead is the last prose. */
+struct section {
+	const struct part *first, *end;
+};
+
+struct answer {
+	struct buf text;
+	struct part *parts;
+	size_t count;
+};
+
+#define ANSWER_AUTO __attribute__((cleanup(answer_release)))
+#define EACH_PART(each, section)                                                                   \
+	for (const struct part *each = (section).first; each < (section).end; each++)
+/* With language NULL it finds no blocks.  Start from { 0 }. */
+int answer_read(
+    struct answer *answer, const char *reply, const struct language *language, struct error *err);
+void answer_release(struct answer *answer);
+
+/* The last section that is not blank.  A chat template may have opened the thinking before it. */
+struct section answer_last(const struct answer *answer);
+/* The section before this one, which must not be the first. */
+struct section answer_before(const struct answer *answer, struct section section);
+/* Copies the last line of the part's lead that is neither blank nor a fence. */
+char *part_introduction(const struct part *part);

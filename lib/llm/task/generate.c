@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "check/suite.h"
+#include "lang/imports.h"
 #include "lang/toolchain.h"
 #include "llm/task/briefing.h"
 #include "llm/task/evidence.h"
@@ -183,11 +184,23 @@ note_program(jv *record, const struct buf *program)
 	return repeated;
 }
 
+/* A user who has changed only "command" does not want the shipped one's interpreter. */
+static bool
+runs_in_package(const struct attempt *attempt, const struct buf *program)
+{
+	jv usual = json_at(attempt->language.entry, "command");
+	jv special = json_at(attempt->language.entry, "package_command");
+
+	return json_length(usual) == 2 && json_equal(json_item(usual, 0), json_item(special, 0)) &&
+	    imports_own_package(&attempt->language, attempt->file, program->data);
+}
+
 static void
 store_solution(const struct attempt *attempt, jv solution, const struct buf *program, jv *record)
 {
-	jv command = json_has(solution, "command") ? jv_copy(json_at(solution, "command"))
-	                                           : usual_command(attempt);
+	jv command = runs_in_package(attempt, program)
+	    ? language_command(&attempt->language, "package_command", attempt->file)
+	    : usual_command(attempt);
 
 	json_set(&solution, "command", with_arguments(attempt, command));
 	/* The user's check may find modules where an import check would not look. */

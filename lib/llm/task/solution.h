@@ -2,7 +2,9 @@
 #pragma once
 #include "lang/language.h"
 
-/* Gives {prefix, imports, code} and the file's whole text, or fails as no_code or reply_cut_off.
- * With task NULL, it looks for a test suite. */
+/*
+ * Gives {prefix, imports, code} and the file's whole text, or fails as no_code or reply_cut_off.
+ * With task NULL, it looks for a test suite.
+ */
 int solution_extract(const char *reply, const char *task, const struct language *language,
     jv *solution, struct buf *program, struct error *err);

@@ -17,30 +17,101 @@ says(jv object, const char *decision)
 	return strcasecmp(word, decision) == 0;
 }
 
+/* The part's verdict, or null.  One under any other key may be evidence that the judge quotes. */
+static jv
+verdict_in(const struct part *part)
+{
+	static const char *const places[] = { "", "verdict", "arguments" };
+
+	for (size_t i = 0; part->kind == PART_OBJECT && i < COUNT(places); i++)
+		if (json_has(json_at(part->object, places[i]), "decision"))
+			return json_at(part->object, places[i]);
+	return jv_null();
+}
+
+/* Whether the text gives a decision other than finish, in JSON or in any other spelling. */
+static bool
+dissents(const char *text, size_t len)
+{
+	static const char key[] = "decision", marks[] = "\"'*`\\ \t\n";
+
+	for (const char *at = text; at < text + len; at++) {
+		if (strncasecmp(at, key, strlen(key)) != 0)
+			continue;
+
+		const char *colon = at + strlen(key) + strspn(at + strlen(key), marks);
+
+		if ((*colon == ':' || *colon == '=') &&
+		    strncasecmp(colon + 1 + strspn(colon + 1, marks), "finish", strlen("finish")) !=
+		        0)
+			return true;
+	}
+	return false;
+}
+
+/* As after "the program printed".  A sentence that has ended introduces no quotation. */
+static bool
+is_quotation(const struct part *part)
+{
+	AUTO_FREE char *words = part_introduction(part);
+	const char *end = strchr(words, '\0'), *tail = end;
+
+	for (int blanks = 0; tail > words && blanks < 4; tail--)
+		blanks += tail[-1] == ' ';
+	return end > words && !strchr(".!", end[-1]) &&
+	    MENTIONS(tail, "print", "output", "stdout", "stderr", "wrote", "writes", "says",
+	        "return", "contain", "example", "would", "if ", "not ");
+}
+
+/* A judge may quote a verdict that the program printed, or change its mind.  All must agree. */
+static bool
+is_finish(struct section section)
+{
+	bool given = false;
+
+	for (const struct part *part = section.first; part <= section.end; part++) {
+		jv object = verdict_in(part);
+
+		if (part->kind == PART_OPEN_OBJECT || dissents(part->lead, strlen(part->lead)) ||
+		    dissents(part->start, part->end - part->start) ||
+		    (given &&
+		        MENTIONS(part->lead, "retry", "wrong", "incorrect", "not solve", "\"}")) ||
+		    (json_has(object, "") && !says(object, "finish")))
+			return false;
+		given |= json_has(object, "") && !is_quotation(part);
+	}
+	return given;
+}
+
+/* Before a tag that closes thinking, a verdict counts only if it is the very last word. */
+static bool
+may_be_thinking(const struct answer *answer, struct section section)
+{
+	AUTO_FREE char *words = part_introduction(section.end);
+
+	return section.end < answer->parts + answer->count - 1 && *words;
+}
+
 jv
 verdict_of_reply(const struct reply *reply)
 {
-	const char *text = reply_text(reply), *answer = answer_after_thinking(text);
+	ANSWER_AUTO struct answer answer = { 0 };
+	struct error err;
+	jv last = jv_null();
 
-	if (reply->cut_off || !answer)
+	if (reply->cut_off || answer_read(&answer, reply_text(reply), NULL, &err) < 0)
 		return verdict_make(false, "the judge's reply was cut off");
 
-	JSON_AUTO jv objects = answer_objects(answer, "decision");
-	jv last = json_item(objects, json_length(objects) - 1);
-	int finishes = 0, mentions = 0;
+	struct section section = answer_last(&answer);
 
-	/* A judge may quote a verdict that the program printed, so every decision must agree. */
-	JSON_EACH (object, objects)
-		finishes += says(object.value, "finish");
-	for (const char *at = answer; (at = strstr(at, "\"decision\"")); at++)
-		mentions++;
-	if (finishes > 0 && finishes == json_length(objects) && mentions <= finishes)
-		return verdict_make(true, json_string(last, "explanation"));
-	if (says(last, "retry"))
-		return verdict_make(false, json_string(last, "explanation"));
+	EACH_PART (part, section)
+		last = json_has(verdict_in(part), "") ? verdict_in(part) : last;
+	if (says(last, "retry") || (is_finish(section) && !may_be_thinking(&answer, section)))
+		return verdict_make(says(last, "finish"), json_string(last, "explanation"));
 
-	AUTO_FREE char *explanation = xformat("the judge gave no readable verdict: %.300s",
-	    *answer ? answer : buf_string(&reply->refusal));
+	AUTO_FREE char *explanation =
+	    xformat("the judge gave no readable verdict: %.300s%.300s%.300s", section.first->lead,
+	        section.first->start, buf_string(&reply->refusal));
 
 	return verdict_make(false, explanation);
 }

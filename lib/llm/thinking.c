@@ -1,0 +1,117 @@
+#include "llm/thinking.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+/* Only this much of a tag's line is looked at, which bounds the time. */
+#define SEEN 200
+#define FIRST_BYTES "<[\xe2"
+
+static const struct {
+	const char *open, *close;
+} tags[] = { { "<think>", "</think>" }, { "<thinking>", "</thinking>" },
+	{ "<thought>", "</thought>" }, { "<reasoning>", "</reasoning>" }, { "[THINK]", "[/THINK]" },
+	{ "<seed:think>", "</seed:think>" }, { "◁think▷", "◁/think▷" },
+	{ "<|begin_of_thought|>", "<|end_of_thought|>" },
+	{ "<|channel|>analysis", "<|channel|>final<|message|>" } };
+
+enum use { QUOTED, IN_SENTENCE, AS_TAG };
+
+static size_t
+sees(const char *at, const char *tag)
+{
+	return *at == *tag && strncasecmp(at, tag, strlen(tag)) == 0 ? strlen(tag) : 0;
+}
+
+/* The last byte before this one on its line, blanks aside, or a newline. */
+static char
+byte_before(const char *prose, const char *at)
+{
+	while (at > prose && isblank((unsigned char)at[-1]))
+		at--;
+	return at > prose ? at[-1] : '\n';
+}
+
+static bool
+ends_line(const char *at)
+{
+	return strchr("\n", at[strspn(at, " \t")]);
+}
+
+static bool
+is_in_quotes(const char *prose, const char *tag, char quote)
+{
+	bool inside = false;
+
+	for (const char *at = tag; at > prose && at[-1] != '\n' && tag - at < SEEN; at--)
+		inside ^= at[-1] == quote && *at != quote && (at - 1 == prose || at[-2] != quote);
+	for (const char *at = tag; inside && !strchr("\n", *at) && at - tag < SEEN; at++)
+		if (*at == quote)
+			return true;
+	return false;
+}
+
+static enum use
+use_of(const char *prose, const char *tag, const char *after)
+{
+	char before = byte_before(prose, tag);
+
+	if (text_starts(after, "```") || text_starts(after, "{\""))
+		return AS_TAG;
+	if ((*after && strchr("\"'`\\", *after)) || is_in_quotes(prose, tag, '"') ||
+	    is_in_quotes(prose, tag, '`'))
+		return QUOTED;
+	if ((*after && strchr(").,;", *after)) ||
+	    (*after == ' ' && islower((unsigned char)after[1])) ||
+	    (isalpha((unsigned char)before) && tag[-1] == ' '))
+		return IN_SENTENCE;
+	return AS_TAG;
+}
+
+size_t
+thinking_closes(const char *prose, const char *at)
+{
+	for (size_t i = 0, len; i < COUNT(tags); i++)
+		if ((len = sees(at, tags[i].close)))
+			return use_of(prose, at, at + len) == AS_TAG ? len : 0;
+	return 0;
+}
+
+/* A tag in a sentence serves if there is no better one, and it stands where a tag might. */
+static const char *
+find_close(const char *start, const char *close, const char **seen)
+{
+	const char *doubtful = NULL, *at = start;
+	bool first_line = true;
+
+	for (size_t len; *(at += strcspn(at, FIRST_BYTES "\n")); at++) {
+		first_line &= *at != '\n';
+		if (!(len = sees(at, close)))
+			continue;
+
+		enum use use = use_of(start, at, at + len);
+
+		if (use == AS_TAG)
+			return *seen = at + len;
+		if (use == IN_SENTENCE && !doubtful &&
+		    (first_line || byte_before(start, at) == '\n' || ends_line(at + len)))
+			doubtful = at + len;
+	}
+	*seen = at;
+	return doubtful;
+}
+
+const char *
+thinking_skip(const char *prose, const char *at, const char **seen)
+{
+	*seen = at;
+	for (size_t i = 0, len; i < COUNT(tags); i++)
+		if ((len = sees(at, tags[i].open)) &&
+		    (byte_before(prose, at) == '\n' || use_of(prose, at, at + len) == AS_TAG) &&
+		    (strchr("\n.!?", byte_before(prose, at)) || ends_line(at + len)))
+			return find_close(at + len, tags[i].close, seen);
+	return at;
+}

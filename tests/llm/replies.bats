@@ -1,0 +1,101 @@
+# How a model's reply is read, and how its program is started.  The examples are in replies/.
+load ../helpers/common
+
+examples() {
+	mkdir -p "$SBX_CONFIG_DIR" && cp "$TESTS/replies/languages.json" "$SBX_CONFIG_DIR"
+	python3 -B "$TESTS/replies/run.py" "$TESTS/replies/$1.txt"
+}
+
+@test "the language's own syntax decides where code ends" {
+	examples fences
+}
+
+@test "thinking is never the answer, and a stray tag loses none" {
+	examples thinking
+}
+
+@test "nearly valid JSON is read as it was meant" {
+	examples json
+}
+
+@test "the solution is told from tests and usage, and its parts are joined" {
+	examples blocks
+}
+
+@test "imports join the code after the lines that must come first" {
+	examples imports
+}
+
+@test "a program that stops midway is refused" {
+	examples unfinished
+}
+
+@test "a verdict is finish only if the judge plainly says so" {
+	examples verdicts
+}
+
+@test "a program in a package imports from it, and from its own directory" {
+	needs_sandbox
+	mkdir pkg && echo 'X = 1' >pkg/util.py
+	model "$(fenced $'from .util import X\nimport sys\nprint(X, __name__, sys.argv[1:])')" \
+		"$(fenced $'import util\nfrom pkg.util import X\nprint(X + util.X)')"
+	expect 0 sbx-loop --json --no-judge --attempts 1 --put pkg --file pkg/new.py --arg a task
+	holds '.result.stdout == "1 __main__ ['"'a'"']\n"'
+	expect 0 sbx-loop --json --no-judge --attempts 1 --put pkg --file pkg/new.py task
+	holds '.result.stdout == "2\n"'
+}
+
+# imports_pass OPTION...: whether the import check alone accepts the model's next program.
+imports_pass() {
+	llm-gen "$@" task | sbx-put -i -s box | sbx-exec --imports >checked.json || return
+	jq -e '.result.exit_code == 0' checked.json
+}
+
+@test "the import check passes over an include in a comment, and finds a missing one" {
+	new_box
+	guest 'command -v cc' || lacking cc
+	model "$(fenced $'/*\n#include <absent.h>\n*/\n#include <stdio.h>\nint main(void) { puts("ran"); }' c)" \
+		"$(fenced $'#include <absent.h>\nint main(void) {}' c)"
+	imports_pass --language c
+	expect 0 sbx-exec --raw <checked.json
+	[[ $output == ran ]]
+	refute imports_pass --language c
+	grep -q 'absent.h: No such file' checked.json
+}
+
+@test "the import check runs no Python module" {
+	new_box
+	guest 'for name in helper ast importlib; do echo "open(\"touched\", \"w\")" >$name.py; done'
+	model "$(fenced 'import helper')" "$(fenced $'import json\nimport absent')"
+	imports_pass
+	refute imports_pass
+	grep -q "No module named 'absent'" checked.json
+	guest 'test ! -e touched'
+}
+
+@test "the import check runs no JavaScript module" {
+	new_box
+	guest 'command -v node' || lacking node
+	guest 'echo "require(\"fs\").writeFileSync(\"touched\", \"\")" >helper.js'
+	model "$(fenced 'const helper = require("./helper");' js)"
+	imports_pass --language js
+	guest 'test ! -e touched'
+}
+
+@test "a table of languages from the first release still works" {
+	needs_sandbox
+	mkdir -p "$SBX_CONFIG_DIR" pkg
+	jq -n '{python: {command: ["python3", "-u", "{file}"], imports: "^import ", imports_end: "^#",
+		defines: "^(def) +([a-z]+)", code: "^[a-z]", check: ["sh", "-c", "cat >seen"]}}' >"$SBX_CONFIG_DIR/languages.json"
+	model "$(fenced $'import os\n# End.\nimport pkg\nprint(open("seen").read())')"
+	expect 0 sbx-loop --json --no-judge --put pkg --file new.py task
+	holds '.result.stdout == "import os\n"'
+	expect 0 llm-gen --file pkg/new.py task
+	holds '.solution.command == ["python3", "-u", "pkg/new.py"]'
+}
+
+@test "a mistake in a language's syntax is named" {
+	mkdir -p "$SBX_CONFIG_DIR"
+	echo '{"python": {"syntax": {"strings": [{"open": "<", "lines": true}]}}}' >"$SBX_CONFIG_DIR/languages.json"
+	fails invalid_config "'python.syntax.strings[0]' needs 'close'" llm-gen --base-url http://127.0.0.1:1 --model m --dry-run task
+}

@@ -20,7 +20,7 @@ import_length(const char *mask)
 static bool
 starts_in_code(const char *mask, size_t line)
 {
-	return (line == 0 || mask[line - 1] == '\n') && mask[line] != MASK_COMMENT;
+	return line == 0 || mask[line - 1] == '\n';
 }
 
 void

@@ -64,7 +64,7 @@ follows_string(const char *at, char closer)
 
 	next = skip_blanks(next + (*next == ','));
 	if (*next == closer)
-		return next[1] != '"';
+		return next[1] != '"' || !next[2];
 	return !*next || (parted && (closer == ']' || after_key(next, NULL)));
 }
 
@@ -114,7 +114,11 @@ decode_string(const char *start, const char *end, jv *value)
 	for (const char *at = start + 1; at < end; at++) {
 		if (*at == '\n' || text_starts(at, "\\n"))
 			in_quotes = false;
-		if (text_starts(at, "\\'")) {
+		if (text_starts(at, "\\n\\\n")) {
+			/* The string is continued on the next line, as in C. */
+			buf_add_string(&strict, "\\n");
+			at += 3;
+		} else if (text_starts(at, "\\'")) {
 			/* Within the code's own single quotes, the backslash is the code's too. */
 			buf_add_string(&strict, in_quotes && *start == '"' ? "\\\\'" : "'");
 			at++;

@@ -125,25 +125,39 @@ rank(const struct choice *choice, const struct part *part, bool bare_counts)
 	return block->kind == BLOCK_OURS || defines_wanted(choice, source.text) ? 4 : 3;
 }
 
+/* The last sentence before the block, after a blank, so that a search can ask for a word's start.
+ */
+static char *
+last_sentence(const struct part *part)
+{
+	AUTO_FREE char *line = part_introduction(part);
+	const char *start = line;
+
+	for (const char *at = line; (at = strstr(at, ". ")); at++)
+		start = at + 2;
+	return xformat(" %s", start + strspn(start, "*#"));
+}
+
 static struct candidate
 candidate_read(const struct choice *choice, const struct part *part)
 {
-	AUTO_FREE char *words = part_introduction(part);
+	AUTO_FREE char *words = last_sentence(part);
 	struct candidate it = { piece_read(choice->language, part->block.code.data) };
-	const struct names *names = &it.piece.names;
-	int defined = json_length(names->defines);
+	jv defined = it.piece.names.defines;
 
 	it.unfinished = !part->block.closed && it.piece.source.unfinished;
-	it.answers = answers(choice, names->defines);
-	it.is_test = choice->task && !it.answers &&
-	    (defined ? count_tests(names->defines) == defined : set_has(names->runs, "assert"));
-	it.is_fix = MENTIONS(words, "fix", "corrected", "correct version", "right:", "updated",
-	    "revised", "improved", "final", "instead", "should be");
+	it.answers = answers(choice, defined);
+	it.is_test = choice->task && !it.answers && json_length(defined) &&
+	    count_tests(defined) == json_length(defined);
+	it.is_fix = MENTIONS(words, " fix", " corrected", " correct version", " right:", " updated",
+	    " revised", " improved", " final ", " instead", " should be");
 	it.is_old = !it.is_fix &&
-	    MENTIONS(words, "original", "previous", "your program", "your code", "buggy",
-	        "wrong:", "before:", "old version", "old code");
+	    MENTIONS(words, " original", " previous", " your program", " your code", " buggy",
+	        " wrong:", " before:", " old version", " old code");
 	it.is_aside = choice->task && !it.answers && !it.is_fix &&
-	    MENTIONS(words, "test", "usage", "example", "to use", "can use", "output");
+	    (MENTIONS(words, " test", " usage", " example", " to use", " can use", " run it",
+	         " to run") ||
+	        (!json_length(defined) && MENTIONS(words, " output")));
 	return it;
 }
 
@@ -185,7 +199,7 @@ weigh_revision(
 	PIECE_AUTO struct piece rest = piece_without(program, &next->piece);
 	bool stands_alone = !piece_needs(&next->piece, &rest), runs = piece_runs(&next->piece);
 
-	if (next->is_old || piece_is_outline(&next->piece) || (next->is_aside && !stands_alone))
+	if (piece_is_outline(&next->piece) || (next->is_aside && !stands_alone))
 		return PASS_OVER;
 	if (stands_alone && !answers(choice, rest.names.defines) &&
 	    (runs || !piece_needs(&rest, &next->piece)))
@@ -198,18 +212,45 @@ static enum move
 weigh_sequel(
     const struct choice *choice, const struct candidate *program, const struct candidate *next)
 {
-	const struct names *names = &program->piece.names;
+	const struct piece *ours = &program->piece, *theirs = &next->piece;
+	bool is_complete = wants_no_call(choice, program) || piece_runs(ours);
 
-	if (json_length(next->piece.names.defines))
-		return next->is_aside && program->answers ? PASS_OVER : APPEND;
-	if (json_length(names->defines))
-		return wants_no_call(choice, program) || piece_runs(&program->piece) ||
-		        (next->is_aside && !MENTIONS(choice->task, "print", "show", "display"))
-		    ? PASS_OVER
-		    : APPEND;
-	return (next->is_aside && names->acts) || strstr(program->piece.text, next->piece.text)
+	if (piece_only_imports(ours))
+		return APPEND;
+	if (json_length(theirs->names.defines))
+		return next->is_aside && is_complete ? PASS_OVER : APPEND;
+	if (set_has(theirs->names.runs, "assert"))
+		return PASS_OVER;
+	if (!json_length(ours->names.defines))
+		return next->is_aside || strstr(ours->text, theirs->text) ? PASS_OVER : APPEND;
+	return is_complete ||
+	        (next->is_aside && !MENTIONS(choice->task, "print", "show", "display"))
 	    ? PASS_OVER
 	    : APPEND;
+}
+
+/* The program uses what the next block provides.  It may be only a line that was quoted. */
+static enum move
+weigh_supplier(
+    const struct choice *choice, const struct piece *program, const struct candidate *next)
+{
+	if (json_length(program->names.defines) || piece_only_imports(&next->piece))
+		return INSERT;
+	return next->piece.names.acts || wants_no_call(choice, next) ? REPLACE : INSERT;
+}
+
+/* A correction follows its draft, but so does a fragment.  This is the share that tells them apart.
+ */
+static double
+least_share(const struct candidate *program, const struct candidate *next)
+{
+	if (program->unfinished || (program->is_old && next->is_fix))
+		return 0;
+	if (next->is_aside ||
+	    (text_starts(program->piece.text, "#!") && !next->is_fix &&
+	        !text_starts(next->piece.text, "#!")))
+		return 2;
+	return next->is_fix || program->is_old || program->is_aside ? 0.25 : 0.6;
 }
 
 /* Neither needs the other. */
@@ -225,12 +266,11 @@ weigh_rival(
 		return APPEND;
 	if (program->answers != next->answers)
 		return next->answers ? REPLACE : PASS_OVER;
-	if (next->is_old || (next->is_aside && !program->is_aside) || piece_only_imports(theirs) ||
+	if ((next->is_aside && !program->is_aside) || piece_only_imports(theirs) ||
 	    strstr(ours->text, theirs->text))
 		return PASS_OVER;
-	/* A correction follows its draft, but so does a mere fragment. */
-	return program->is_old || program->is_aside || program->unfinished ||
-	        strlen(theirs->text) >= strlen(ours->text) * (next->is_fix ? 0.25 : 0.6)
+	return (double)strlen(theirs->text) >=
+	        (double)strlen(ours->text) * least_share(program, next)
 	    ? REPLACE
 	    : PASS_OVER;
 }
@@ -242,6 +282,8 @@ weigh(const struct choice *choice, const struct candidate *program, const struct
 
 	if (program->is_test != next->is_test)
 		return next->is_test ? PASS_OVER : REPLACE;
+	if (next->is_old && !program->is_old && next->answers <= program->answers)
+		return PASS_OVER;
 	if (sets_meet(ours->names.defines, theirs->names.defines))
 		return program->unfinished ? REPLACE : weigh_revision(choice, ours, next);
 	/* One that imports the other is in a file of its own. */
@@ -249,12 +291,9 @@ weigh(const struct choice *choice, const struct candidate *program, const struct
 		return program->is_old || next->answers ? REPLACE : PASS_OVER;
 	if (piece_needs(theirs, ours))
 		return weigh_sequel(choice, program, next);
-	if (!piece_needs(ours, theirs) || next->is_aside)
-		return weigh_rival(choice, program, next);
-	return !json_length(ours->names.defines) && json_length(theirs->names.defines) &&
-	        wants_no_call(choice, next)
-	    ? REPLACE
-	    : INSERT;
+	if (piece_needs(ours, theirs) && !next->is_aside)
+		return weigh_supplier(choice, ours, next);
+	return weigh_rival(choice, program, next);
 }
 
 static void

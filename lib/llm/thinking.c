@@ -59,10 +59,10 @@ use_of(const char *prose, const char *tag, const char *after)
 {
 	char before = byte_before(prose, tag);
 
-	if (text_starts(after, "```") || text_starts(after, "{\""))
+	if (text_starts(after, "```") || text_starts(after, "{\"") || text_starts(after, "\n\n"))
 		return AS_TAG;
-	if ((*after && strchr("\"'`\\", *after)) || is_in_quotes(prose, tag, '"') ||
-	    is_in_quotes(prose, tag, '`'))
+	if ((*after && strchr("\"'`\\", *after)) || (*after == '*' && before == '*') ||
+	    is_in_quotes(prose, tag, '"') || is_in_quotes(prose, tag, '`'))
 		return QUOTED;
 	if ((*after && strchr(").,;", *after)) ||
 	    (*after == ' ' && islower((unsigned char)after[1])) ||
@@ -71,12 +71,19 @@ use_of(const char *prose, const char *tag, const char *after)
 	return AS_TAG;
 }
 
+static bool
+closes_here(const char *prose, const char *at, size_t len)
+{
+	return use_of(prose, at, at + len) == AS_TAG ||
+	    (at[len] == ' ' && byte_before(prose, at) == '\n');
+}
+
 size_t
 thinking_closes(const char *prose, const char *at)
 {
 	for (size_t i = 0, len; i < COUNT(tags); i++)
 		if ((len = sees(at, tags[i].close)))
-			return use_of(prose, at, at + len) == AS_TAG ? len : 0;
+			return closes_here(prose, at, len) ? len : 0;
 	return 0;
 }
 
@@ -105,13 +112,22 @@ find_close(const char *start, const char *close, const char **seen)
 }
 
 const char *
-thinking_skip(const char *prose, const char *at, const char **seen)
+thinking_skip(const char *prose, const char *at, bool first, const char **seen)
 {
 	*seen = at;
-	for (size_t i = 0, len; i < COUNT(tags); i++)
-		if ((len = sees(at, tags[i].open)) &&
-		    (byte_before(prose, at) == '\n' || use_of(prose, at, at + len) == AS_TAG) &&
-		    (strchr("\n.!?", byte_before(prose, at)) || ends_line(at + len)))
-			return find_close(at + len, tags[i].close, seen);
+	for (size_t i = 0, len; i < COUNT(tags); i++) {
+		if (!(len = sees(at, tags[i].open)))
+			continue;
+
+		char before = byte_before(prose, at);
+		bool as_tag = use_of(prose, at, at + len) == AS_TAG;
+
+		if (before != '\n' && !(as_tag && strchr(".!?", before)))
+			break;
+
+		const char *after = find_close(at + len, tags[i].close, seen);
+
+		return after || as_tag || first ? after : at;
+	}
 	return at;
 }

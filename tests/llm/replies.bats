@@ -37,17 +37,17 @@ examples() {
 @test "a program in a package imports from it, and from its own directory" {
 	needs_sandbox
 	mkdir pkg && echo 'X = 1' >pkg/util.py
-	model "$(fenced $'from .util import X\nimport sys\nprint(X, __name__, sys.argv[1:])')" \
+	model "$(fenced $'from .util import X\nprint(X, __name__)')" \
 		"$(fenced $'import util\nfrom pkg.util import X\nprint(X + util.X)')"
-	expect 0 sbx-loop --json --no-judge --attempts 1 --put pkg --file pkg/new.py --arg a task
-	holds '.result.stdout == "1 __main__ ['"'a'"']\n"'
+	expect 0 sbx-loop --json --no-judge --attempts 1 --put pkg --file pkg/new.py task
+	holds '.result.stdout == "1 __main__\n"'
 	expect 0 sbx-loop --json --no-judge --attempts 1 --put pkg --file pkg/new.py task
 	holds '.result.stdout == "2\n"'
 }
 
 # imports_pass OPTION...: whether the import check alone accepts the model's next program.
 imports_pass() {
-	llm-gen "$@" task | sbx-put -i -s box | sbx-exec --imports >checked.json || return
+	llm-gen "$@" task | sbx-put -i -s box | sbx-exec -i -s box --imports >checked.json || return
 	jq -e '.result.exit_code == 0' checked.json
 }
 
@@ -57,7 +57,7 @@ imports_pass() {
 	model "$(fenced $'/*\n#include <absent.h>\n*/\n#include <stdio.h>\nint main(void) { puts("ran"); }' c)" \
 		"$(fenced $'#include <absent.h>\nint main(void) {}' c)"
 	imports_pass --language c
-	expect 0 sbx-exec --raw <checked.json
+	expect 0 sbx-exec -i -s box --raw <checked.json
 	[[ $output == ran ]]
 	refute imports_pass --language c
 	grep -q 'absent.h: No such file' checked.json

@@ -15,6 +15,7 @@ struct reader {
 	struct answer *answer;
 	const struct language *language;
 	const char *at, *line; /* line is the start of this line, or of the prose in it */
+	const char *first;     /* the first byte that is not blank */
 	struct buf prose;
 	int wrappers; /* open fences that hold Markdown or JSON, and so count as prose */
 	long long allowance;
@@ -122,7 +123,8 @@ take_block(struct reader *reader)
 static int
 step(struct reader *reader, struct error *err)
 {
-	const char *seen, *after = thinking_skip(reader->line, reader->at, &seen);
+	const char *seen,
+	    *after = thinking_skip(reader->line, reader->at, reader->at == reader->first, &seen);
 	size_t len = thinking_closes(reader->line, reader->at);
 
 	reader->allowance -= seen - reader->at;
@@ -159,6 +161,7 @@ answer_read(
 	for (const char *end; (end = strstr(reply, "\r\n")); reply = end + 1)
 		buf_add(&answer->text, reply, end - reply);
 	buf_add_string(&answer->text, reply);
+	reader.first = answer->text.data + strspn(answer->text.data, " \t\n");
 	reader.allowance = READINGS * (long long)answer->text.len + SPARE_BYTES;
 	for (jump(&reader, answer->text.data); *reader.at && status == 0;)
 		status = step(&reader, err);

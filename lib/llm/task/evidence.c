@@ -119,7 +119,12 @@ evidence_values(jv record, int shrink_level)
 	BUF_AUTO struct buf program = { 0 }, command = { 0 };
 
 	add_program(&program, record);
-	evidence_command(&command, json_at(record, "result.command"));
+	/* The import check is a script of ours, which would tell the model nothing. */
+	if (json_has(record, "solution.check") &&
+	    json_equal(json_at(record, "result.command"), json_at(record, "solution.check")))
+		buf_add_string(&command, "sbx-exec --imports");
+	else
+		evidence_command(&command, json_at(record, "result.command"));
 	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> shrink_level);
 	evidence_set(&values, "command", command.data, command.len, 1000);
 	evidence_set(&values, "stdin", json_string(input, ""), json_length(input),

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "lang/escapes.h"
 #include "lang/imports.h"
+#include "lang/pieces.h"
 #include "llm/loose.h"
 #include "llm/program.h"
 
@@ -158,6 +159,22 @@ reads_as_answer(struct section section)
 	        "the user", "need to", "draft", "think");
 }
 
+/* Whether the later section's code only calls what the earlier one defines. */
+static bool
+is_usage_of(const struct search *search, struct section later, struct section earlier)
+{
+	BUF_AUTO struct buf first = { 0 }, second = { 0 };
+
+	program_choose(earlier, search->task, search->language, &first);
+	program_choose(later, search->task, search->language, &second);
+
+	PIECE_AUTO struct piece program = piece_read(search->language, buf_string(&first));
+	PIECE_AUTO struct piece usage = piece_read(search->language, buf_string(&second));
+
+	return !json_length(usage.names.defines) &&
+	    sets_meet(usage.names.needs, program.names.defines);
+}
+
 int
 solution_extract(const char *reply, const char *task, const struct language *language, jv *solution,
     struct buf *program, struct error *err)
@@ -169,11 +186,15 @@ solution_extract(const char *reply, const char *task, const struct language *lan
 		return -1;
 
 	struct section last = answer_last(&answer);
-	int taken = take_section(&search, last, err);
+	struct section earlier = last.first > answer.parts ? answer_before(&answer, last) : last;
+	/* A closing tag is a stray one, if it follows an answer and precedes only usage or remarks.
+	 */
+	bool may_stray = earlier.first < last.first && reads_as_answer(earlier);
+	int taken =
+	    may_stray && is_usage_of(&search, last, earlier) ? 0 : take_section(&search, last, err);
 
-	/* The closing tag was a stray one, if it follows an answer and precedes only remarks. */
-	if (!taken && last.first > answer.parts && reads_as_answer(answer_before(&answer, last)))
-		taken = take_section(&search, answer_before(&answer, last), err);
+	if (!taken && may_stray)
+		taken = take_section(&search, earlier, err);
 	if (taken)
 		return taken < 0 ? -1 : 0;
 	if (last.first == last.end && text_is_blank(last.end->lead))

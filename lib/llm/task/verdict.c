@@ -1,5 +1,6 @@
 #include "llm/task/verdict.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -49,7 +50,7 @@ dissents(const char *text, size_t len)
 	return false;
 }
 
-/* As after "the program printed".  A sentence that has ended introduces no quotation. */
+/* It follows words such as "the program printed", or a sentence goes on after it. */
 static bool
 is_quotation(const struct part *part)
 {
@@ -58,9 +59,18 @@ is_quotation(const struct part *part)
 
 	for (int blanks = 0; tail > words && blanks < 4; tail--)
 		blanks += tail[-1] == ' ';
+	if (*part->end == ',' || (*part->end == ' ' && islower((unsigned char)part->end[1])))
+		return true;
 	return end > words && !strchr(".!", end[-1]) &&
 	    MENTIONS(tail, "print", "output", "stdout", "stderr", "wrote", "writes", "says",
-	        "return", "contain", "example", "would", "if ", "not ");
+	        "return", "contain", "example", "would", "could", "maybe", "if ", "not ");
+}
+
+static bool
+takes_back(const char *words)
+{
+	return MENTIONS(words, "retry", "wrong", "incorrect", "not solve", "not correct", "wait",
+	    "however", "actually", "no, ", "\"}");
 }
 
 /* A judge may quote a verdict that the program printed, or change its mind.  All must agree. */
@@ -74,8 +84,7 @@ is_finish(struct section section)
 
 		if (part->kind == PART_OPEN_OBJECT || dissents(part->lead, strlen(part->lead)) ||
 		    dissents(part->start, part->end - part->start) ||
-		    (given &&
-		        MENTIONS(part->lead, "retry", "wrong", "incorrect", "not solve", "\"}")) ||
+		    (given && takes_back(part->lead)) ||
 		    (json_has(object, "") && !says(object, "finish")))
 			return false;
 		given |= json_has(object, "") && !is_quotation(part);

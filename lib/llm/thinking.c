@@ -122,7 +122,7 @@ thinking_skip(const char *prose, const char *at, bool first, const char **seen)
 		char before = byte_before(prose, at);
 		bool as_tag = use_of(prose, at, at + len) == AS_TAG;
 
-		if (before != '\n' && !(as_tag && strchr(".!?", before)))
+		if (before != '\n' && !(as_tag && strchr(".!?>", before)))
 			break;
 
 		const char *after = find_close(at + len, tags[i].close, seen);

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "fuzz.h"
+#include "llm/answer/solution.h"
 #include "llm/protocol/protocol.h"
-#include "llm/task/solution.h"
 #include "llm/task/verdict.h"
 #include "record/record.h"
 

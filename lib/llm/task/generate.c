@@ -8,9 +8,9 @@
 #include "check/suite.h"
 #include "lang/imports.h"
 #include "lang/toolchain.h"
+#include "llm/answer/solution.h"
 #include "llm/task/briefing.h"
 #include "llm/task/evidence.h"
-#include "llm/task/solution.h"
 
 #define CONTEXT_ROOM 200000
 

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "check/verdict.h"
-#include "llm/task/answer.h"
+#include "llm/answer/answer.h"
 
 static bool
 says(jv object, const char *decision)

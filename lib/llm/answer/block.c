@@ -1,12 +1,12 @@
-#include "llm/block.h"
+#include "llm/answer/block.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
-#include "llm/loose.h"
-#include "llm/thinking.h"
+#include "llm/answer/loose.h"
+#include "llm/answer/thinking.h"
 
 #define LONGEST_TAG 80
 #define MARKDOWN_INDENT 4

@@ -1,6 +1,6 @@
 /* Cuts a model's reply into prose, blocks of code and JSON objects, and leaves out its thinking. */
 #pragma once
-#include "llm/block.h"
+#include "llm/answer/block.h"
 
 enum part_kind {
 	PART_BLOCK,

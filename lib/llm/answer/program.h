@@ -1,6 +1,6 @@
 /* Which blocks of a reply make up the program. */
 #pragma once
-#include "llm/task/answer.h"
+#include "llm/answer/answer.h"
 
 enum program_found { PROGRAM_NONE, PROGRAM_BARE, PROGRAM_FENCED, PROGRAM_UNFINISHED };
 

@@ -1,4 +1,4 @@
-#include "llm/task/solution.h"
+#include "llm/answer/solution.h"
 
 #include <string.h>
 
@@ -6,8 +6,8 @@
 #include "lang/escapes.h"
 #include "lang/imports.h"
 #include "lang/pieces.h"
-#include "llm/loose.h"
-#include "llm/program.h"
+#include "llm/answer/loose.h"
+#include "llm/answer/program.h"
 
 #define MAX_WRAPPINGS 3
 

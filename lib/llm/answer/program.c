@@ -2,7 +2,7 @@
  * The blocks are read in order, as a person would.  Each one replaces the program so far, joins it,
  * or is passed over.  That depends on the names that it makes and uses, and on its introduction.
  */
-#include "llm/program.h"
+#include "llm/answer/program.h"
 
 #include <ctype.h>
 #include <string.h>

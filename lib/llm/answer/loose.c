@@ -1,4 +1,4 @@
-#include "llm/loose.h"
+#include "llm/answer/loose.h"
 
 #include <ctype.h>
 #include <string.h>

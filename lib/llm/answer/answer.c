@@ -1,11 +1,11 @@
-#include "llm/task/answer.h"
+#include "llm/answer/answer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "llm/loose.h"
-#include "llm/thinking.h"
+#include "llm/answer/loose.h"
+#include "llm/answer/thinking.h"
 
 /* What does not end as it should is read again.  A limit on that keeps the time linear. */
 #define READINGS 8

@@ -1,4 +1,4 @@
-#include "llm/thinking.h"
+#include "llm/answer/thinking.h"
 
 #include <ctype.h>
 #include <string.h>

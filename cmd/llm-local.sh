@@ -58,6 +58,7 @@ parse_options() {
 	(($#)) || die usage "there is no command; try: llm-local -- sbx-loop 'print the first ten primes'"
 	[[ $context =~ ^[1-9][0-9]{2,6}$ ]] || die usage "--context needs a number of tokens, not '$context'"
 	[[ $parallel =~ ^[1-9][0-9]?$ ]] || die usage "--parallel needs a number from 1 to 99, not '$parallel'"
+	[[ ${LLAMA_ARG_THREADS:-1} =~ ^-?[0-9]+$ ]] || die usage "LLAMA_ARG_THREADS needs a number, not '$LLAMA_ARG_THREADS'"
 	check_model_name
 	type -P -- "$1" >/dev/null || PATH=$PATH:${self%/*}
 	type -P -- "$1" >/dev/null || die usage "there is no command '$1'"

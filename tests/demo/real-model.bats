@@ -8,7 +8,8 @@ load ../helpers/common
 setup() {
 	enter_scratch && needs_sandbox || return
 	eval "$mirror"
-	export SBX_CACHE_DIR=$BATS_FILE_TMPDIR/cache
+	# On a busy machine, several threads would spend minutes waiting for each other.
+	export SBX_CACHE_DIR=$BATS_FILE_TMPDIR/cache LLAMA_ARG_THREADS=1
 	mkdir -p "$SBX_CONFIG_DIR/local"
 	jq 'map(select(.by_name_only) | del(.by_name_only))' "$BUILD/share/sbx/shell/llm-local/models.json" >"$SBX_CONFIG_DIR/local/models.json"
 	jq 'del(."llama.cpp")' "$BUILD/share/sbx/shell/llm-local/engines.json" >"$SBX_CONFIG_DIR/local/engines.json"

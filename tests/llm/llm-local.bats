@@ -133,6 +133,13 @@ two_engines() {
 	fails usage --parallel local_model -m tiny.gguf --parallel 0 true
 }
 
+@test "llama.cpp's variable for the number of threads holds for Ollama too" {
+	repository owner/model
+	LLAMA_ARG_THREADS=3 expect 0 with_ollama -m owner/model true
+	ollama_got 'any(.body.parameters.num_thread == 3)'
+	LLAMA_ARG_THREADS=many fails usage LLAMA_ARG_THREADS with_ollama -m owner/model true
+}
+
 @test "the first model of the table that can be had is taken, and later runs keep to it" {
 	three_models
 	expect 0 with_ollama "${SHOW_MODEL[@]}"

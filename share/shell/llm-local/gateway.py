@@ -138,6 +138,8 @@ def main(program: str, model: str, context: str, parallel: str, max_reply: str) 
     # Ollama gives each of its parallel requests num_ctx tokens.
     with private_ollama(program, home, OLLAMA_NUM_PARALLEL=parallel, OLLAMA_KEEP_ALIVE="-1") as ollama:
         parameters = {**SAMPLING, "num_ctx": int(context), "num_predict": int(max_reply)}
+        if threads := os.environ.get("LLAMA_ARG_THREADS"):
+            parameters["num_thread"] = int(threads)
         gateway.window = min(int(context), load(ollama, Path(model), parameters))
         gateway.ollama, gateway.name = ollama, Path(model).stem
         print(f"listening on http://127.0.0.1:{gateway.server_port}", flush=True)

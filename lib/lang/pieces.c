@@ -29,8 +29,16 @@ piece_needs(const struct piece *piece, const struct piece *other)
 	const struct names *given = &other->names;
 	jv needs = piece->names.needs;
 
-	return sets_meet(needs, given->defines) || sets_meet(needs, given->variables) ||
-	    sets_meet(needs, given->imported);
+	/* Without that pattern, a function's own variables would pass for the program's. */
+	if (!json_has(piece->source.language->entry, "defines"))
+		return false;
+	/* A lone "a = a + 1" is a step.  A longer piece that sets a name has most likely made it.
+	 */
+	JSON_EACH_KEY (each, given->variables)
+		if (set_has(needs, each.key) &&
+		    (piece->source.count == 1 || !set_has(piece->names.assigns, each.key)))
+			return true;
+	return sets_meet(needs, given->defines) || sets_meet(needs, given->imported);
 }
 
 bool

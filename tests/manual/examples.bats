@@ -65,6 +65,12 @@ run_example() {
 	'generate ->'*) return ;;                              # a drawing
 	*a.example* | *deepagents*) return ;;                  # hosts/ and interop/ run these
 	slice=*) [[ $(bash -c "$text echo \$SBX_CGROUP") == /sys/fs/cgroup/*/user@$UID.service/* ]] ;; # needs systemd
+	'{"prefix"'*) model "$text" && expect 0 llm-gen --raw task && model ANY ;;
+	'{"ruby"'* | '"syntax"'*)
+		[[ $text == '{'* ]] || text=$(jq '{ruby: ({file: "a", command: ["b"]} + .)}' <<<"{$text}")
+		mkdir -p "$SBX_CONFIG_DIR" && echo "$text" >"$SBX_CONFIG_DIR/languages.json"
+		expect 0 llm-gen --dry-run --language ruby task
+		;;
 	'{'*) expect 0 sbx-loop <<<"$text" ;;
 	%.json:*)
 		echo "$text" >Makefile && echo 'print one' >one.task

@@ -150,7 +150,7 @@ candidate_read(const struct choice *choice, const struct part *part)
 	it.is_test = choice->task && !it.answers && json_length(defined) &&
 	    count_tests(defined) == json_length(defined);
 	it.is_fix = MENTIONS(words, " fix", " corrected", " correct version", " right:", " updated",
-	    " revised", " improved", " final ", " instead", " should be");
+	    " revised", " improved", " final version", " final code", " instead", " should be");
 	it.is_old = !it.is_fix &&
 	    MENTIONS(words, " original", " previous", " your program", " your code", " buggy",
 	        " wrong:", " before:", " old version", " old code");
@@ -289,7 +289,9 @@ weigh(const struct choice *choice, const struct candidate *program, const struct
 	/* One that imports the other is in a file of its own. */
 	if (sets_meet(ours->names.defines, theirs->names.imported))
 		return program->is_old || next->answers ? REPLACE : PASS_OVER;
-	if (piece_needs(theirs, ours))
+	/* The correction of a script must not run after it. */
+	if (piece_needs(theirs, ours) &&
+	    !(next->is_fix && ours->names.acts && !json_length(ours->names.defines)))
 		return weigh_sequel(choice, program, next);
 	if (piece_needs(ours, theirs) && !next->is_aside)
 		return weigh_supplier(choice, ours, next);

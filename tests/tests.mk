@@ -1,7 +1,8 @@
 # Tests, benchmarks and linters.  The Makefile includes this.
-.PHONY: bench fuzz lint test test-cloud test-demo test-hosts test-interop test-live test-sanitized test-slow
+.PHONY: bench fuzz lint test test-cloud test-demo test-hosts test-interop test-live test-sanitized test-slow \
+	test-unit
 
-TESTS = $(addprefix tests/,local loop llm tool doc manual contract)
+TESTS = $(addprefix tests/,local loop llm tool doc manual contract unit)
 TAGS = !slow,!root
 CLOUDS = daytona lightning lizard
 # Tests spend much of their time waiting, so two share each core.
@@ -12,10 +13,13 @@ BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats -j $(JOBS) --no-parallelize-wit
 # $(call on_each,BACKENDS,SUITES): side by side.
 on_each = parallel --plain -j 0 -k 'echo "== $(2) on {}"; SBX_TEST_BACKEND={} $(BATS) $(2) 2>&1' ::: $(1)
 
-TEST_PROGRAMS = $(BUILD)/tests/rules $(BUILD)/tests/reuse
-$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/helpers/%.o $(BUILD)/obj/libsbx.a
+TEST_PROGRAMS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
+$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/libsbx.a | $(BUILD)/share/sbx
 	@mkdir -p $(@D)
-	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^
+	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
+
+test-unit: $(TEST_PROGRAMS)
+	$(BATS) tests/unit
 
 CONTRACT = $(filter tests/contract%,$(TESTS))
 test: all $(TEST_PROGRAMS)

@@ -50,7 +50,7 @@ SEEDS = {
         b'<think>a</think>\n```python\nfrom a import (b,\n c)\n"""\ndef f(x): 1\n```\n{"decision":"finish"}',
     ],
 }
-for examples in sorted(Path(__file__).parents[1].glob("replies/*.txt")):
+for examples in sorted(Path(__file__).parents[1].glob("unit/replies/*.txt")):
     SEEDS["reply"] += re.findall(rb"\n=== [^\n]*\n(.*?)\n--- ", examples.read_bytes(), re.DOTALL)
 
 for target, seeds in SEEDS.items():

@@ -1,37 +1,15 @@
-# How a model's reply is read, and how its program is started.  The examples are in replies/.
+# From a model's reply to a running program.  ../unit/replies.bats has many more examples of replies.
 load ../helpers/common
 
-examples() {
-	mkdir -p "$SBX_CONFIG_DIR" && cp "$TESTS/replies/languages.json" "$SBX_CONFIG_DIR"
-	python3 -B "$TESTS/replies/run.py" "$TESTS/replies/$1.txt"
-}
-
-@test "the language's own syntax decides where code ends" {
-	examples fences
-}
-
-@test "thinking is never the answer, and a stray tag loses none" {
-	examples thinking
-}
-
-@test "nearly valid JSON is read as it was meant" {
-	examples json
-}
-
-@test "the solution is told from tests and usage, and its parts are joined" {
-	examples blocks
-}
-
-@test "imports join the code after the lines that must come first" {
-	examples imports
-}
-
-@test "a program that stops midway is refused" {
-	examples unfinished
-}
-
-@test "a verdict is finish only if the judge plainly says so" {
-	examples verdicts
+@test "llm-gen reads a reply with the record's language and task, and looks for tests under --write-tests" {
+	model $'```c\nint x; /*\n```\n*/\n```' \
+		"$(fenced 'def add(a, b): return a + b')"$'\n'"$(fenced $'from main import add\ndef test_add(): assert add(1, 2) == 3')"
+	expect 0 llm-gen --raw <<<'{"task": "t", "language": "c"}'
+	[[ $output == $'int x; /*\n```\n*/' ]]
+	expect 0 llm-gen --raw 'write add(a, b)'
+	[[ $output == 'def add(a, b): return a + b' ]]
+	expect 0 llm-gen --raw --write-tests 'write add(a, b)'
+	[[ $output == $'from main import add\ndef test_add(): assert add(1, 2) == 3' ]]
 }
 
 @test "a program in a package imports from it, and from its own directory" {

@@ -57,7 +57,7 @@ calls() {
 	mark=$(marker)
 	guest "sleep $mark &"
 	init=$(pgrep -x sbx-init -P "$(keeper_of "$mark")")
-	[[ $(python3 "$TESTS/helpers/memory.py" "$init" | grep -ao 'canary-[a-z]*' | sort -u) == canary-env ]]
+	[[ $(python3 "$TESTS/local/memory.py" "$init" | grep -ao 'canary-[a-z]*' | sort -u) == canary-env ]]
 	refute grep -a canary "/proc/$init/cmdline"
 	[[ ! $(find "/proc/$init/fd" -lname '*memfd*') ]]
 }

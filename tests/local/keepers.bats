@@ -84,13 +84,6 @@ os.fork() or time.sleep(60)"'
 	eventually test ! -e "$third"
 }
 
-@test "a cgroup is not used again while what it holds is swapped out" {
-	echo 0 | tee memory.usage_in_bytes >memory.memsw.usage_in_bytes
-	[[ $("$BUILD/tests/reuse" . $((1 << 30))) == yes ]]
-	echo $((40 << 20)) >memory.memsw.usage_in_bytes
-	[[ $("$BUILD/tests/reuse" . $((1 << 30))) == no ]]
-}
-
 @test "a record that runs out of memory or of lifetime does not harm the next" {
 	open_batch --memory 1G --ttl 3s
 	ask true

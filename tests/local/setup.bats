@@ -24,7 +24,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 }
 
 @test "on a kernel whose overlay cannot remove directories, a small setup is copied and a large one is not" {
-	cc -o old "$TESTS/helpers/old-tmpfs.c" -lseccomp
+	cc -o old "$TESTS/local/old-tmpfs.c" -lseccomp
 	line='mkdir d; echo kept >d/a; chmod 750 d/a; touch -d 2001-01-01 d/a; ln -s /etc link; head -c 2M /dev/zero >~/big'
 	expect 0 ./old sbx-exec --new --raw --disk 32M --setup "$line" -c 'stat -f -c %T . ~; stat -c "%a %.4y" d/a
 		readlink link; cat d/a; rm -r d'
@@ -180,5 +180,5 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 }
 
 @test "any password is hidden, in any spelling and however the output is cut, and nothing else is" {
-	python3 -B "$TESTS/properties/secrets_in_logs.py" "${SBX_TEST_SEED:-1}"
+	python3 -B "$TESTS/local/secrets_in_logs.py" "${SBX_TEST_SEED:-1}"
 }

@@ -1,16 +1,10 @@
-# --dotenv.
+# What the tools do with a --dotenv file.  ../unit/dotenv.bats tests the file's syntax.
 load ../helpers/common
 
-model_from() {
-	printf '%b' "$1" >settings
-	llm-gen --dotenv settings --dry-run --jq .model task 2>/dev/null
-}
-
-@test "a value is read however people write it" {
-	for text in 'OPENAI_MODEL=a#b' 'export OPENAI_MODEL="a#b"\r\n' "\xef\xbb\xbf# note\r\n\r\n  OPENAI_MODEL = 'a#b' # note" \
-		'OPENAI_MODEL=x\nOPENAI_MODEL=a#b  # note\n#OPENAI_MODEL=y' 'OPENAI_MODEL=a#b\nCERT="one\nOPENAI_MODEL=inside\n"\nnonsense'; do
-		[[ $(OPENAI_MODEL=outer model_from "$text") == 'a#b' ]]
-	done
+@test "a value in the file overrides the environment's" {
+	printf '\xef\xbb\xbf# note\r\nexport OPENAI_MODEL="a#b"\r\n' >settings
+	OPENAI_MODEL=outer expect 0 llm-gen --dotenv settings --dry-run --jq .model task
+	[[ $output == 'a#b' ]]
 }
 
 @test "a value that would be misread is refused by name, and not shown" {

@@ -1,10 +1,6 @@
-# Seeded properties of the parsers and encoders.  SBX_TEST_SEED tries another seed.
+# Seeded properties of the parsers and encoders of records.  properties.py has the code.
 load ../helpers/common
-
-property() { python3 -B "$TESTS/properties/check.py" "${BATS_TEST_DESCRIPTION// /_}" "${SBX_TEST_SEED:-1}"; }
-
-# libjq 1.6 itself leaks a value on some syntax errors.
-property_of_garbage() { ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 property; }
+load ../helpers/property
 
 @test "records survive any spelling" {
 	property
@@ -39,20 +35,4 @@ property_of_garbage() { ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 property; }
 @test "durations and sizes mean what they say" {
 	new_box
 	property
-}
-
-@test "a stream gives the code however it is cut" {
-	property
-}
-
-@test "any reply gives a program or an error" {
-	property_of_garbage
-}
-
-@test "a program is read whole whatever its strings hold" {
-	property
-}
-
-@test "no verdict is finish beside a retry" {
-	property_of_garbage
 }

@@ -1,5 +1,8 @@
-/* Asks the proxy's pure functions, so that no test has to aim at an address.
- * usage: rules public ADDRESS... | rules match RULE HOST:PORT... */
+/*
+ * Prints what the proxy would decide, so that no test has to connect to an address.
+ *
+ * usage: rules public ADDRESS... | rules match RULE HOST:PORT...
+ */
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 
 #include "base/os.h"
 #include "doc/doc.h"
+#include "ops/registry.h"
 #include "tool/tool.h"
 
 static struct doc_limits limits = { .depth = 2, .max_pages = 50, .page_size = 4 << 20 };
@@ -45,5 +46,5 @@ main(int argc, char **argv)
 		"Print a {source, title, text} record for each page beneath each URL, file or directory.",
 		.options = { options }, .start = start };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "doc/doc.h"
+#include "ops/registry.h"
 #include "record/record.h"
 #include "tool/tool.h"
 
@@ -55,7 +56,7 @@ main(int argc, char **argv)
 	static const struct tool tool = { "doc-pick", "PAGES",
 		"Add to each record the passages of PAGES, a file from doc-crawl, that fit its task.",
 		.options = { options }, .start = start, .work = work };
-	int status = tool_main(&tool, argc, argv);
+	int status = tool_main(&tool, cloud_services, argc, argv);
 
 	doc_index_free(passages);
 	return status;

@@ -1,6 +1,7 @@
 /* llm-gen: have a model write a program for the record's task, or repair the last one. */
 #include "llm/task/generate.h"
 #include "ops/model-options.h"
+#include "ops/registry.h"
 #include "tool/output.h"
 #include "tool/tool.h"
 
@@ -82,5 +83,5 @@ main(int argc, char **argv)
 		.options = { options, sandbox_options, model_options }, .start = start,
 		.work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

@@ -5,6 +5,7 @@
 #include "llm/task/evidence.h"
 #include "llm/task/verdict.h"
 #include "ops/model-options.h"
+#include "ops/registry.h"
 #include "tool/tool.h"
 
 static struct endpoint endpoint;
@@ -88,5 +89,5 @@ main(int argc, char **argv)
 		    "Decide whether the record's run solved its task: status 0 for finish, 1 for retry.",
 		.options = { options, model_options }, .start = start, .work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

@@ -4,6 +4,7 @@
 
 #include "local/setup/setup.h"
 #include "ops/ops.h"
+#include "ops/registry.h"
 #include "remote/store.h"
 
 static long long unused_ms;
@@ -84,5 +85,5 @@ main(int argc, char **argv)
 		"Print a record for each cached setup, or for those with these keys.",
 		.options = { options }, .start = start, .work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

@@ -1,5 +1,6 @@
 /* sbx-create: start a sandbox for each record. */
 #include "ops/ops.h"
+#include "ops/registry.h"
 
 static struct sbx box;
 static bool probe;
@@ -48,5 +49,5 @@ main(int argc, char **argv)
 		.empty_input = EMPTY_IS_ONE_RECORD, .start = start, .work = work,
 		.after_output = after_output };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

@@ -1,5 +1,6 @@
 /* sbx-delete: end sandboxes. */
 #include "ops/ops.h"
+#include "ops/registry.h"
 
 static struct strvec labels;
 
@@ -46,5 +47,5 @@ main(int argc, char **argv)
 		.options = { options, sbx_target_options }, .sees_errors = true,
 		.empty_input = EMPTY_IS_DONE, .start = start, .work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

@@ -3,6 +3,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
+#include "ops/registry.h"
 #include "record/record.h"
 #include "tool/batch/each.h"
 #include "tool/batch/halt.h"
@@ -177,7 +178,7 @@ main(int argc, char **argv)
 		"Run COMMAND on the host once per record: it reads that record and prints one.",
 		.options = { options, tool_batch_options }, .runs_command = true, .start = start,
 		.work = work };
-	int status = tool_main(&tool, argc, argv);
+	int status = tool_main(&tool, cloud_services, argc, argv);
 
 	if (repeated)
 		say("%lld of these were finished earlier, and come from '%s'", (long long)repeated,

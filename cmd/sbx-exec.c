@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "ops/ops.h"
+#include "ops/registry.h"
 #include "record/input.h"
 #include "tool/batch/halt.h"
 
@@ -136,5 +137,5 @@ main(int argc, char **argv)
 		.options = { options, tool_batch_options, sbx_create_options, sbx_target_options },
 		.runs_command = true, .start = start, .work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

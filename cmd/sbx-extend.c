@@ -1,5 +1,6 @@
 /* sbx-extend: set the time that a sandbox has left. */
 #include "ops/ops.h"
+#include "ops/registry.h"
 
 static long long ttl_ms;
 
@@ -37,5 +38,5 @@ main(int argc, char **argv)
 		.summary = "Set the time that the record's sandbox has left.",
 		.options = { options, sbx_target_options }, .start = start, .work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

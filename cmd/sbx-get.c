@@ -1,5 +1,6 @@
 /* sbx-get: copy files out of a sandbox, into the record, a directory or stdout. */
 #include "ops/ops.h"
+#include "ops/registry.h"
 #include "record/input.h"
 
 static const char *to;
@@ -64,5 +65,5 @@ main(int argc, char **argv)
 		.options = { options, to_options, sbx_target_options }, .start = start,
 		.work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

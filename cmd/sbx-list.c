@@ -1,5 +1,6 @@
 /* sbx-list: print a record for each live sandbox. */
 #include "ops/ops.h"
+#include "ops/registry.h"
 
 static struct strvec labels;
 
@@ -26,5 +27,5 @@ main(int argc, char **argv)
 		.summary = "Print a record for each live sandbox.",
 		.options = { options, sbx_target_options }, .start = start };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

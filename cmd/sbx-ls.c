@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "ops/ops.h"
+#include "ops/registry.h"
 
 #define LISTING_LIMIT (20 << 20) /* about 150,000 entries */
 #define ENTRY_SIZE 100
@@ -66,5 +67,5 @@ main(int argc, char **argv)
 		"List a directory of the sandbox, by default its workdir.",
 		.options = { sbx_target_options }, .start = sbx_start, .work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

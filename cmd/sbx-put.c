@@ -1,5 +1,6 @@
 /* sbx-put: copy the record's files, and files or directories of the host, into a sandbox. */
 #include "ops/ops.h"
+#include "ops/registry.h"
 
 static const char *to;
 
@@ -29,5 +30,5 @@ main(int argc, char **argv)
 		.options = { options, sbx_exclude_options, sbx_target_options }, .start = sbx_start,
 		.work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

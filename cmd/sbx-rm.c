@@ -1,5 +1,6 @@
 /* sbx-rm: remove files from a sandbox. */
 #include "ops/ops.h"
+#include "ops/registry.h"
 
 static bool recursive;
 
@@ -28,5 +29,5 @@ main(int argc, char **argv)
 	static const struct tool tool = { "sbx-rm", "[PATH...]", "Remove files from the sandbox.",
 		.options = { options, sbx_target_options }, .start = sbx_start, .work = work };
 
-	return tool_main(&tool, argc, argv);
+	return tool_main(&tool, cloud_services, argc, argv);
 }

@@ -4,7 +4,7 @@
 
 TESTS = $(addprefix tests/,local loop llm tool doc manual contract unit)
 TAGS = !slow,!root
-CLOUDS = daytona lightning lizard
+CLOUDS = $(notdir $(wildcard lib/remote/providers/*))
 # Tests spend much of their time waiting, so two share each core.
 JOBS = $(shell echo $$((2 * $$(nproc))))
 # Within a file, bats 1.8 would look for a free job only once a second.

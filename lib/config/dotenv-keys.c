@@ -17,18 +17,18 @@ list(const char *const *names)
 {
 	jv array = jv_array();
 
-	for (; *names; names++)
+	for (; names && *names; names++)
 		if (**names)
 			json_push(&array, json_text(*names));
 	return array;
 }
 
 static void
-add_service(jv *services, const char *usual, jv addresses, jv keys, jv others)
+add_service(jv *services, const char *default_url, jv addresses, jv keys, jv others)
 {
 	json_push(services,
-	    json_object(
-	        "usual", json_text(usual), "addresses", addresses, "keys", keys, "others", others));
+	    json_object("default_url", json_text(default_url), "addresses", addresses, "keys", keys,
+	        "others", others));
 }
 
 /* SBX_API_KEY goes to any provider.  sbx-loop says if it holds a key from the command line. */
@@ -43,7 +43,7 @@ model_keys(jv row)
 }
 
 int
-dotenv_services(jv *services, struct error *err)
+dotenv_services(const struct service *const *clouds, jv *services, struct error *err)
 {
 	JSON_AUTO jv providers = jv_null();
 
@@ -56,13 +56,9 @@ dotenv_services(jv *services, struct error *err)
 		    model_keys(each.value), LIST(json_string(each.value, "model_variable")));
 	add_service(services, "", LIST("SBX_PROVIDER"), model_keys(jv_null()),
 	    LIST("SBX_FORMAT", "SBX_SMALL_MODEL", "SBX_BACKEND"));
-	add_service(services, "https://app.daytona.io/api",
-	    LIST("DAYTONA_API_URL", "DAYTONA_V0_API_URL", "DAYTONA_SERVER_URL"),
-	    LIST("DAYTONA_API_KEY"), LIST("DAYTONA_TARGET"));
-	add_service(services, "https://lightning.ai", LIST("LIGHTNING_CLOUD_URL"),
-	    LIST("LIGHTNING_API_KEY", "LIGHTNING_SANDBOX_API_KEY"), jv_array());
-	add_service(services, "https://lizard.build", LIST("LIZARD_API_URL"),
-	    LIST("LIZARD_API_KEY"), LIST("LIZARD_PROJECT_ID"));
+	for (; *clouds; clouds++)
+		add_service(services, (*clouds)->default_url, list((*clouds)->url_variables),
+		    list((*clouds)->key_variables), list((*clouds)->other_variables));
 	return 0;
 }
 
@@ -97,7 +93,7 @@ address_with(jv variables, jv service)
 	JSON_EACH (each, json_at(service, "addresses"))
 		if (*value_with(variables, json_string(each.value, "")))
 			return value_with(variables, json_string(each.value, ""));
-	return json_string(service, "usual");
+	return json_string(service, "default_url");
 }
 
 /* An address may leave out the end of its path, as ANTHROPIC_BASE_URL leaves out /v1. */

@@ -87,14 +87,14 @@ dotenv_parse(const struct buf *bytes, jv known, jv *variables, struct error *err
 }
 
 int
-dotenv_load(const char *path, struct error *err)
+dotenv_load(const char *path, const struct service *const *clouds, struct error *err)
 {
 	BUF_AUTO struct buf bytes = { 0 };
 	JSON_AUTO jv variables = jv_object(), services = jv_array();
 
 	if (read_file(AT_FDCWD, path, 1 << 20, &bytes) < 0)
 		return fail_errno(err, "cannot read --dotenv '%s'", path);
-	if (dotenv_services(&services, err) < 0)
+	if (dotenv_services(clouds, &services, err) < 0)
 		return -1;
 
 	JSON_AUTO jv known = dotenv_names(services);

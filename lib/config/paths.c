@@ -172,6 +172,14 @@ share_text(const char *name, struct buf *text, struct error *err)
 }
 
 int
+share_shipped_text(const char *name, struct buf *text, struct error *err)
+{
+	AUTO_FREE char *path = shipped_path(name);
+
+	return read_text(path, text, err);
+}
+
+int
 share_json(const char *name, jv *value, struct error *err)
 {
 	AUTO_FREE char *path = share_path(name);

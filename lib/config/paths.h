@@ -14,5 +14,7 @@ int directory_names(int directory, jv *names);
 /* Reads a file of share/, or the user's own version of it from SBX_CONFIG_DIR. */
 int share_text(const char *name, struct buf *text, struct error *err);
 int share_json(const char *name, jv *value, struct error *err);
+/* Reads a file of share/ that is part of the program, so that the user cannot override it. */
+int share_shipped_text(const char *name, struct buf *text, struct error *err);
 /* Reads a JSON table of share/, with the user's entries merged over ours. */
 int share_table(const char *name, jv *table, struct error *err);

@@ -3,9 +3,7 @@
 
 #include "base/os.h"
 #include "ops/ops.h"
-
-static const struct sbx_backend *const backends[] = { &local_backend, &remote_backends[0],
-	&remote_backends[1], &remote_backends[2] };
+#include "ops/registry.h"
 
 const char *sbx_flag;
 static const char *backend_flag;
@@ -22,12 +20,13 @@ find_backend(const char *name, size_t len, struct sbx *box, struct error *err)
 {
 	BUF_AUTO struct buf known = { 0 };
 
-	for (size_t i = 0; i < COUNT(backends); i++) {
-		box->backend = backends[i];
+	for (size_t i = 0; sbx_backends[i]; i++) {
+		box->backend = sbx_backends[i];
 		box->owner_fd = box->idle = box->anonymous = 0;
-		if (strlen(backends[i]->name) == len && memcmp(backends[i]->name, name, len) == 0)
+		if (strlen(sbx_backends[i]->name) == len &&
+		    memcmp(sbx_backends[i]->name, name, len) == 0)
 			return 0;
-		buf_format(&known, "%s%s", i ? ", " : "", backends[i]->name);
+		buf_format(&known, "%s%s", i ? ", " : "", sbx_backends[i]->name);
 	}
 	return fail(err, "unsupported", "there is no backend '%.*s'; this build has: %s",
 	    len < 100 ? (int)len : 100, name, known.data);

@@ -1,4 +1,5 @@
-/* The tool's side of the cloud backends: it hands every request to sbx-remote.  See remote.h. */
+#include "remote/backend.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -16,25 +17,39 @@
 #include "sandbox/client.h"
 
 /* A helper does one thing at a time, so each thread has its own, for as long as the tool runs. */
-static _Thread_local int helpers[COUNT(remote_backends)];
+static _Thread_local struct {
+	const struct sbx_backend *backend;
+	int socket; /* 0 if no helper is running */
+} helpers[MAX_HELPERS];
 
-static void
-remote_drop_helper(const struct sbx *box)
+static int *
+helper_socket(const struct sbx *box)
 {
-	int *helper = &helpers[box->backend - remote_backends];
+	size_t i = 0;
+
+	while (helpers[i].backend && helpers[i].backend != box->backend)
+		i++;
+	helpers[i].backend = box->backend;
+	return &helpers[i].socket;
+}
+
+void
+helper_drop(const struct sbx *box)
+{
+	int *helper = helper_socket(box);
 
 	if (*helper)
 		close(*helper);
 	*helper = 0;
 }
 
-static int
-remote_connect(const struct sbx *box, struct error *err)
+int
+helper_connect(const struct sbx *box, struct error *err)
 {
-	int *helper = &helpers[box->backend - remote_backends], pair[2];
+	int *helper = helper_socket(box), pair[2];
 
 	if (*helper && poll(&(struct pollfd){ *helper, 0, 0 }, 1, 0) > 0)
-		remote_drop_helper(box);
+		helper_drop(box);
 	if (!*helper) {
 		if (socket_pair_for(box, SOCK_SEQPACKET, pair, err) < 0)
 			return -1;
@@ -72,8 +87,8 @@ ask(const struct sbx *box, enum wire_kind kind, int64_t value, struct buf fields
 	return answer ? json_parse(text.data, text.len, answer, err) : 0;
 }
 
-static int
-remote_create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err)
+int
+helper_create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err)
 {
 	if (ask(box, WIRE_CREATE, 0, spec_to_fields(spec), handle, err) < 0)
 		return -1;
@@ -81,28 +96,28 @@ remote_create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct e
 	return 0;
 }
 
-static void
-remote_detach(struct sbx *box)
+void
+helper_detach(struct sbx *box)
 {
 	struct error ignored;
 
 	ask(box, WIRE_DETACH, 0, (struct buf){ 0 }, NULL, &ignored);
 }
 
-static int
-remote_list(const struct sbx *any, jv *handles, struct error *err)
+int
+helper_list(const struct sbx *any, jv *handles, struct error *err)
 {
 	return ask(any, WIRE_SANDBOXES, 0, (struct buf){ 0 }, handles, err);
 }
 
-static int
-remote_extend(const struct sbx *box, long long ttl_ms, jv *handle, struct error *err)
+int
+helper_extend(const struct sbx *box, long long ttl_ms, jv *handle, struct error *err)
 {
 	return ask(box, WIRE_EXTEND, ttl_ms, (struct buf){ 0 }, handle, err);
 }
 
-static int
-remote_delete(struct sbx *box, struct error *err)
+int
+helper_delete(struct sbx *box, struct error *err)
 {
 	return ask(box, WIRE_DELETE, 0, (struct buf){ 0 }, NULL, err);
 }
@@ -112,12 +127,3 @@ store_prune(const struct sbx *setup, struct error *err)
 {
 	return ask(setup, WIRE_PRUNE, 0, (struct buf){ 0 }, NULL, err);
 }
-
-#define BACKEND(name)                                                                              \
-	{                                                                                          \
-		name, remote_create, remote_detach, remote_list, remote_extend, remote_delete,     \
-		    remote_connect, true, remote_drop_helper                                       \
-	}
-
-const struct sbx_backend remote_backends[] = { BACKEND("daytona"), BACKEND("lightning"),
-	BACKEND("lizard") };

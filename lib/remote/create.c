@@ -9,16 +9,16 @@
 #include "remote/remote.h"
 
 static void
-order_release(struct create_request *order)
+request_release(struct create_request *request)
 {
-	json_release(&order->env);
-	json_release(&order->labels);
-	json_release(&order->domains);
-	json_release(&order->addresses);
+	json_release(&request->env);
+	json_release(&request->labels);
+	json_release(&request->domains);
+	json_release(&request->addresses);
 }
 
 static int
-add_host(struct create_request *order, const char *text, struct error *err)
+add_host(struct cloud *cloud, struct create_request *request, const char *text, struct error *err)
 {
 	struct proxy_target rule;
 	struct in_addr address;
@@ -28,69 +28,68 @@ add_host(struct create_request *order, const char *text, struct error *err)
 	if (strchr(text, ':'))
 		return fail(err, "unsupported",
 		    "%s allows whole hosts, by name or IPv4 address; --allow '%.200s' is neither",
-		    provider->name, text);
+		    cloud->name, text);
 
 	AUTO_FREE char *range = xformat("%s/32", text);
 
 	if (inet_pton(AF_INET, text, &address) == 1)
-		json_push(&order->addresses, json_text(range));
+		json_push(&request->addresses, json_text(range));
 	else
-		json_push(&order->domains, json_text(text));
+		json_push(&request->domains, json_text(text));
 	return 0;
 }
 
 static int
-make_body(const char *name, const struct sbx_spec *spec, const char *tag, const char *snapshot,
-    jv *body, struct error *err)
+make_body(struct cloud *cloud, const char *name, const struct sbx_spec *spec, const char *tag,
+    const char *snapshot, jv *body, struct error *err)
 {
-	__attribute__((cleanup(order_release))) struct create_request order = { spec, name, tag,
+	__attribute__((cleanup(request_release))) struct create_request request = { spec, name, tag,
 		snapshot, spec->net && strcmp(spec->net, "open") == 0,
 		spec->env.count ? sbx_labels(&spec->env) : jv_null(), sbx_labels(&spec->labels),
 		jv_null(), jv_null() };
 
 	if (spec->procs || spec->setup_disk)
 		return fail(err, "unsupported",
-		    "%s has no --procs or --setup-disk; choose a --size", provider->name);
+		    "%s has no --procs or --setup-disk; choose a --size", cloud->name);
 	if (spec->mounts.count)
 		return fail(err, "unsupported",
-		    "%s cannot --mount a path of this machine; copy it with sbx-put",
-		    provider->name);
+		    "%s cannot --mount a path of this machine; copy it with sbx-put", cloud->name);
 	if (spec->from && spec->image)
 		return fail(err, "unsupported",
 		    "on %s, --from brings its image along, so --image cannot go with it",
-		    provider->name);
-	if (json_has(order.labels, TAG_LABEL) || json_has(order.labels, NAME_LABEL))
+		    cloud->name);
+	if (json_has(request.labels, TAG_LABEL) || json_has(request.labels, NAME_LABEL))
 		return fail(err, "usage",
 		    "the labels " TAG_LABEL " and " NAME_LABEL " are ours; choose another");
-	json_set(&order.labels, TAG_LABEL, json_text(tag));
-	json_set(&order.labels, NAME_LABEL, json_text(name));
+	json_set(&request.labels, TAG_LABEL, json_text(tag));
+	json_set(&request.labels, NAME_LABEL, json_text(name));
 	for (size_t i = 0; i < spec->allow.count; i++)
-		if (add_host(&order, spec->allow.at[i], err) < 0)
+		if (add_host(cloud, &request, spec->allow.at[i], err) < 0)
 			return -1;
-	return provider->order(&order, body, err);
+	return cloud->provider->create_body(&request, body, err);
 }
 
 static int
-name_is_taken(const char *name, struct error *err)
+name_is_taken(struct cloud *cloud, const char *name, struct error *err)
 {
 	return fail(err, "sandbox_exists",
 	    "a sandbox named '%s' is running; use it, or end it with 'sbx-delete -s %s:%s'", name,
-	    provider->name, name);
+	    cloud->name, name);
 }
 
 /* Leaves *machine null if there is none with our tag.  A list may lag, but a name does not. */
 static int
-find_ours(jv body, const char *tag, jv *machine, struct error *err)
+find_tagged(struct cloud *cloud, jv body, const char *tag, jv *machine, struct error *err)
 {
-	if (!provider->unique_names)
-		return machine_search("tag", tag, machine, err);
+	if (!cloud->provider->unique_names)
+		return machine_search(cloud, "tag", tag, machine, err);
 
-	int status = machine_get(json_string(body, "name"), machine, err);
+	int status = machine_get(cloud, json_string(body, "name"), machine, err);
 
 	if (status == 0 && strcmp(json_string(*machine, "tag"), tag) == 0)
 		return 0;
 	json_release(machine);
-	return status == 0                       ? name_is_taken(json_string(body, "name"), err)
+	return status == 0 ? name_is_taken(cloud, json_string(body, "name"), err)
 	    : error_is(err, "sandbox_not_found") ? 0
 	                                         : -1;
 }
@@ -98,51 +97,51 @@ find_ours(jv body, const char *tag, jv *machine, struct error *err)
 /* Another create could make two, while the server is still at work or its list lags.  So we watch.
  */
 static int
-recover(jv body, const char *tag, bool ongoing, jv *machine, struct error *err)
+recover(struct cloud *cloud, jv body, const char *tag, bool ongoing, jv *machine, struct error *err)
 {
 	long long deadline = now_ms() +
-	    (ongoing                         ? io_timeout_ms()
-	            : provider->unique_names ? 0
-	                                     : io_timeout_ms() / 10);
+	    (ongoing                                ? io_timeout_ms()
+	            : cloud->provider->unique_names ? 0
+	                                            : io_timeout_ms() / 10);
+	int cancel_fd = fd_take(&cloud->cancel_fd), status;
 
-	for (int looks = 1;; looks++) {
-		api_back_off(MIN(looks, 4), err);
-		if (find_ours(body, tag, machine, err) < 0)
-			return -1;
-		if (json_has(*machine, "") || now_ms() >= deadline)
-			return 0;
+	for (int polls = 1;; polls++) {
+		api_back_off(cloud, MIN(polls, 4), err);
+		status = find_tagged(cloud, body, tag, machine, err);
+		if (status < 0 || json_has(*machine, "") || now_ms() >= deadline)
+			break;
 	}
+	cloud->cancel_fd = cancel_fd;
+	return status;
 }
 
 /* Goes on when the tool gives up, since only the answer says what there is to delete. */
 static int
-send_order(jv body, const char *tag, int tool, jv *machine, struct error *err)
+send_create(struct cloud *cloud, jv body, const char *tag, jv *machine, struct error *err)
 {
 	JSON_AUTO jv sandbox = jv_null();
 	bool pending = false; /* an earlier try may yet come true */
 
 	for (int failures = 1;; failures++) {
-		if (api(err, "POST", xformat("%s", provider->sandboxes), jv_copy(body),
-		        .once = true, .extra_ms = 3 * io_timeout_ms(), .reply = &sandbox,
-		        .tool = tool) == 0)
-			return machine_describe(sandbox, machine, err);
+		if (api(cloud, err, "POST", xformat("%s", cloud->provider->sandboxes),
+		        jv_copy(body), .once = true, .extra_ms = 3 * io_timeout_ms(),
+		        .reply = &sandbox, .must_finish = true) == 0)
+			return machine_describe(cloud, sandbox, machine, err);
 
-		struct api_last last = api_last;
+		struct api_outcome last = cloud->last;
 		struct error failure = *err;
-		bool clash = provider->unique_names && last.status == 409;
+		bool clash = cloud->provider->unique_names && last.status == 409;
 
 		pending |= last.ongoing;
-		cancel_fd = tool;
 
 		bool again = (clash || (last.unsure && failure.retryable)) &&
-		    failures < MAX_FAILURES && !is_cancelled() &&
-		    (provider->unique_names || !pending);
+		    failures < MAX_FAILURES && !is_cancelled(cloud) &&
+		    (cloud->provider->unique_names || !pending);
 
-		cancel_fd = -1;
 		/* A start that fails at once may leave its sandbox behind, too. */
 		if ((last.unsure || pending || clash ||
-		        (provider->unique_names && last.status == 400)) &&
-		    recover(body, tag, pending && !again, machine, err) < 0)
+		        (cloud->provider->unique_names && last.status == 400)) &&
+		    recover(cloud, body, tag, pending && !again, machine, err) < 0)
 			return -1;
 		if (json_has(*machine, ""))
 			return 0;
@@ -150,26 +149,27 @@ send_order(jv body, const char *tag, int tool, jv *machine, struct error *err)
 		if (!again && pending)
 			say("warning: %s may yet make the sandbox, tagged %s; sbx-list would show it "
 			    "until it expires",
-			    provider->name, tag);
+			    cloud->name, tag);
 		if (!again)
 			return -1;
 	}
 }
 
 void
-remote_discard(jv machine)
+remote_discard(struct cloud *cloud, jv machine)
 {
-	int tool = fd_take(&cancel_fd);
+	int cancel_fd = fd_take(&cloud->cancel_fd);
 	struct error err;
 
-	if (machine_delete(machine, &err) < 0)
+	if (machine_delete(cloud, machine, &err) < 0)
 		say("warning: cannot delete '%s:%s', which will run until it expires: %s",
-		    provider->name, json_string(machine, "id"), err.message);
-	cancel_fd = tool;
+		    cloud->name, json_string(machine, "id"), err.message);
+	cloud->cancel_fd = cancel_fd;
 }
 
 static int
-make_ready(const struct sbx_spec *spec, bool restored, jv *machine, struct error *err)
+make_ready(
+    struct cloud *cloud, const struct sbx_spec *spec, bool restored, jv *machine, struct error *err)
 {
 	const char *net = spec->allow.count ? "allow" : spec->net ? spec->net : "none";
 
@@ -178,69 +178,69 @@ make_ready(const struct sbx_spec *spec, bool restored, jv *machine, struct error
 		return fail(err, "unsupported",
 		    "this server of %s did not set the network as asked, so its sandbox was deleted; "
 		    "only --net %s would work",
-		    provider->name, json_string(*machine, "net"));
-	if (machine_await(machine, (spec->image ? 40 : 10) * io_timeout_ms(), err) < 0)
+		    cloud->name, json_string(*machine, "net"));
+	if (machine_await(cloud, machine, (spec->image ? 40 : 10) * io_timeout_ms(), err) < 0)
 		return -1;
 	if (!json_number(*machine, "expires"))
 		say("warning: %s did not confirm the lifetime of '%s', so be sure to delete it",
-		    provider->name, json_string(*machine, "id"));
+		    cloud->name, json_string(*machine, "id"));
 	/* A snapshot may hold the variables of its source. */
-	if (provider->lacks_env && (spec->env.count || restored) &&
-	    remote_store_env(*machine, &spec->env, err) < 0)
+	if (cloud->provider->lacks_env && (spec->env.count || restored) &&
+	    remote_store_env(cloud, *machine, &spec->env, err) < 0)
 		return -1;
 	json_set(machine, "net", json_text(net));
 	json_set(machine, "allow", json_strings(&spec->allow));
-	return api_sleep(0, err);
+	return api_sleep(cloud, 0, err);
 }
 
 int
-remote_start(const char *name, const struct sbx_spec *spec, const char *snapshot, jv *machine,
-    struct error *err)
+remote_start(struct cloud *cloud, const char *name, const struct sbx_spec *spec,
+    const char *snapshot, jv *machine, struct error *err)
 {
 	JSON_AUTO jv body = jv_null();
 	char tag[TOKEN_SIZE];
 
 	random_token(tag);
-	if (make_body(name, spec, tag, snapshot, &body, err) < 0 || api_sleep(0, err) < 0)
+	if (make_body(cloud, name, spec, tag, snapshot, &body, err) < 0 ||
+	    api_sleep(cloud, 0, err) < 0)
 		return -1;
 
-	int tool = fd_take(&cancel_fd), status = send_order(body, tag, tool, machine, err);
-
-	cancel_fd = tool;
-	if (status < 0)
+	if (send_create(cloud, body, tag, machine, err) < 0)
 		return -1;
 
 	JSON_AUTO jv made = jv_copy(*machine);
 
-	if (make_ready(spec, snapshot, machine, err) == 0)
+	if (make_ready(cloud, spec, snapshot, machine, err) == 0)
 		return 0;
-	remote_discard(made);
+	remote_discard(cloud, made);
 	return -1;
 }
 
 int
-remote_create(const char *name, const struct sbx_spec *spec, jv *machine, struct error *err)
+remote_create(struct cloud *cloud, const char *name, const struct sbx_spec *spec, jv *machine,
+    struct error *err)
 {
 	JSON_AUTO jv body = jv_null(), other = jv_null(), snapshot = jv_null(), key = jv_null();
 
 	name = spec->named ? name : NULL;
 	/* An option that cannot be had shows before anything is paid for. */
-	if (make_body(name, spec, "", spec->from, &body, err) < 0 ||
-	    (name && !provider->unique_names && machine_search("name", name, &other, err) < 0))
+	if (make_body(cloud, name, spec, "", spec->from, &body, err) < 0 ||
+	    (name && !cloud->provider->unique_names &&
+	        machine_search(cloud, "name", name, &other, err) < 0))
 		return -1;
 	if (json_has(other, ""))
-		return name_is_taken(name, err);
-	if ((spec->setup && snapshot_of_setup(spec, &snapshot, &key, err) < 0) ||
+		return name_is_taken(cloud, name, err);
+	if ((spec->setup && snapshot_of_setup(cloud, spec, &snapshot, &key, err) < 0) ||
 	    (spec->from &&
-	        (machine_find(spec->from, true, &other, err) < 0 ||
-	            snapshot_take(&other, &snapshot, err) < 0)))
+	        (machine_find(cloud, spec->from, true, &other, err) < 0 ||
+	            snapshot_take(cloud, &other, &snapshot, err) < 0)))
 		return -1;
 
 	const char *id = json_has(snapshot, "") ? json_string(snapshot, "") : NULL;
-	int status = remote_start(name, spec, id, machine, err);
+	int status = remote_start(cloud, name, spec, id, machine, err);
 
 	if (spec->from)
-		snapshot_discard(id);
+		snapshot_discard(cloud, id);
 	json_set(machine, "setup", json_take(&key));
 	return status;
 }

@@ -43,7 +43,7 @@ static int
 follow(struct remote_command *job, struct error *err)
 {
 	while (!job_is_done(job)) {
-		if (is_cancelled())
+		if (is_cancelled(job->cloud))
 			job_cancel(job);
 		else if (gather_input(job, err) < 0 ||
 		    (job_step(job, err) < 0 && !error_is(err, "interrupted")) ||
@@ -54,18 +54,18 @@ follow(struct remote_command *job, struct error *err)
 }
 
 int
-remote_exec(struct sbx *box, const struct sbx_command *command, struct sbx_outcome *outcome,
-    struct error *err)
+remote_exec(struct cloud *cloud, const char *name, const struct sbx_command *command,
+    struct sbx_outcome *outcome, struct error *err)
 {
 	JSON_AUTO jv machine = jv_null();
 
-	if (machine_find(box->name, true, &machine, err) < 0)
+	if (machine_find(cloud, name, true, &machine, err) < 0)
 		return -1;
 
-	JOB_AUTO struct remote_command job = job_new(machine, command);
-	int tool = cancel_fd, status = follow(&job, err);
+	JOB_AUTO struct remote_command job = job_new(cloud, machine, command);
+	int cancel_fd = cloud->cancel_fd, status = follow(&job, err);
 
-	cancel_fd = tool;
+	cloud->cancel_fd = cancel_fd;
 	*outcome = job.outcome;
 	return status < 0 ? -1 : job.cancelled ? fail(err, "interrupted", "the tool gave up") : 0;
 }

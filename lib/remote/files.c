@@ -14,6 +14,7 @@
 /* The first entry says whether a file or a directory is coming. */
 struct receiver {
 	struct tree_sink sink;
+	struct cloud *cloud;
 	jv machine;
 	const char *path;
 	char mode[16];
@@ -29,13 +30,14 @@ static int
 measure_disk(struct receiver *receiver, struct error *err)
 {
 	TRANSFER_AUTO struct transfer transfer;
-	const struct buf *said = &transfer.job.streams[0].bytes;
-	int status = transfer_start(&transfer, receiver->machine, "room", receiver->path, "", err);
+	const struct buf *output = &transfer.job.streams[0].bytes;
+	int status = transfer_start(
+	    &transfer, receiver->cloud, receiver->machine, "room", receiver->path, "", err);
 
-	while (status >= 0 && said->len < CHUNK && (status = transfer_read(&transfer, err)) > 0)
+	while (status >= 0 && output->len < CHUNK && (status = transfer_read(&transfer, err)) > 0)
 		;
 
-	char *at = (char *)buf_string(said);
+	char *at = (char *)buf_string(output);
 
 	receiver->disk_size = strtoll(at, &at, 10);
 	receiver->unused = strtoll(at, &at, 10);
@@ -76,7 +78,7 @@ receive_entry(struct tree_sink *sink, const struct tree_entry *entry, struct err
 		return receiver->packer.sink.entry(&receiver->packer.sink, entry, err);
 	if (entry->mode != TREE_ANY_MODE)
 		snprintf(receiver->mode, sizeof receiver->mode, "%o", entry->mode);
-	if (transfer_start(&receiver->transfer, receiver->machine,
+	if (transfer_start(&receiver->transfer, receiver->cloud, receiver->machine,
 	        directory ? "put-directory" : "put-file", receiver->path, receiver->mode, err) < 0)
 		return -1;
 	if (directory)
@@ -96,9 +98,9 @@ receive_data(struct tree_sink *sink, const char *bytes, size_t len, struct error
 }
 
 int
-remote_put(jv machine, const char *path, int stream, struct error *err)
+remote_put(struct cloud *cloud, jv machine, const char *path, int stream, struct error *err)
 {
-	struct receiver receiver = { { receive_entry, receive_data }, machine, path };
+	struct receiver receiver = { { receive_entry, receive_data }, cloud, machine, path };
 	int status = tree_decode(stream, &receiver.sink, err);
 	/* A directory still arrives if only some of its files could not be read. */
 	bool whole = status == 0 ||
@@ -201,31 +203,34 @@ send_contents(struct transfer *transfer, int depth, struct tree_sink *sink, stru
 }
 
 int
-remote_get(jv machine, const char *path, int depth, struct tree_sink *sink, struct error *err)
+remote_get(struct cloud *cloud, jv machine, const char *path, int depth, struct tree_sink *sink,
+    struct error *err)
 {
 	AUTO_FREE char *levels = xformat("%d", depth);
 	TRANSFER_AUTO struct transfer transfer;
 
-	if (transfer_start(&transfer, machine, sink->data ? "get" : "list", path, levels, err) < 0)
+	if (transfer_start(
+	        &transfer, cloud, machine, sink->data ? "get" : "list", path, levels, err) < 0)
 		return -1;
 	return sink->data ? send_contents(&transfer, depth, sink, err)
 	                  : send_listing(&transfer, sink, err);
 }
 
 int
-remote_remove(jv machine, const char *path, bool recursive, struct error *err)
+remote_remove(struct cloud *cloud, jv machine, const char *path, bool recursive, struct error *err)
 {
 	AUTO_FREE char *target = tree_path_to_remove(path, recursive, err);
 	TRANSFER_AUTO struct transfer transfer = { 0 };
 
 	if (!target ||
-	    transfer_start(&transfer, machine, "remove", target, recursive ? "1" : "0", err) < 0)
+	    transfer_start(
+	        &transfer, cloud, machine, "remove", target, recursive ? "1" : "0", err) < 0)
 		return -1;
 	return transfer_finish(&transfer, err);
 }
 
 int
-remote_store_env(jv machine, const struct strvec *env, struct error *err)
+remote_store_env(struct cloud *cloud, jv machine, const struct strvec *env, struct error *err)
 {
 	BUF_AUTO struct buf text = { 0 };
 	TRANSFER_AUTO struct transfer transfer;
@@ -234,7 +239,7 @@ remote_store_env(jv machine, const struct strvec *env, struct error *err)
 	for (size_t i = 0; i < env->count; i++)
 		text_add_shell_word(&text, env->at[i]);
 	buf_add_string(&text, " \"$@\"\n");
-	if (transfer_start(&transfer, machine, "put-file", STORED_ENV, "600", err) < 0 ||
+	if (transfer_start(&transfer, cloud, machine, "put-file", STORED_ENV, "600", err) < 0 ||
 	    transfer_write(&transfer, text.data, text.len, err) < 0)
 		return -1;
 	return transfer_finish(&transfer, err);

@@ -59,33 +59,32 @@ guest_parse(const char *text, struct guest_answer *answer)
 }
 
 int
-guest_call(jv machine, const char *const *words, long long wait_ms, struct guest_answer *answer,
-    struct error *err)
+guest_call(struct cloud *cloud, jv machine, const char *const *words, long long wait_ms,
+    struct guest_answer *answer, struct error *err)
 {
-	static struct buf script;
+	struct buf *script = &cloud->call_script;
 	STRVEC_AUTO struct strvec argv = { 0 };
 	JSON_AUTO jv output = jv_null();
 
-	api_last = (struct api_last){ 0 };
-	if (!script.len && share_text("guest/call.sh", &script, err) < 0)
+	cloud->last = (struct api_outcome){ 0 };
+	if (!script->len && share_shipped_text("guest/call.sh", script, err) < 0)
 		return -1;
 	strvec_add(&argv, "/bin/sh");
 	strvec_add(&argv, "-c");
-	strvec_add(&argv, script.data);
+	strvec_add(&argv, script->data);
 	strvec_add(&argv, "sbx");
 	while (*words)
 		strvec_add(&argv, *words++);
-	if (provider->run(machine, &argv, wait_ms, &output, err) < 0)
+	if (cloud->provider->run(cloud, machine, &argv, wait_ms, &output, err) < 0)
 		return -1;
 	if (!answer || guest_parse(json_string(output, ""), answer) == 0)
 		return 0;
-	api_last.unsure = true;
+	cloud->last.unsure = true;
 
-	AUTO_FREE char *printed = api_quote(json_string(output, ""));
+	AUTO_FREE char *printed = api_quote(cloud, json_string(output, ""));
 
 	return fail_for_now(err, "provider_error",
-	    "%s did not run our script to its end, which printed '%.300s'", provider->name,
-	    printed);
+	    "%s did not run our script to its end, which printed '%.300s'", cloud->name, printed);
 }
 
 static void
@@ -98,17 +97,19 @@ add_setting(struct buf *text, const char *name, const char *value)
 }
 
 int
-guest_program(const struct sbx_command *command, bool ours, struct buf *program, struct error *err)
+guest_program(struct cloud *cloud, const struct sbx_command *command, bool is_transfer,
+    struct buf *program, struct error *err)
 {
 	AUTO_FREE char *cwd = sbx_join(SBX_WORKDIR, command->cwd ? command->cwd : "");
 	BUF_AUTO struct buf text = { 0 }, script = { 0 };
 
-	if (share_text("guest/supervise.sh", &script, err) < 0)
+	if (share_shipped_text("guest/supervise.sh", &script, err) < 0)
 		return -1;
 	buf_format(&text, "id=$1 limit=%lld piece=%d kept=%lld\n", (command->timeout_ms + 9) / 10,
 	    JOB_PIECE, command->keep ? command->keep / JOB_PIECE + 2 : 0);
-	add_setting(&text, "unwrap", provider->text_only ? "base64 -d" : "cat");
-	add_setting(&text, "stored_env", provider->lacks_env && !ours ? STORED_ENV : "");
+	add_setting(&text, "unwrap", cloud->provider->text_only ? "base64 -d" : "cat");
+	add_setting(
+	    &text, "stored_env", cloud->provider->lacks_env && !is_transfer ? STORED_ENV : "");
 	add_setting(&text, "workdir", SBX_WORKDIR);
 	add_setting(&text, "cwd", cwd);
 	buf_add_string(&text, "habits() { export");
@@ -131,48 +132,50 @@ guest_program(const struct sbx_command *command, bool ours, struct buf *program,
 }
 
 int
-guest_upload(jv machine, const char *token, const char *name, const struct buf *bytes, bool encode,
-    struct error *err)
+guest_upload(struct cloud *cloud, jv machine, const char *token, const char *name,
+    const struct buf *bytes, bool encode, struct error *err)
 {
 	AUTO_FREE char *path = xformat("/tmp/.sbx-%s.%s", token, name);
 	BUF_AUTO struct buf text = { 0 };
 
 	if (encode)
 		base64_encode(&text, bytes->data, bytes->len);
-	if (provider->write(machine, path, encode ? &text : bytes, err) == 0)
+	if (cloud->provider->write(cloud, machine, path, encode ? &text : bytes, err) == 0)
 		return 0;
 	if (MENTIONS(err->message, "no space left"))
 		error_set(err, "disk_full", "%s", err->message);
-	return check_gone(machine, err);
+	return check_gone(cloud, machine, err);
 }
 
 static int
-encode(jv machine, const char *id, const char *piece, struct error *err)
+encode(struct cloud *cloud, jv machine, const char *id, const char *piece, struct error *err)
 {
 	for (int failures = 1;; failures++) {
 		GUEST_ANSWER_AUTO struct guest_answer answer = { 0 };
 
-		if (guest_call(machine, (const char *[]){ id, "encode", piece, NULL }, 0, &answer,
-		        err) == 0)
+		if (guest_call(cloud, machine, (const char *[]){ id, "encode", piece, NULL }, 0,
+		        &answer, err) == 0)
 			return 0;
-		if (!api_last.unsure || failures == MAX_FAILURES || api_back_off(failures, err) < 0)
+		if (!cloud->last.unsure || failures == MAX_FAILURES ||
+		    api_back_off(cloud, failures, err) < 0)
 			return -1;
 	}
 }
 
 int
-guest_download(
-    jv machine, const char *id, int stream, long long number, struct buf *bytes, struct error *err)
+guest_download(struct cloud *cloud, jv machine, const char *id, int stream, long long number,
+    struct buf *bytes, struct error *err)
 {
 	AUTO_FREE char *piece = xformat("%d.%s", stream, guest_piece(number).name);
 	AUTO_FREE char *path =
-	    xformat("/tmp/.sbx-jobs/%s/%s%s", id, provider->text_only ? "text." : "", piece);
+	    xformat("/tmp/.sbx-jobs/%s/%s%s", id, cloud->provider->text_only ? "text." : "", piece);
 	BUF_AUTO struct buf text = { 0 };
 
-	if ((provider->text_only && encode(machine, id, piece, err) < 0) ||
-	    provider->read(machine, path, provider->text_only ? &text : bytes, err) < 0)
-		return check_gone(machine, err);
-	if (provider->text_only && base64_decode(bytes, buf_string(&text)) < 0)
+	if ((cloud->provider->text_only && encode(cloud, machine, id, piece, err) < 0) ||
+	    cloud->provider->read(
+	        cloud, machine, path, cloud->provider->text_only ? &text : bytes, err) < 0)
+		return check_gone(cloud, machine, err);
+	if (cloud->provider->text_only && base64_decode(bytes, buf_string(&text)) < 0)
 		return fail(err, "protocol_error", "the sandbox sent malformed output");
 	return 0;
 }

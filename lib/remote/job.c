@@ -9,17 +9,13 @@
 
 #define INLINE_INPUT (32 << 10) /* Linux allows an argument 128 KiB */
 #define INLINE_PROGRAM (96 << 10)
-#define INLINE_OUTPUT (160 << 10) /* two of these in base64 fit the 512 KiB that Lizard keeps */
 #define MAX_WAITING 4
 #define SLOWEST_BYTES_PER_MS 20
 
-/* Lowered if a provider ends calls sooner, or cuts answers shorter. */
-static long long longest_wait_ms = 20000, most_output = INLINE_OUTPUT;
-
 struct remote_command
-job_new(jv machine, const struct sbx_command *command)
+job_new(struct cloud *cloud, jv machine, const struct sbx_command *command)
 {
-	struct remote_command job = { machine, command };
+	struct remote_command job = { cloud, machine, command };
 
 	random_token(job.token);
 	return job;
@@ -59,11 +55,12 @@ static int
 send_input(struct remote_command *job, struct error *err)
 {
 	const struct buf piece = { job->input.data, MIN(job->input.len, JOB_PIECE) };
-	AUTO_FREE char *number = xformat(
-	    "%lld.%zu", job->fed, provider->text_only ? (piece.len + 2) / 3 * 4 : piece.len);
+	AUTO_FREE char *number = xformat("%lld.%zu", job->fed,
+	    job->cloud->provider->text_only ? (piece.len + 2) / 3 * 4 : piece.len);
 
-	job->bulky = true;
-	if (guest_upload(job->machine, job->token, number, &piece, provider->text_only, err) < 0)
+	job->needs_cleanup = true;
+	if (guest_upload(job->cloud, job->machine, job->token, number, &piece,
+	        job->cloud->provider->text_only, err) < 0)
 		return -1;
 	buf_drop_front(&job->input, piece.len);
 	job->fed++;
@@ -79,8 +76,9 @@ fetch_piece(struct remote_command *job, int index, struct error *err)
 	AUTO_FREE char *id = id_of(job);
 	BUF_AUTO struct buf piece = { 0 };
 
-	job->bulky = true;
-	if (guest_download(job->machine, id, index + 1, stream->at / JOB_PIECE, &piece, err) < 0)
+	job->needs_cleanup = true;
+	if (guest_download(
+	        job->cloud, job->machine, id, index + 1, stream->at / JOB_PIECE, &piece, err) < 0)
 		return -1;
 	if (piece.len <= from)
 		return fail(
@@ -102,7 +100,7 @@ note_ending(struct remote_command *job, const struct guest_answer *answer, struc
 		if (strcmp(answer->state, names[job->outcome.status]) == 0)
 			return 0;
 	job->outcome.status = SBX_SIGNALED;
-	job->bulky = true;
+	job->needs_cleanup = true;
 	if (strcmp(answer->state, "full") == 0)
 		return fail(err, "disk_full",
 		    "the command's output could not be kept in the sandbox's /tmp; free some space there");
@@ -131,7 +129,7 @@ take_answer(
 		job->stage = JOB_NEW;
 		return ++job->tries < MAX_FAILURES
 		    ? 0
-		    : fail(err, "provider_error", "%s never started the command", provider->name);
+		    : fail(err, "provider_error", "%s never started the command", job->cloud->name);
 	}
 	if (job->stage != JOB_STARTED && !job->fed)
 		buf_drop_front(&job->input, job->inlined);
@@ -157,23 +155,23 @@ wait_for(const struct remote_command *job)
 	if (job->stage == JOB_UNSURE && !job->cancelled)
 		return 0;
 	/* More input may come at any time. */
-	return job->closed || job->cancelled || job->input.len ? longest_wait_ms
-	                                                       : MIN(longest_wait_ms, 500);
+	return job->closed || job->cancelled || job->input.len ? job->cloud->max_wait_ms
+	                                                       : MIN(job->cloud->max_wait_ms, 500);
 }
 
 static char *
-wishes_of(const struct remote_command *job, bool hungry)
+poll_arguments(const struct remote_command *job, bool has_input)
 {
 	struct buf text = { 0 };
 
-	buf_format(&text, "%lld %d %d %lld %d", wait_for(job) / 10, !job->command->keep, hungry,
+	buf_format(&text, "%lld %d %d %lld %d", wait_for(job) / 10, !job->command->keep, has_input,
 	    job->fed,
 	    job->closed && job->input.len == (job->stage == JOB_STARTED ? 0 : job->inlined));
 	for (int i = 0; i < 2; i++) {
 		const struct job_stream *stream = &job->streams[i];
 
 		buf_format(&text, " %s %lld %lld", guest_piece(stream->at / JOB_PIECE).name,
-		    stream->at % JOB_PIECE, MIN(room(job, stream), most_output));
+		    stream->at % JOB_PIECE, MIN(room(job, stream), job->cloud->max_output));
 	}
 	return text.data;
 }
@@ -182,10 +180,11 @@ wishes_of(const struct remote_command *job, bool hungry)
 static int
 prepare_start(struct remote_command *job, struct buf *program, struct buf *input, struct error *err)
 {
-	if (guest_program(job->command, job->ours, program, err) < 0)
+	if (guest_program(job->cloud, job->command, job->is_transfer, program, err) < 0)
 		return -1;
 	if (program->len > INLINE_PROGRAM) {
-		if (guest_upload(job->machine, job->token, "program", program, false, err) < 0)
+		if (guest_upload(
+		        job->cloud, job->machine, job->token, "program", program, false, err) < 0)
 			return -1;
 		buf_resize(program, 0);
 	}
@@ -196,7 +195,8 @@ prepare_start(struct remote_command *job, struct buf *program, struct buf *input
 }
 
 static int
-ask(struct remote_command *job, bool hungry, struct guest_answer *answer, struct error *err)
+call_guest(
+    struct remote_command *job, bool has_input, struct guest_answer *answer, struct error *err)
 {
 	BUF_AUTO struct buf program = { 0 }, input = { 0 };
 	bool starting = job->stage == JOB_NEW;
@@ -204,46 +204,48 @@ ask(struct remote_command *job, bool hungry, struct guest_answer *answer, struct
 	if (starting && prepare_start(job, &program, &input, err) < 0)
 		return -1;
 
-	AUTO_FREE char *id = id_of(job), *wishes = wishes_of(job, hungry);
+	AUTO_FREE char *id = id_of(job), *arguments = poll_arguments(job, has_input);
 	const char *verb = starting         ? "start"
 	    : job->cancelled && !job->ended ? "cancel"
 	    : job->stage == JOB_UNSURE      ? "find"
 	                                    : "poll";
-	const char *words[] = { id, verb, wishes, buf_string(&program), buf_string(&input), NULL };
-	int status = guest_call(job->machine, words, wait_for(job), answer, err);
+	const char *words[] = { id, verb, arguments, buf_string(&program), buf_string(&input),
+		NULL };
+	int status = guest_call(job->cloud, job->machine, words, wait_for(job), answer, err);
 
-	if (starting && (status == 0 || api_last.unsure))
+	if (starting && (status == 0 || job->cloud->last.unsure))
 		job->stage = JOB_UNSURE;
 	return status;
 }
 
 /* A start that may have arrived is not sent again: `find` settles whether it did. */
 static int
-poll_guest(struct remote_command *job, bool hungry, struct error *err)
+poll_guest(struct remote_command *job, bool has_input, struct error *err)
 {
 	for (int failures = 1;; failures++) {
 		GUEST_ANSWER_AUTO struct guest_answer answer = { 0 };
 		long long start = now_ms(), wait = wait_for(job);
 		bool searching = job->stage == JOB_UNSURE;
 
-		if (ask(job, hungry, &answer, err) == 0) {
+		if (call_guest(job, has_input, &answer, err) == 0) {
 			if (strcmp(answer.state, "running") == 0 &&
 			    start > job->since + job->command->timeout_ms + io_timeout_ms())
 				return fail(err, "sandbox_unresponsive",
 				    "the sandbox '%s:%s' did not end the command at its timeout",
-				    provider->name, json_string(job->machine, "id"));
+				    job->cloud->name, json_string(job->machine, "id"));
 			return take_answer(job, searching, &answer, err);
 		}
 		if (error_is(err, "interrupted"))
 			return -1;
-		if (!api_last.unsure || failures > 1)
-			check_gone(job->machine, err);
-		if (!api_last.unsure || !err->retryable || failures == MAX_FAILURES)
+		if (!job->cloud->last.unsure || failures > 1)
+			check_gone(job->cloud, job->machine, err);
+		if (!job->cloud->last.unsure || !err->retryable || failures == MAX_FAILURES)
 			return -1;
-		most_output = answer.cut ? MAX(most_output / 2, 4096) : most_output;
+		job->cloud->max_output =
+		    answer.cut ? MAX(job->cloud->max_output / 2, 4096) : job->cloud->max_output;
 		if (now_ms() - start > 400 && wait > 400)
-			longest_wait_ms = MIN(wait, now_ms() - start) / 2;
-		else if (api_back_off(failures, err) < 0)
+			job->cloud->max_wait_ms = MIN(wait, now_ms() - start) / 2;
+		else if (api_back_off(job->cloud, failures, err) < 0)
 			return -1;
 	}
 }
@@ -260,9 +262,9 @@ advance(struct remote_command *job, struct error *err)
 		if (job->ended && keep && stream->at >= keep && stream->at < stream->size - keep) {
 			job->outcome.skipped[i] = stream->size - keep - stream->at;
 			stream->at = stream->size - keep;
-			job->bulky = true;
+			job->needs_cleanup = true;
 		}
-		if (MIN(room(job, stream), stream->size - stream->at) > most_output)
+		if (MIN(room(job, stream), stream->size - stream->at) > job->cloud->max_output)
 			return fetch_piece(job, i, err);
 	}
 	if (!job->ended && !job->cancelled && job->waiting < MAX_WAITING &&
@@ -285,12 +287,12 @@ job_step(struct remote_command *job, struct error *err)
 	long long start = now_ms();
 	int status = advance(job, err);
 	long long moved =
-	    job->bytes_fed + job->streams[0].taken + (job->ours ? 0 : job->streams[1].taken);
+	    job->bytes_fed + job->streams[0].taken + (job->is_transfer ? 0 : job->streams[1].taken);
 
 	job->waited_ms += now_ms() - start;
 	if (status == 0 && !job_is_done(job) &&
-	    job->waited_ms > (job->ours ? 0 : job->command->timeout_ms) + 10 * io_timeout_ms() +
-	            moved / SLOWEST_BYTES_PER_MS)
+	    job->waited_ms > (job->is_transfer ? 0 : job->command->timeout_ms) +
+	            10 * io_timeout_ms() + moved / SLOWEST_BYTES_PER_MS)
 		return fail(err, "sandbox_unresponsive", "the transfer stalled inside the sandbox");
 	return status;
 }
@@ -298,8 +300,8 @@ job_step(struct remote_command *job, struct error *err)
 void
 job_cancel(struct remote_command *job)
 {
-	cancel_fd = -1;
-	job->cancelled = job->bulky = true;
+	job->cloud->cancel_fd = -1;
+	job->cancelled = job->needs_cleanup = true;
 	if (job->stage == JOB_NEW) {
 		job->ended = true;
 		job->outcome.status = SBX_SIGNALED;
@@ -309,23 +311,24 @@ job_cancel(struct remote_command *job)
 void
 job_release(struct remote_command *job)
 {
-	int tool = cancel_fd;
+	int cancel_fd = job->cloud->cancel_fd;
 	struct error err = { 0 };
 
-	if (!job->ended && (job->stage != JOB_NEW || job->bulky)) {
+	if (!job->ended && (job->stage != JOB_NEW || job->needs_cleanup)) {
 		job_cancel(job);
-		longest_wait_ms = MIN(longest_wait_ms, io_timeout_ms());
+		job->cloud->max_wait_ms = MIN(job->cloud->max_wait_ms, io_timeout_ms());
 		if (!job->ended && poll_guest(job, false, &err) < 0 &&
 		    !error_is(&err, "sandbox_not_found"))
 			say("warning: the command may run on until its timeout: %s", err.message);
 	}
-	if (job->bulky && !*err.code) {
+	if (job->needs_cleanup && !*err.code) {
 		AUTO_FREE char *id = id_of(job);
 
-		cancel_fd = -1;
-		guest_call(job->machine, (const char *[]){ id, "forget", NULL }, 0, NULL, &err);
+		job->cloud->cancel_fd = -1;
+		guest_call(job->cloud, job->machine, (const char *[]){ id, "forget", NULL }, 0,
+		    NULL, &err);
 	}
-	cancel_fd = tool;
+	job->cloud->cancel_fd = cancel_fd;
 	buf_release(&job->input);
 	buf_release(&job->streams[0].bytes);
 	buf_release(&job->streams[1].bytes);

@@ -12,9 +12,10 @@
 #define JOB_PIECE (2 << 20) /* in base64, still within the 4 MiB of a gRPC message */
 
 struct remote_command {
+	struct cloud *cloud;
 	jv machine;
 	const struct sbx_command *command; /* for its argv, env, cwd, timeout and keep */
-	bool ours;                         /* a transfer, and not the user's command */
+	bool is_transfer;                  /* a transfer, and not the user's command */
 	struct buf input;
 	bool closed;
 	struct job_stream {
@@ -28,13 +29,13 @@ struct remote_command {
 	char token[TOKEN_SIZE];
 	int tries; /* at starting; each has its own id */
 	enum { JOB_NEW, JOB_UNSURE, JOB_STARTED } stage;
-	bool cancelled, bulky;
+	bool cancelled, needs_cleanup;
 	size_t inlined; /* input that went along with the start */
 	long long fed, waiting, since, bytes_fed, waited_ms;
 };
 
 #define JOB_AUTO __attribute__((cleanup(job_release)))
-struct remote_command job_new(jv machine, const struct sbx_command *command);
+struct remote_command job_new(struct cloud *cloud, jv machine, const struct sbx_command *command);
 /* Sends up to a piece of input, or waits for the job, and takes what output there is. */
 int job_step(struct remote_command *job, struct error *err);
 bool job_is_done(const struct remote_command *job);

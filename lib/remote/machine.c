@@ -9,17 +9,14 @@
 
 #define MAX_PAGES 10000
 
-/* The last one that was ready, so that a tool's further requests need not find it again. */
-static jv known;
-
 jv
-machine_state(const char *theirs, const char *const *states)
+machine_state(const char *theirs, const char *const *table)
 {
 	AUTO_FREE char *word = xformat(" %s ", theirs);
 
-	while (*states && !strstr(states[1], word))
-		states += 2;
-	return json_text(*states ? *states : "starting");
+	while (*table && !strstr(table[1], word))
+		table += 2;
+	return json_text(*table ? *table : "starting");
 }
 
 bool
@@ -45,9 +42,9 @@ machine_time(jv value)
 }
 
 int
-machine_describe(jv sandbox, jv *machine, struct error *err)
+machine_describe(struct cloud *cloud, jv sandbox, jv *machine, struct error *err)
 {
-	json_replace(machine, provider->describe(sandbox));
+	json_replace(machine, cloud->provider->describe(sandbox));
 
 	JSON_AUTO jv labels = jv_copy(json_at(*machine, "labels"));
 
@@ -61,16 +58,16 @@ machine_describe(jv sandbox, jv *machine, struct error *err)
 	if (sbx_is_name(json_string(*machine, "id")))
 		return 0;
 
-	AUTO_FREE char *id = api_quote(json_string(*machine, "id"));
+	AUTO_FREE char *id = api_quote(cloud, json_string(*machine, "id"));
 
 	return fail(err, "provider_error", "%s gave a sandbox the id '%.100s', which we cannot use",
-	    provider->name, id);
+	    cloud->name, id);
 }
 
 jv
-machine_handle(jv machine)
+machine_handle(struct cloud *cloud, jv machine)
 {
-	AUTO_FREE char *id = xformat("%s:%s", provider->name, json_string(machine, "id"));
+	AUTO_FREE char *id = xformat("%s:%s", cloud->name, json_string(machine, "id"));
 	double expires = json_number(machine, "expires");
 
 	return json_object("id", json_text(id), "name", jv_copy(json_at(machine, "name")),
@@ -82,62 +79,64 @@ machine_handle(jv machine)
 	    "state", machine_is(machine, "ready") ? jv_null() : jv_copy(json_at(machine, "state")),
 	    "guards",
 	    json_object("net", jv_copy(json_at(machine, "net")), "lifetime",
-	        json_text(expires ? provider->name : NULL)));
+	        json_text(expires ? cloud->name : NULL)));
 }
 
 static int
-not_found(const char *name, struct error *err)
+not_found(struct cloud *cloud, const char *name, struct error *err)
 {
 	return fail(err, "sandbox_not_found",
 	    "there is no sandbox '%s:%s'; it expired or was deleted, so make one with sbx-create (%s)",
-	    provider->name, name, err->message);
+	    cloud->name, name, err->message);
 }
 
 int
-machine_get(const char *id, jv *machine, struct error *err)
+machine_get(struct cloud *cloud, const char *id, jv *machine, struct error *err)
 {
 	JSON_AUTO jv sandbox = jv_null();
 
 	/* A name where an id belongs may be taken for a malformed request. */
-	if (api(err, "GET", xformat("%s/%s", provider->sandboxes, id), .reply = &sandbox) < 0)
-		return api_last.status == 404 ||
-		        (api_last.status == 400 && error_is(err, "provider_error"))
-		    ? not_found(id, err)
+	if (api(cloud, err, "GET", xformat("%s/%s", cloud->provider->sandboxes, id),
+	        .reply = &sandbox) < 0)
+		return cloud->last.status == 404 ||
+		        (cloud->last.status == 400 && error_is(err, "provider_error"))
+		    ? not_found(cloud, id, err)
 		    : -1;
-	if (machine_describe(sandbox, machine, err) < 0)
+	if (machine_describe(cloud, sandbox, machine, err) < 0)
 		return -1;
 	if (!machine_is(*machine, "gone"))
 		return 0;
-	error_set(err, "", "%s says that it has ended", provider->name);
-	return not_found(id, err);
+	error_set(err, "", "%s says that it has ended", cloud->name);
+	return not_found(cloud, id, err);
 }
 
 int
-machine_list(jv *machines, struct error *err)
+machine_list(struct cloud *cloud, jv *machines, struct error *err)
 {
 	JSON_AUTO jv cursor = jv_null(), page = jv_null(), machine = jv_null();
 
 	for (int pages = 0; pages < MAX_PAGES; pages++) {
-		if (provider->list(&cursor, &page, err) < 0)
+		if (cloud->provider->list(cloud, &cursor, &page, err) < 0)
 			return -1;
 		JSON_EACH (sandbox, page)
-			if (machine_describe(sandbox.value, &machine, err) == 0 &&
+			if (machine_describe(cloud, sandbox.value, &machine, err) == 0 &&
 			    !machine_is(machine, "gone"))
 				json_push(machines, json_take(&machine));
 		if (!json_length(cursor))
 			return 0;
 	}
-	return fail(err, "provider_error", "the list of %s goes on past %d pages", provider->name,
-	    MAX_PAGES);
+	return fail(
+	    err, "provider_error", "the list of %s goes on past %d pages", cloud->name, MAX_PAGES);
 }
 
 int
-machine_search(const char *key, const char *value, jv *machine, struct error *err)
+machine_search(
+    struct cloud *cloud, const char *key, const char *value, jv *machine, struct error *err)
 {
 	JSON_AUTO jv all = jv_array();
 
 	json_release(machine);
-	if (machine_list(&all, err) < 0)
+	if (machine_list(cloud, &all, err) < 0)
 		return -1;
 	JSON_EACH (each, all) {
 		if (strcmp(json_string(each.value, key), value) != 0)
@@ -146,105 +145,106 @@ machine_search(const char *key, const char *value, jv *machine, struct error *er
 		    !json_equal(json_at(*machine, "id"), json_at(each.value, "id")))
 			return fail(err, "invalid_sandbox",
 			    "several sandboxes of %s have the %s '%s'; use an id from sbx-list",
-			    provider->name, key, value);
+			    cloud->name, key, value);
 		json_replace(machine, jv_copy(each.value));
 	}
 	return 0;
 }
 
 int
-machine_await(jv *machine, long long patience, struct error *err)
+machine_await(struct cloud *cloud, jv *machine, long long timeout_ms, struct error *err)
 {
 	AUTO_FREE char *id = xformat("%s", json_string(*machine, "id"));
 	long long start = now_ms();
 
-	for (int looks = 0; machine_is(*machine, "starting"); looks++) {
-		if (now_ms() - start > patience)
+	for (int polls = 0; machine_is(*machine, "starting"); polls++) {
+		if (now_ms() - start > timeout_ms)
 			return fail(err, "sandbox_unresponsive",
-			    "the sandbox '%s:%s' is not ready after %lld s", provider->name, id,
-			    patience / 1000);
-		if (api_sleep(looks ? MIN(1000, 50 + (now_ms() - start) / 5) : 0, err) < 0 ||
-		    machine_get(id, machine, err) < 0)
+			    "the sandbox '%s:%s' is not ready after %lld s", cloud->name, id,
+			    timeout_ms / 1000);
+		if (api_sleep(cloud, polls ? MIN(1000, 50 + (now_ms() - start) / 5) : 0, err) < 0 ||
+		    machine_get(cloud, id, machine, err) < 0)
 			return -1;
 	}
 	if (machine_is(*machine, "stopped"))
 		return fail(err, "sandbox_not_found",
 		    "the sandbox '%s:%s' is stopped or paused; start it there, or make another",
-		    provider->name, id);
+		    cloud->name, id);
 	if (machine_is(*machine, "failed")) {
-		AUTO_FREE char *reason = api_quote(json_string(*machine, "reason"));
+		AUTO_FREE char *reason = api_quote(cloud, json_string(*machine, "reason"));
 
-		return fail(err, "provider_error", "the sandbox '%s:%s' failed: %s", provider->name,
+		return fail(err, "provider_error", "the sandbox '%s:%s' failed: %s", cloud->name,
 		    id, *reason ? reason : "no reason was given");
 	}
-	json_replace(&known, jv_copy(*machine));
+	json_replace(&cloud->ready_machine, jv_copy(*machine));
 	return 0;
 }
 
 static int
-look_up(const char *name, jv *machine, struct error *err)
+look_up(struct cloud *cloud, const char *name, jv *machine, struct error *err)
 {
-	if (machine_get(name, machine, err) == 0)
+	if (machine_get(cloud, name, machine, err) == 0)
 		return 0;
-	if (!error_is(err, "sandbox_not_found") || provider->unique_names)
+	if (!error_is(err, "sandbox_not_found") || cloud->provider->unique_names)
 		return -1;
 
 	struct error missing = *err;
 
-	if (machine_search("name", name, machine, err) < 0)
+	if (machine_search(cloud, "name", name, machine, err) < 0)
 		return -1;
 	*err = missing;
 	return json_has(*machine, "") ? 0 : -1;
 }
 
 int
-machine_find(const char *name, bool ready, jv *machine, struct error *err)
+machine_find(struct cloud *cloud, const char *name, bool ready, jv *machine, struct error *err)
 {
-	if (strcmp(name, json_string(known, "id")) == 0 ||
-	    (ready && strcmp(name, json_string(known, "name")) == 0)) {
-		json_replace(machine, jv_copy(known));
+	if (strcmp(name, json_string(cloud->ready_machine, "id")) == 0 ||
+	    (ready && strcmp(name, json_string(cloud->ready_machine, "name")) == 0)) {
+		json_replace(machine, jv_copy(cloud->ready_machine));
 		return 0;
 	}
-	if (look_up(name, machine, err) < 0)
+	if (look_up(cloud, name, machine, err) < 0)
 		return -1;
-	return ready ? machine_await(machine, 10 * io_timeout_ms(), err) : 0;
+	return ready ? machine_await(cloud, machine, 10 * io_timeout_ms(), err) : 0;
 }
 
 int
-check_gone(jv machine, struct error *err)
+check_gone(struct cloud *cloud, jv machine, struct error *err)
 {
 	JSON_AUTO jv now = jv_null();
-	struct api_last last = api_last;
+	struct api_outcome last = cloud->last;
 	struct error cause;
 
 	if (error_is(err, "provider_error") || error_is(err, "auth_failed")) {
-		json_release(&known);
-		if ((machine_get(json_string(machine, "id"), &now, &cause) < 0 ||
-		        machine_await(&now, io_timeout_ms(), &cause) < 0) &&
+		json_release(&cloud->ready_machine);
+		if ((machine_get(cloud, json_string(machine, "id"), &now, &cause) < 0 ||
+		        machine_await(cloud, &now, io_timeout_ms(), &cause) < 0) &&
 		    !cause.retryable)
 			*err = cause;
 	}
-	api_last = last;
+	cloud->last = last;
 	return -1;
 }
 
 int
-machine_delete(jv machine, struct error *err)
+machine_delete(struct cloud *cloud, jv machine, struct error *err)
 {
 	AUTO_FREE char *id = xformat("%s", json_string(machine, "id"));
 	long long deadline = now_ms() + 4 * io_timeout_ms();
 	JSON_AUTO jv now = jv_null();
 	struct error gone;
 
-	json_release(&known);
+	json_release(&cloud->ready_machine);
 	/* Daytona refuses while the state is changing, as it does after an earlier delete. */
-	for (int failures = 1; api(err, "DELETE", xformat("%s/%s", provider->sandboxes, id)) < 0;
+	for (int failures = 1;
+	     api(cloud, err, "DELETE", xformat("%s/%s", cloud->provider->sandboxes, id)) < 0;
 	     failures++) {
-		if (api_last.status != 409 || now_ms() > deadline)
-			return api_last.status == 404 ? 0 : -1;
-		if (machine_get(id, &now, &gone) < 0 && error_is(&gone, "sandbox_not_found"))
+		if (cloud->last.status != 409 || now_ms() > deadline)
+			return cloud->last.status == 404 ? 0 : -1;
+		if (machine_get(cloud, id, &now, &gone) < 0 && error_is(&gone, "sandbox_not_found"))
 			return 0;
-		api_back_off(MIN(failures, 4), &gone);
+		api_back_off(cloud, MIN(failures, 4), &gone);
 	}
 	return 0;
 }

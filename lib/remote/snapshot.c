@@ -6,93 +6,86 @@
 #include "remote/remote.h"
 
 int
-snapshot_look(const char *id, jv *snapshot, struct error *err)
+snapshot_get(struct cloud *cloud, const char *id, jv *snapshot, struct error *err)
 {
-	static const char *const states[] = { "ready", " ready active ", "failed",
-		" failed error build_failed paused suspended ", NULL };
 	JSON_AUTO jv got = jv_null();
 
 	if (!sbx_is_name(id)) {
-		AUTO_FREE char *shown = api_quote(id);
+		AUTO_FREE char *shown = api_quote(cloud, id);
 
 		return fail(err, "provider_error",
-		    "%s gave a snapshot the id '%.100s', which we cannot use", provider->name,
-		    shown);
+		    "%s gave a snapshot the id '%.100s', which we cannot use", cloud->name, shown);
 	}
-	if (api(err, "GET", xformat("%s/%s", provider->snapshots, id), .reply = &got) < 0 &&
-	    api_last.status != 404)
+	if (api(cloud, err, "GET", xformat("%s/%s", cloud->provider->snapshots, id),
+	        .reply = &got) < 0 &&
+	    cloud->last.status != 404)
 		return -1;
 
-	const char *state = json_string(got, json_has(got, "state") ? "state" : "status");
-	AUTO_FREE char *reason = xformat("%s%s%s", json_string(got, "error"),
-	    json_string(got, "errorReason"), json_string(got, "failureReason"));
-	AUTO_FREE char *shown = api_quote(*reason ? reason : state);
-	bool cold = json_has(got, "readyCount") &&
-	    json_number(got, "readyCount") < MAX(1, json_number(got, "poolSize"));
-
 	json_replace(snapshot,
-	    json_object("id", jv_copy(json_at(got, "id")), "reason", json_text(shown), "cold",
-	        cold ? jv_true() : jv_null(), "state",
-	        api_last.status == 404 ? json_text("gone") : machine_state(state, states)));
+	    cloud->last.status == 404 ? json_object("state", json_text("gone"))
+	                              : cloud->provider->describe_snapshot(got));
+
+	AUTO_FREE char *reason = api_quote(cloud, json_string(*snapshot, "reason"));
+
+	json_set(snapshot, "reason", json_text(reason));
 	return 0;
 }
 
 /* Daytona's go by name, but are deleted by id. */
 int
-snapshot_delete(const char *id, struct error *err)
+snapshot_delete(struct cloud *cloud, const char *id, struct error *err)
 {
 	JSON_AUTO jv snapshot = jv_null();
 
-	if (snapshot_look(id, &snapshot, err) < 0)
+	if (snapshot_get(cloud, id, &snapshot, err) < 0)
 		return -1;
 	if (machine_is(snapshot, "gone"))
 		return 0;
 	id = sbx_is_name(json_string(snapshot, "id")) ? json_string(snapshot, "id") : id;
-	return api(err, "DELETE", xformat("%s/%s", provider->snapshots, id)) < 0 &&
-	        api_last.status != 404
+	return api(cloud, err, "DELETE", xformat("%s/%s", cloud->provider->snapshots, id)) < 0 &&
+	        cloud->last.status != 404
 	    ? -1
 	    : 0;
 }
 
 void
-snapshot_discard(const char *id)
+snapshot_discard(struct cloud *cloud, const char *id)
 {
-	int tool = fd_take(&cancel_fd);
+	int cancel_fd = fd_take(&cloud->cancel_fd);
 	struct error err;
 
-	if (snapshot_delete(id, &err) < 0)
-		say("warning: the snapshot '%s' is left at %s: %s", id, provider->name,
-		    err.message);
-	cancel_fd = tool;
+	if (snapshot_delete(cloud, id, &err) < 0)
+		say("warning: the snapshot '%s' is left at %s: %s", id, cloud->name, err.message);
+	cloud->cancel_fd = cancel_fd;
 }
 
 /* Daytona shows a snapshot only once its source has left the state of making it. */
 static int
-await_snapshot(jv *machine, const char *id, struct error *err)
+await_snapshot(struct cloud *cloud, jv *machine, const char *id, struct error *err)
 {
 	JSON_AUTO jv snapshot = jv_null();
 	long long deadline = now_ms() + SAVING_MS;
 
 	json_set(machine, "state", json_text("starting"));
-	if (machine_await(machine, SAVING_MS, err) < 0)
+	if (machine_await(cloud, machine, SAVING_MS, err) < 0)
 		return -1;
-	for (int looks = 0; snapshot_look(id, &snapshot, err) == 0; looks++) {
+	for (int polls = 0; snapshot_get(cloud, id, &snapshot, err) == 0; polls++) {
 		bool ready = machine_is(snapshot, "ready");
 
 		if (ready && !json_has(snapshot, "cold"))
 			return 0;
 		if (!(ready || machine_is(snapshot, "starting")) || now_ms() > deadline)
 			return fail(err, "provider_error",
-			    "%s did not finish the snapshot '%s': %s", provider->name, id,
+			    "%s did not finish the snapshot '%s': %s", cloud->name, id,
 			    json_string(snapshot, "reason"));
-		if (api_back_off(MIN(looks, 4), err) < 0)
+		if (api_back_off(cloud, MIN(polls, 4), err) < 0)
 			break;
 	}
 	return -1;
 }
 
 static int
-take(jv *machine, jv *id, struct error *err)
+take(struct cloud *cloud, jv *machine, jv *id, struct error *err)
 {
 	char tag[TOKEN_SIZE];
 
@@ -101,28 +94,28 @@ take(jv *machine, jv *id, struct error *err)
 	AUTO_FREE char *name = xformat("sbx-%s", tag);
 
 	/* If the answer is lost, a snapshot that goes by its name can still be awaited. */
-	if (provider->snapshot(*machine, name, id, err) < 0 &&
-	    !(api_last.unsure && json_has(*id, ""))) {
-		if (api_last.unsure)
+	if (cloud->provider->snapshot(cloud, *machine, name, id, err) < 0 &&
+	    !(cloud->last.unsure && json_has(*id, ""))) {
+		if (cloud->last.unsure)
 			say("warning: a snapshot of '%s', perhaps named '%s', may be left at %s",
-			    json_string(*machine, "id"), name, provider->name);
-		return check_gone(*machine, err);
+			    json_string(*machine, "id"), name, cloud->name);
+		return check_gone(cloud, *machine, err);
 	}
-	if (await_snapshot(machine, json_string(*id, ""), err) == 0)
+	if (await_snapshot(cloud, machine, json_string(*id, ""), err) == 0)
 		return 0;
-	snapshot_discard(json_string(*id, ""));
+	snapshot_discard(cloud, json_string(*id, ""));
 	return -1;
 }
 
 /* Goes on when the tool gives up, since one that is being made may not be found to be deleted. */
 int
-snapshot_take(jv *machine, jv *id, struct error *err)
+snapshot_take(struct cloud *cloud, jv *machine, jv *id, struct error *err)
 {
-	int tool = fd_take(&cancel_fd), status = take(machine, id, err);
+	int cancel_fd = fd_take(&cloud->cancel_fd), status = take(cloud, machine, id, err);
 
-	cancel_fd = tool;
-	if (status < 0 || api_sleep(0, err) == 0)
+	cloud->cancel_fd = cancel_fd;
+	if (status < 0 || api_sleep(cloud, 0, err) == 0)
 		return status;
-	snapshot_discard(json_string(*id, ""));
+	snapshot_discard(cloud, json_string(*id, ""));
 	return -1;
 }

@@ -9,27 +9,19 @@
 #include "base/os.h"
 #include "config/paths.h"
 
-static int
-store(struct error *err)
+int
+store_open(struct error *err)
 {
-	static int directory = -1;
-	static char *path;
-	struct error ignored;
+	AUTO_FREE char *path = NULL;
 
-	if (directory < 0)
-		directory = open_cache_directory("snapshot-v1", &path, err ? err : &ignored);
-	return directory;
+	return open_cache_directory("snapshot-v1", &path, err);
 }
 
 int
-store_try_lock(const char *key, struct error *err)
+store_try_lock(int directory, const char *key, struct error *err)
 {
 	AUTO_FREE char *name = xformat(".%s.lock", key);
-
-	if (store(err) < 0)
-		return -1;
-
-	FD_AUTO int lock = openat(store(err), name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	FD_AUTO int lock = openat(directory, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0)
 		return fail_errno(err, "cannot lock the setup %s", key);
@@ -37,17 +29,16 @@ store_try_lock(const char *key, struct error *err)
 }
 
 jv
-store_read(const char *key)
+store_read(int directory, const char *key)
 {
-	return json_load(store(NULL), key);
+	return json_load(directory, key);
 }
 
 int
-store_write(const char *key, jv entry, struct error *err)
+store_write(int directory, const char *key, jv entry, struct error *err)
 {
 	AUTO_FREE char *draft = xformat(".%s.new", key);
 	BUF_AUTO struct buf text = { 0 };
-	int directory = store(err);
 
 	json_dump(&text, entry);
 	if (write_file(directory, draft, O_CREAT | O_TRUNC, text.data) < 0 ||
@@ -57,27 +48,27 @@ store_write(const char *key, jv entry, struct error *err)
 }
 
 void
-store_touch(const char *key)
+store_touch(int directory, const char *key)
 {
-	utimensat(store(NULL), key, NULL, 0);
+	utimensat(directory, key, NULL, 0);
 }
 
 void
-store_remove(const char *key)
+store_remove(int directory, const char *key)
 {
-	unlinkat(store(NULL), key, 0);
+	unlinkat(directory, key, 0);
 }
 
 int
 store_list(jv *records, struct error *err)
 {
 	JSON_AUTO jv keys = jv_array();
-	int directory = store(err);
+	FD_AUTO int directory = store_open(err);
 
 	if (directory < 0 || directory_names(directory, &keys) < 0)
 		return directory < 0 ? -1 : fail_errno(err, "cannot read SBX_CACHE_DIR");
 	JSON_EACH (key, keys) {
-		jv entry = store_read(json_string(key.value, ""));
+		jv entry = store_read(directory, json_string(key.value, ""));
 		struct stat used = { 0 };
 
 		fstatat(directory, json_string(key.value, ""), &used, 0);

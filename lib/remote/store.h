@@ -7,13 +7,15 @@
 #pragma once
 #include "sandbox/backend.h"
 
+/* Returns a descriptor of that directory, for the functions below. */
+int store_open(struct error *err);
 /* Gives the lock's descriptor, or -1 with errno EAGAIN if it is held. */
-int store_try_lock(const char *key, struct error *err);
+int store_try_lock(int directory, const char *key, struct error *err);
 /* Null if there is none. */
-jv store_read(const char *key);
-int store_write(const char *key, jv entry, struct error *err);
-void store_touch(const char *key);
-void store_remove(const char *key);
+jv store_read(int directory, const char *key);
+int store_write(int directory, const char *key, jv entry, struct error *err);
+void store_touch(int directory, const char *key);
+void store_remove(int directory, const char *key);
 /* Adds one {sbx_setup} record for each. */
 int store_list(jv *records, struct error *err);
 

@@ -10,21 +10,21 @@
 #define DAY_MS 86400000LL
 
 int
-transfer_start(struct transfer *transfer, jv machine, const char *verb, const char *path,
-    const char *detail, struct error *err)
+transfer_start(struct transfer *transfer, struct cloud *cloud, jv machine, const char *verb,
+    const char *path, const char *detail, struct error *err)
 {
-	static struct buf script;
+	struct buf *script = &transfer->script;
 
 	*transfer = (struct transfer){ .command = { .cwd = "/", .timeout_ms = DAY_MS },
 		.verb = verb,
 		.path = path,
 		.absolute = sbx_join(SBX_WORKDIR, path) };
-	transfer->job = job_new(machine, &transfer->command);
-	transfer->job.ours = true;
-	if (!script.len && share_text("guest/files.sh", &script, err) < 0)
+	transfer->job = job_new(cloud, machine, &transfer->command);
+	transfer->job.is_transfer = true;
+	if (share_shipped_text("guest/files.sh", script, err) < 0)
 		return -1;
 
-	const char *argv[] = { "/bin/sh", "-c", script.data, "sbx", verb, transfer->absolute,
+	const char *argv[] = { "/bin/sh", "-c", script->data, "sbx", verb, transfer->absolute,
 		detail };
 
 	for (size_t i = 0; i < COUNT(argv); i++)
@@ -38,16 +38,17 @@ transfer_release(struct transfer *transfer)
 	if (transfer->absolute)
 		job_release(&transfer->job);
 	strvec_release(&transfer->command.argv);
+	buf_release(&transfer->script);
 	free(transfer->absolute);
 }
 
 /* Finds the errno whose text ends a line, so that the codes are those of a local sandbox. */
 static int
-blame_script(const struct transfer *transfer, struct error *err)
+explain_failure(const struct transfer *transfer, struct error *err)
 {
 	static const int causes[] = { ENOENT, EACCES, EPERM, EROFS, EBUSY, EISDIR, ENOTDIR, ELOOP,
 		ENAMETOOLONG, EEXIST, EFBIG, ENOSPC, EDQUOT };
-	const char *said = buf_string(&transfer->job.streams[1].bytes);
+	const char *errors = buf_string(&transfer->job.streams[1].bytes);
 	const char *doing = text_starts(transfer->verb, "put") ? "write"
 	    : *transfer->verb == 'r'                           ? "remove"
 	                                                       : "read";
@@ -55,18 +56,18 @@ blame_script(const struct transfer *transfer, struct error *err)
 	for (size_t i = 0; i < COUNT(causes); i++) {
 		AUTO_FREE char *ending = xformat("%s\n", strerror(causes[i]));
 
-		if (!strstr(said, ending))
+		if (!strstr(errors, ending))
 			continue;
 		errno = causes[i];
 		if (errno == EISDIR && *transfer->verb == 'r')
 			return fail(err, "is_directory", "'%.800s' is a directory; -r removes it",
 			    transfer->path);
 		return fail_errno(err, "cannot %s %s'%.800s'", doing,
-		    text_starts(said, "tar:") ? "all of " : "", transfer->path);
+		    text_starts(errors, "tar:") ? "all of " : "", transfer->path);
 	}
 	return fail(err, "io_error",
 	    "cannot %s '%.600s': status %d in the sandbox, which needs GNU tar, find and coreutils: %.600s",
-	    doing, transfer->path, transfer->job.outcome.exit_code, said);
+	    doing, transfer->path, transfer->job.outcome.exit_code, errors);
 }
 
 /* Gives 1 while there is more to do. */
@@ -74,15 +75,15 @@ static int
 step(struct transfer *transfer, struct error *err)
 {
 	struct remote_command *job = &transfer->job;
-	struct buf *said = &job->streams[1].bytes;
+	struct buf *errors = &job->streams[1].bytes;
 
 	if (job_is_done(job)) {
-		job->bulky |= job->outcome.exit_code != 0; /* it may have left a draft */
-		return job->outcome.exit_code ? blame_script(transfer, err) : 0;
+		job->needs_cleanup |= job->outcome.exit_code != 0; /* it may have left a draft */
+		return job->outcome.exit_code ? explain_failure(transfer, err) : 0;
 	}
 	if (job_step(job, err) < 0)
 		return -1;
-	buf_resize(said, said->len < CHUNK ? said->len : CHUNK);
+	buf_resize(errors, errors->len < CHUNK ? errors->len : CHUNK);
 	if (text_starts(transfer->verb, "put") && job->streams[0].bytes.len)
 		return fail(err, "protocol_error", "the sandbox sent data that was not asked for");
 	return 1;

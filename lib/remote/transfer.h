@@ -7,12 +7,13 @@ struct transfer {
 	struct sbx_command command;
 	const char *verb, *path;
 	char *absolute;
+	struct buf script;
 	struct error failure; /* of the job itself, for callers that cannot pass one on */
 };
 
 #define TRANSFER_AUTO __attribute__((cleanup(transfer_release)))
-int transfer_start(struct transfer *, jv machine, const char *verb, const char *path,
-    const char *detail, struct error *);
+int transfer_start(struct transfer *, struct cloud *, jv machine, const char *verb,
+    const char *path, const char *detail, struct error *);
 int transfer_write(struct transfer *transfer, const char *bytes, size_t len, struct error *err);
 /* Adds to job.streams[0].bytes.  Gives 1, or 0 at the end, or -1 if the script failed. */
 int transfer_read(struct transfer *transfer, struct error *err);

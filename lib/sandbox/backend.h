@@ -67,4 +67,4 @@ struct sbx_backend {
 	void (*drop_helper)(const struct sbx *box); /* so that the next request starts a new one */
 };
 
-extern const struct sbx_backend local_backend, remote_backends[3];
+extern const struct sbx_backend local_backend;

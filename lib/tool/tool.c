@@ -94,11 +94,11 @@ check_common_options(struct error *err)
 }
 
 static int
-start(struct error *err)
+start(const struct service *const *clouds, struct error *err)
 {
 	if (tool_setting.no_input)
 		tool_skip_input("-n");
-	if (check_common_options(err) < 0 || (dotenv && dotenv_load(dotenv, err) < 0) ||
+	if (check_common_options(err) < 0 || (dotenv && dotenv_load(dotenv, clouds, err) < 0) ||
 	    (tool_setting.filter && filter_compile(tool_setting.filter, err) < 0) ||
 	    (tool_setting.output_path && output_open(tool_setting.output_path, err) < 0))
 		return -1;
@@ -112,7 +112,7 @@ tool_take_records(jv records)
 }
 
 int
-tool_main(const struct tool *described, int argc, char **argv)
+tool_main(const struct tool *described, const struct service *const *clouds, int argc, char **argv)
 {
 	const struct cli_option *tables[COUNT(tool->options) + 2] = { 0 };
 	size_t count = 0;
@@ -129,7 +129,7 @@ tool_main(const struct tool *described, int argc, char **argv)
 		return tool_fail(&err);
 	if (help || version)
 		return describe(tables);
-	if (start(&err) < 0)
+	if (start(clouds, &err) < 0)
 		return tool_fail(&err);
 	return json_is(own_records, JSON_ARRAY) ? tool_run_on(own_records) : tool_run();
 }

@@ -3,6 +3,7 @@
  * are reported.  A tool fills in a struct tool and returns tool_main().
  */
 #pragma once
+#include "config/service.h"
 #include "tool/cli.h"
 #include "json/json.h"
 
@@ -30,8 +31,11 @@ extern const struct cli_option tool_batch_options[];
 extern long long tool_jobs;
 extern _Thread_local long long tool_record_number; /* under -j, from 1 */
 
-/* Parses the command line, works on each record, and returns the exit status. */
-int tool_main(const struct tool *tool, int argc, char **argv);
+/*
+ * Parses the command line, works on each record, and returns the exit status.  Pass cloud_services
+ * from ops/registry.h as clouds, so that --dotenv knows their variables.
+ */
+int tool_main(const struct tool *tool, const struct service *const *clouds, int argc, char **argv);
 /* Leaves stdin alone unless -i was given; because names what on the command line asks for that. */
 void tool_skip_input(const char *because);
 bool tool_reads_input(void);

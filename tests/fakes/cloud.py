@@ -5,6 +5,7 @@ sbx- tools on PATH. Each API request is appended to LOG; clouds/control.py has t
 """
 
 import argparse
+import importlib
 import os
 import signal
 import sys
@@ -14,19 +15,21 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))  # -I leaves it out
 
-from clouds.daytona import Daytona
 from clouds.fleet import Fleet
-from clouds.lightning import Lightning
-from clouds.lizard import Lizard
 from clouds.server import Server
+from clouds.service import Service
 
-PROVIDERS = {"daytona": Daytona, "lightning": Lightning, "lizard": Lizard}
+# Every module in clouds/ is loaded, and each subclass of Service is the fake of the provider it is named for.
+for path in sorted(Path(__file__).with_name("clouds").glob("[!_]*.py")):
+    importlib.import_module(f"clouds.{path.stem}")
+PROVIDERS = {fake.__name__.lower(): fake for fake in Service.__subclasses__()}
 
 
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("provider", choices=PROVIDERS)
     parser.add_argument("log")
+    parser.add_argument("--env", metavar="FILE", help="write the shell commands that point the tools here")
     parser.add_argument("--key", default="test-key-0123456789")
     parser.add_argument("--call-limit", type=float, help="seconds, for Lightning's 120 and Lizard's 600")
     parser.add_argument("--page", type=int, default=50, help="the most sandboxes in a page")
@@ -37,6 +40,14 @@ def parse_options():
     return parser.parse_args()
 
 
+def write_environment(options, origin):
+    """Every provider gets this address, so that no test can reach a real service."""
+    with open(options.env, "w") as file:
+        for name, fake in PROVIDERS.items():
+            print(f"export {fake.URL_VARIABLE}={origin}{fake.URL_PATH}", file=file)
+            print(f"unset {name.upper()}_API_KEY", file=file)
+
+
 def main():
     options = parse_options()
     signals = []  # a handler that set an Event could interrupt the holder of its lock, and wait for ever
@@ -45,6 +56,8 @@ def main():
     fleet = Fleet()
     try:
         server = Server(PROVIDERS[options.provider](fleet, options), options)
+        if options.env:
+            write_environment(options, server.base)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         print(server.server_address[1], flush=True)
         while not signals:

@@ -7,16 +7,11 @@ KEY=test-key-0123456789
 cloud() {
 	needs_sandbox
 	rm -f "$scratch/calls"
-	serve cloud.py "$1" "$scratch/calls" "${@:2}"
-	point_at "$1" "http://127.0.0.1:$port"
-}
-
-# point_at PROVIDER ORIGIN.  All three get the address, so that none is ever left with its default.
-point_at() {
-	origin=$2
-	export SBX_BACKEND=$1 DAYTONA_API_URL=$2/api LIGHTNING_CLOUD_URL=$2 LIZARD_API_URL=$2
-	unset DAYTONA_API_KEY LIGHTNING_API_KEY LIZARD_API_KEY
-	export "${1^^}_API_KEY=$KEY"
+	serve cloud.py "$1" "$scratch/calls" --env "$scratch/cloud.env" "${@:2}"
+	origin=http://127.0.0.1:$port
+	# shellcheck source=/dev/null
+	source "$scratch/cloud.env"
+	export SBX_BACKEND=$1 "${1^^}_API_KEY=$KEY"
 }
 
 # fake WHAT [JSON]: asks the fake itself, or with JSON tells it.

@@ -12,8 +12,12 @@ enter_scratch() {
 		${!MISTRAL_@} ${!AZURE_@} ${!OLLAMA_@} ${!VLLM_@} ${!LLAMA_@} ${!HF_@} ${!PIP_@} ${!SBX_@}; do
 		[[ $name == SBX_TEST_* || $name == SBX_CGROUP ]] || unset "$name"
 	done
-	[[ ${SBX_TEST_LIVE-} ]] || unset "${!LIGHTNING_@}" "${!DAYTONA_@}" "${!LIZARD_@}" \
-		http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
+	for name in "$TESTS"/../lib/remote/providers/*; do
+		name=${name##*/}
+		[[ ${SBX_TEST_LIVE-} ]] || eval "unset \"\${!${name^^}_@}\""
+	done
+	[[ ${SBX_TEST_LIVE-} ]] ||
+		unset http_proxy https_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY
 	scratch=$(mktemp -d -t sbx-test.XXXXXX)
 	mkdir "$scratch"/{work,tmp,home}
 	export SBX_STATE_DIR=$scratch/state SBX_CACHE_DIR=$scratch/cache SBX_CONFIG_DIR=$scratch/config

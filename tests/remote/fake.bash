@@ -24,6 +24,11 @@ by_provider() {
 	esac
 }
 
+# on_daytona VALUE OTHERWISE: Daytona alone finds sandboxes and snapshots by a name that we choose.
+on_daytona() {
+	if [[ $PROVIDER == daytona ]]; then echo "$1"; else echo "$2"; fi
+}
+
 # Puts a copy of the tools first on PATH, for the test to change.
 copy_tools() {
 	mkdir -p tools/share

@@ -58,8 +58,8 @@ setup() { enter_cloud; }
 
 @test "a create that may still be under way is not sent again, unless its name makes that safe" {
 	fault create drop
-	SBX_PATIENCE=0.5 expect "$(by_provider 0 125 125)" sbx-create
-	live "$(by_provider 1 0 0)"
+	SBX_PATIENCE=0.5 expect "$(on_daytona 0 125)" sbx-create
+	live "$(on_daytona 1 0)"
 }
 
 @test "a sandbox that fails to start is deleted" {
@@ -108,8 +108,16 @@ setup() { enter_cloud; }
 
 @test "a sandbox is not called deleted because the address is wrong" {
 	new_box
-	DAYTONA_API_URL=$origin LIGHTNING_CLOUD_URL=$origin/x LIZARD_API_URL=$origin/x fails provider_error 404 sbx-delete -s "$box"
+	# shellcheck source=/dev/null
+	source <(sed -n 's|^export .*|&/x|p' "$scratch/cloud.env")
+	fails provider_error 404 sbx-delete -s "$box"
 	live 1
+}
+
+@test "the helper answers a request that it does not know as unsupported, and goes on" {
+	expect 0 python3 -B "$TESTS/remote/send-requests.py" "$BUILD/libexec/sbx/sbx-remote" "$PROVIDER" 0 9 999 4294967295
+	[[ $(grep -c '^unsupported ' <<<"$output") == 4 ]]
+	[[ ! -e $scratch/calls && ! -e $SBX_CACHE_DIR ]]
 }
 
 @test "a new helper deletes the sandbox of a killed one, whose sockets close one by one" {
@@ -131,7 +139,7 @@ setup() { enter_cloud; }
 	expect 130 wait "$pid"
 	[[ $(fake snapshots) == '[]' ]]
 	fault snapshot drop-after
-	expect "$(by_provider 0 125 125)" sbx-create --from "$box"
+	expect "$(on_daytona 0 125)" sbx-create --from "$box"
 	[[ $(fake snapshots) == '[]' || $stderr == *"may be left"* ]]
 }
 
@@ -187,7 +195,6 @@ setup() { enter_cloud; }
 @test "TLS is verified" {
 	openssl req -x509 -newkey ed25519 -nodes -subj /CN=fake -addext subjectAltName=IP:127.0.0.1 -out cert -keyout key
 	cloud "$PROVIDER" --tls cert key
-	point_at "$PROVIDER" "https://127.0.0.1:$port"
 	fails provider_unreachable certificate sbx-list
 	refute has_call list
 	CURL_CA_BUNDLE=cert expect 0 sbx-exec --new true

@@ -34,7 +34,7 @@ read_once_held_up() {
 # forge LINE: from now on a transfer prints what that line does, as a guest can make it.
 forge() {
 	copy_tools
-	echo "$1" >tools/share/sbx/remote/files.sh
+	echo "$1" >tools/share/sbx/guest/files.sh
 }
 
 @test "a guest cannot make a put take in data" {

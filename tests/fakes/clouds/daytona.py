@@ -44,6 +44,7 @@ def allowed_hosts(body):
 
 
 class Daytona(Toolbox, Service):
+    URL_VARIABLE, URL_PATH = "DAYTONA_API_URL", "/api"
     STATES = "creating", "started", "error"
     SNAPSHOT_STATES = "snapshotting", "active", "error"
     ROUTES = (

@@ -59,6 +59,7 @@ def allowed_hosts(policy):
 
 
 class Lightning(Service):
+    URL_VARIABLE = "LIGHTNING_CLOUD_URL"
     STATES = "pending", "running", "error"
     SNAPSHOT_STATES = "saving", "ready", "failed"
     ROUTES = (

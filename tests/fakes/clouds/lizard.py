@@ -31,6 +31,7 @@ WRITE = {"path": ABSOLUTE, "content": str, "encoding": {"base64"}, "user": str}
 
 
 class Lizard(Service):
+    URL_VARIABLE = "LIZARD_API_URL"
     KEY_HEADER, KEY_PREFIX = "x-api-key", ""
     STATES = None, "running", "failed"
     SNAPSHOT_STATES = "building", "ready", "failed"

@@ -1,8 +1,16 @@
 """What the providers share: routing, the key, and the making of sandboxes and snapshots.
 
-A provider adds ROUTES, as (method, path, op, handler's name), where * in a path is an argument; STATES and
-SNAPSHOT_STATES, its words for coming, ready and failed; and the methods new_id, error, limited, no_credit
-and over_quota.
+The fake of the provider NAME is a subclass of Service, called Name, in clouds/NAME.py.  It defines:
+
+URL_VARIABLE     the variable that holds the service's address; URL_PATH is appended to the fake's origin
+ROUTES           (method, path, op, handler's name) for each request.  A * in a path is an argument of the
+                 handler, and control.py lists the ops
+STATES           its words for a sandbox that is starting (or None), ready and failed
+SNAPSHOT_STATES  the same for a snapshot
+new_id           makes a sandbox's id
+error            turns a Refusal into a Reply
+limited, no_credit, over_quota
+                 each return the Refusal that the service sends in that case
 """
 
 import re
@@ -20,6 +28,7 @@ BAD_GATEWAY = b"<html><body><h1>502 Bad Gateway</h1></body></html>\n"
 
 class Service:
     KEY_HEADER, KEY_PREFIX = "authorization", "Bearer "
+    URL_PATH = ""
 
     def __init__(self, fleet, options):
         self.fleet, self.options = fleet, options

@@ -3,7 +3,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
-#include "remote/remote.h"
+#include "remote/provider.h"
 
 #define IMAGE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/:@"
 
@@ -24,10 +24,10 @@ with_commas(jv list)
 }
 
 static int
-order(const struct create_request *order, jv *body, struct error *err)
+create_body(const struct create_request *request, jv *body, struct error *err)
 {
-	const struct sbx_spec *spec = order->spec;
-	AUTO_FREE char *name = xformat("sbx-%s", order->tag),
+	const struct sbx_spec *spec = request->spec;
+	AUTO_FREE char *name = xformat("sbx-%s", request->tag),
 	               *dockerfile = xformat("FROM %s\n", spec->image ? spec->image : "");
 	AUTO_FREE char *stock = spec->size ? xformat("daytona-%s", spec->size) : NULL;
 
@@ -40,14 +40,14 @@ order(const struct create_request *order, jv *body, struct error *err)
 		return fail(err, "usage", "--image needs a name such as python:3.13, not '%.200s'",
 		    spec->image);
 	/* Left alone, it would stop after 15 quiet minutes, whatever was running. */
-	*body = json_object("name", json_text(order->name ? order->name : name), "ttlMinutes",
+	*body = json_object("name", json_text(request->name ? request->name : name), "ttlMinutes",
 	    json_count(minutes(spec->ttl_ms)), "autoStopInterval", json_count(0), "labels",
-	    jv_copy(order->labels), "env", jv_copy(order->env), "target",
+	    jv_copy(request->labels), "env", jv_copy(request->env), "target",
 	    json_text(env_value("DAYTONA_TARGET")), "snapshot",
-	    json_text(order->snapshot ? order->snapshot : stock), "networkBlockAll",
-	    order->open || spec->allow.count ? jv_null() : jv_true(), "domainAllowList",
-	    with_commas(order->domains), "networkAllowList", with_commas(order->addresses));
-	if (spec->image && !order->snapshot) {
+	    json_text(request->snapshot ? request->snapshot : stock), "networkBlockAll",
+	    request->open || spec->allow.count ? jv_null() : jv_true(), "domainAllowList",
+	    with_commas(request->domains), "networkAllowList", with_commas(request->addresses));
+	if (spec->image && !request->snapshot) {
 		json_set(
 		    body, "buildInfo", json_object("dockerfileContent", json_text(dockerfile)));
 		json_set(body, "memory",
@@ -85,30 +85,57 @@ describe(jv sandbox)
 	    "toolbox", jv_copy(json_at(sandbox, "toolboxProxyUrl")));
 }
 
-static int
-list(jv *cursor, jv *page, struct error *err)
+static jv
+describe_snapshot(jv snapshot)
 {
-	return api_page("/sandbox?limit=200", "cursor", "items", "nextCursor", cursor, page, err);
+	static const char *const states[] = { "ready", " active ", "failed", " error build_failed ",
+		NULL };
+	const char *state = json_string(snapshot, "state"),
+	           *reason = json_string(snapshot, "errorReason");
+
+	return json_object("id", jv_copy(json_at(snapshot, "id")), "state",
+	    machine_state(state, states), "reason", json_text(*reason ? reason : state));
+}
+
+/* "message" is a string or a list.  An upload that fails has a list of "errors" instead. */
+static void
+parse_refusal(struct refusal *refusal)
+{
+	jv body = refusal->body;
+
+	JSON_EACH (each, json_at(body, "message"))
+		buf_format(&refusal->message, "%s ", json_string(each.value, ""));
+	JSON_EACH (each, json_at(body, "errors"))
+		buf_format(&refusal->message, "%s ", json_string(each.value, ""));
+	buf_add_string(
+	    &refusal->message, json_string(body, json_has(body, "message") ? "message" : "error"));
 }
 
 static int
-extend(jv machine, long long ttl_ms, struct error *err)
+list(struct cloud *cloud, jv *cursor, jv *page, struct error *err)
 {
-	return api(err, "POST",
+	return api_page(
+	    cloud, "/sandbox?limit=200", "cursor", "items", "nextCursor", cursor, page, err);
+}
+
+static int
+extend(struct cloud *cloud, jv machine, long long ttl_ms, struct error *err)
+{
+	return api(cloud, err, "POST",
 	    xformat("/sandbox/%s/ttl/%lld", json_string(machine, "id"), minutes(ttl_ms)));
 }
 
 static int
-snapshot(jv machine, const char *name, jv *id, struct error *err)
+snapshot(struct cloud *cloud, jv machine, const char *name, jv *id, struct error *err)
 {
 	*id = json_text(name);
-	return api(err, "POST", xformat("/sandbox/%s/snapshot", json_string(machine, "id")),
+	return api(cloud, err, "POST", xformat("/sandbox/%s/snapshot", json_string(machine, "id")),
 	    json_object("name", json_text(name)), .once = true);
 }
 
 /* Puts the toolbox's address before the call's path, and makes the call. */
 static int
-toolbox(jv machine, struct call call, struct error *err)
+toolbox(struct cloud *cloud, jv machine, struct call call, struct error *err)
 {
 	AUTO_FREE char *path = call.path;
 	JSON_AUTO jv body = call.body,
@@ -116,25 +143,27 @@ toolbox(jv machine, struct call call, struct error *err)
 	const char *id = json_string(machine, "id");
 
 	if (!*json_string(named, "url") &&
-	    api(err, "GET", xformat("/sandbox/%s/toolbox-proxy-url", id), .reply = &named) < 0)
+	    api(cloud, err, "GET", xformat("/sandbox/%s/toolbox-proxy-url", id), .reply = &named) <
+	        0)
 		return -1;
 
 	const char *url = json_string(named, "url");
 
-	if (!api_may_trust(url)) {
-		AUTO_FREE char *shown = api_quote(url);
+	if (!api_may_trust(cloud, url)) {
+		AUTO_FREE char *shown = api_quote(cloud, url);
 
 		return fail(err, "provider_error",
 		    "daytona names '%.200s' for commands, which is no place for a key", shown);
 	}
 	call.path = xformat("%s%s%s%s", url, url[strlen(url) - 1] == '/' ? "" : "/", id, path);
 	call.body = json_take(&body);
-	return api_call(&call, err);
+	return api_call(cloud, &call, err);
 }
 
 /* The command is the input of a shell of Daytona's choice. */
 static int
-run(jv machine, const struct strvec *argv, long long wait_ms, jv *output, struct error *err)
+run(struct cloud *cloud, jv machine, const struct strvec *argv, long long wait_ms, jv *output,
+    struct error *err)
 {
 	BUF_AUTO struct buf line = { 0 };
 	JSON_AUTO jv reply = jv_null();
@@ -144,7 +173,7 @@ run(jv machine, const struct strvec *argv, long long wait_ms, jv *output, struct
 		text_add_shell_word(&line, argv->at[i]);
 	buf_add_string(&line, " </dev/null");
 
-	int status = toolbox(machine,
+	int status = toolbox(cloud, machine,
 	    (struct call){ "POST", xformat("/process/execute"),
 	        json_object("command", json_text(line.data), "timeout",
 	            json_count((wait_ms + io_timeout_ms()) / 1000 + 1)),
@@ -156,37 +185,39 @@ run(jv machine, const struct strvec *argv, long long wait_ms, jv *output, struct
 }
 
 static int
-write_piece(jv machine, const char *path, const struct buf *bytes, struct error *err)
+write_piece(
+    struct cloud *cloud, jv machine, const char *path, const struct buf *bytes, struct error *err)
 {
 	const struct http_part parts[] = { { "files[0].path", path, strlen(path) },
 		{ "files[0].file", buf_string(bytes), bytes->len, "piece" }, { 0 } };
 
-	return toolbox(machine,
+	return toolbox(cloud, machine,
 	    (struct call){
 	        "POST", xformat("/files/bulk-upload"), .parts = parts, .extra_ms = TRANSFER_MS },
 	    err);
 }
 
 static int
-read_piece(jv machine, const char *path, struct buf *bytes, struct error *err)
+read_piece(struct cloud *cloud, jv machine, const char *path, struct buf *bytes, struct error *err)
 {
-	return toolbox(machine,
+	return toolbox(cloud, machine,
 	    (struct call){ "GET", http_with_query("/files/download", "path", path),
 	        .extra_ms = TRANSFER_MS, .bytes = bytes },
 	    err);
 }
 
-const struct provider daytona = {
-	.name = "daytona",
-	.base = "https://app.daytona.io/api",
-	.base_variables = { "DAYTONA_API_URL", "DAYTONA_V0_API_URL", "DAYTONA_SERVER_URL" },
-	.key_variables = { "DAYTONA_API_KEY" },
+extern const struct service daytona_service;
+
+const struct provider daytona_provider = {
+	.service = &daytona_service,
 	.key_header = "Authorization: Bearer ",
 	.sandboxes = "/sandbox",
 	.snapshots = "/snapshots",
 	.unique_names = true,
-	.order = order,
+	.create_body = create_body,
 	.describe = describe,
+	.describe_snapshot = describe_snapshot,
+	.parse_refusal = parse_refusal,
 	.list = list,
 	.extend = extend,
 	.snapshot = snapshot,

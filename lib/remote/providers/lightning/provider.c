@@ -5,7 +5,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
-#include "remote/remote.h"
+#include "remote/provider.h"
 
 #define SANDBOXES "/v1/core/sandboxes"
 /* There are no labels, so the name is [NAME-]sbx-TAG. */
@@ -21,11 +21,11 @@ long_number(long long number)
 }
 
 static int
-order(const struct create_request *order, jv *body, struct error *err)
+create_body(const struct create_request *request, jv *body, struct error *err)
 {
-	const struct sbx_spec *spec = order->spec;
-	AUTO_FREE char *name = xformat(
-	    "%s%ssbx-%s", order->name ? order->name : "", order->name ? "-" : "", order->tag);
+	const struct sbx_spec *spec = request->spec;
+	AUTO_FREE char *name = xformat("%s%ssbx-%s", request->name ? request->name : "",
+	    request->name ? "-" : "", request->tag);
 	const char *image = spec->image ? spec->image : "python313";
 
 	if (spec->labels.count)
@@ -41,17 +41,17 @@ order(const struct create_request *order, jv *body, struct error *err)
 	    "persistent", jv_false(), "storageGb",
 	    spec->disk ? long_number(whole_gigabytes(spec->disk)) : jv_null(), "networkPolicy",
 	    json_object("mode",
-	        json_text(order->open                  ? "allow-all"
-	                : json_has(order->domains, "") ? "custom"
-	                : spec->allow.count            ? "default-deny"
-	                                               : "deny-all"),
-	        "allowedDomains", jv_copy(order->domains), "allowedCidrs",
-	        jv_copy(order->addresses)));
+	        json_text(request->open                  ? "allow-all"
+	                : json_has(request->domains, "") ? "custom"
+	                : spec->allow.count              ? "default-deny"
+	                                                 : "deny-all"),
+	        "allowedDomains", jv_copy(request->domains), "allowedCidrs",
+	        jv_copy(request->addresses)));
 	json_set(body,
-	    order->snapshot            ? "snapshotId"
+	    request->snapshot          ? "snapshotId"
 	        : strpbrk(image, ":/") ? "image"
 	                               : "runtime",
-	    json_text(order->snapshot ? order->snapshot : image));
+	    json_text(request->snapshot ? request->snapshot : image));
 	return 0;
 }
 
@@ -82,23 +82,49 @@ describe(jv sandbox)
 	    jv_copy(json_at(sandbox, "projectId")));
 }
 
-static int
-list(jv *cursor, jv *page, struct error *err)
+static jv
+describe_snapshot(jv snapshot)
 {
-	return api_page(
-	    SANDBOXES "?limit=50", "pageToken", "sandboxes", "nextPageToken", cursor, page, err);
+	static const char *const states[] = { "ready", " ready ", "failed", " failed ", NULL };
+	const char *state = json_string(snapshot, "status"),
+	           *reason = json_string(snapshot, "failureReason");
+
+	return json_object("id", jv_copy(json_at(snapshot, "id")), "state",
+	    machine_state(state, states), "reason", json_text(*reason ? reason : state));
+}
+
+static void
+parse_refusal(struct refusal *refusal)
+{
+	const char *message =
+	    json_string(refusal->body, json_has(refusal->body, "message") ? "message" : "error");
+
+	buf_add_string(&refusal->message, message);
+	/* The service asks for an organization when it is given the wrong kind of key. */
+	if (refusal->status == 400 && MENTIONS(message, "organization") &&
+	    MENTIONS(message, "required"))
+		refusal->code = "auth_failed";
+	/* A missing file may be answered with 500. */
+	refusal->permanent = MENTIONS(refusal->text, "file not found");
+}
+
+static int
+list(struct cloud *cloud, jv *cursor, jv *page, struct error *err)
+{
+	return api_page(cloud, SANDBOXES "?limit=50", "pageToken", "sandboxes", "nextPageToken",
+	    cursor, page, err);
 }
 
 /* It can only add time.  So each try starts from the deadline as it is now, and none adds twice. */
 static int
-extend(jv given, long long ttl_ms, struct error *err)
+extend(struct cloud *cloud, jv given, long long ttl_ms, struct error *err)
 {
 	const char *id = json_string(given, "id");
 	JSON_AUTO jv machine = jv_null();
 	long long wanted = unix_ms() + ttl_ms, watch_until = 0;
 	struct error failure;
 
-	for (int failures = 1; machine_get(id, &machine, err) == 0; failures++) {
+	for (int failures = 1; machine_get(cloud, id, &machine, err) == 0; failures++) {
 		long long deadline = (long long)(json_number(machine, "expires") * 1000),
 		          more = wanted - deadline;
 
@@ -108,28 +134,29 @@ extend(jv given, long long ttl_ms, struct error *err)
 			    "give a larger --ttl, or end it with sbx-delete");
 		if (more < 1000 ||
 		    (!watch_until &&
-		        api(&failure, "POST", xformat(SANDBOXES "/%s/extend-timeout", id),
+		        api(cloud, &failure, "POST", xformat(SANDBOXES "/%s/extend-timeout", id),
 		            json_object("timeout", long_number(more)), .once = true) == 0))
 			return 0;
 		/* One that may still be under way is not sent again. */
-		if (!watch_until && api_last.ongoing)
+		if (!watch_until && cloud->last.ongoing)
 			watch_until = now_ms() + io_timeout_ms();
 		*err = failure;
 		if ((watch_until ? now_ms() > watch_until
-		                 : !api_last.unsure || failures == MAX_FAILURES) ||
-		    api_back_off(MIN(failures + 2, 5), err) < 0)
+		                 : !cloud->last.unsure || failures == MAX_FAILURES) ||
+		    api_back_off(cloud, MIN(failures + 2, 5), err) < 0)
 			break;
 	}
 	return -1;
 }
 
 static int
-snapshot(jv machine, const char *name, jv *id, struct error *err)
+snapshot(struct cloud *cloud, jv machine, const char *name, jv *id, struct error *err)
 {
 	JSON_AUTO jv made = jv_null();
-	int status = api(err, "POST", xformat(SANDBOXES "/%s/snapshot", json_string(machine, "id")),
-	    json_object("projectId", jv_copy(json_at(machine, "project"))), .once = true,
-	    .extra_ms = 10 * io_timeout_ms(), .reply = &made);
+	int status =
+	    api(cloud, err, "POST", xformat(SANDBOXES "/%s/snapshot", json_string(machine, "id")),
+	        json_object("projectId", jv_copy(json_at(machine, "project"))), .once = true,
+	        .extra_ms = 10 * io_timeout_ms(), .reply = &made);
 
 	(void)name;
 	*id = jv_copy(json_at(made, "id"));
@@ -137,50 +164,54 @@ snapshot(jv machine, const char *name, jv *id, struct error *err)
 }
 
 static int
-run(jv machine, const struct strvec *argv, long long wait_ms, jv *output, struct error *err)
+run(struct cloud *cloud, jv machine, const struct strvec *argv, long long wait_ms, jv *output,
+    struct error *err)
 {
 	JSON_AUTO jv reply = jv_null();
-	int status = api(err, "POST", xformat(SANDBOXES "/%s/commands", json_string(machine, "id")),
-	    json_object("command", json_text(argv->at[0]), "args",
-	        json_strings(&(struct strvec){ argv->at + 1, argv->count - 1 })),
-	    .once = true, .extra_ms = wait_ms, .reply = &reply);
+	int status =
+	    api(cloud, err, "POST", xformat(SANDBOXES "/%s/commands", json_string(machine, "id")),
+	        json_object("command", json_text(argv->at[0]), "args",
+	            json_strings(&(struct strvec){ argv->at + 1, argv->count - 1 })),
+	        .once = true, .extra_ms = wait_ms, .reply = &reply);
 
 	*output = jv_copy(json_at(reply, "output"));
 	return status;
 }
 
 static int
-write_piece(jv machine, const char *path, const struct buf *text, struct error *err)
+write_piece(
+    struct cloud *cloud, jv machine, const char *path, const struct buf *text, struct error *err)
 {
-	return api(err, "POST", xformat(SANDBOXES "/%s/files", json_string(machine, "id")),
+	return api(cloud, err, "POST", xformat(SANDBOXES "/%s/files", json_string(machine, "id")),
 	    json_object("path", json_text(path), "content", json_bytes(text->data, text->len)),
 	    .extra_ms = TRANSFER_MS);
 }
 
 static int
-read_piece(jv machine, const char *path, struct buf *text, struct error *err)
+read_piece(struct cloud *cloud, jv machine, const char *path, struct buf *text, struct error *err)
 {
 	AUTO_FREE char *files = xformat(SANDBOXES "/%s/files", json_string(machine, "id"));
 	JSON_AUTO jv reply = jv_null();
-	int status = api(err, "GET", http_with_query(files, "path", path), .extra_ms = TRANSFER_MS,
-	    .reply = &reply);
+	int status = api(cloud, err, "GET", http_with_query(files, "path", path),
+	    .extra_ms = TRANSFER_MS, .reply = &reply);
 
 	buf_add_string(text, json_string(reply, "content"));
 	return status;
 }
 
-const struct provider lightning = {
-	.name = "lightning",
-	.base = "https://lightning.ai",
-	.base_variables = { "LIGHTNING_CLOUD_URL" },
-	.key_variables = { "LIGHTNING_SANDBOX_API_KEY", "LIGHTNING_API_KEY" },
+extern const struct service lightning_service;
+
+const struct provider lightning_provider = {
+	.service = &lightning_service,
 	.key_header = "Authorization: Bearer ",
 	.sandboxes = SANDBOXES,
 	.snapshots = SANDBOXES "/snapshots",
 	.lacks_env = true,
 	.text_only = true,
-	.order = order,
+	.create_body = create_body,
 	.describe = describe,
+	.describe_snapshot = describe_snapshot,
+	.parse_refusal = parse_refusal,
 	.list = list,
 	.extend = extend,
 	.snapshot = snapshot,

@@ -16,6 +16,9 @@
 
 #define INIT_PATH GUEST_OURS "/init"
 
+/* loop.c: keeps the sandbox that KEEPER_FIELDS describes, and any that its creator sends later. */
+int keeper_run(struct error *err);
+
 /* diagnose.c: fails as isolation_unavailable, with errno's text, the likely cause and its fix. */
 int cannot_isolate(struct error *err, const char *step);
 

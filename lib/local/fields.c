@@ -186,6 +186,7 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 		return fail(
 		    err, "too_large", "the labels and --allow hosts pass the limit of 32 KiB");
 	fields_add(fields, "name", name);
+	fields_add(fields, "reads_fields", "");
 	fields_add(fields, "note", note_text.data);
 	fields_add_number(fields, "ttl", spec->ttl_ms);
 	fields_add(fields, "crowded", spec->crowded ? "" : NULL);

@@ -18,7 +18,12 @@
 #include "local/guest.h"
 #include "wire/wire.h"
 
-/* The detail of the keeper's WIRE_STATE.  These bits are part of WIRE_VERSION. */
+/* Every release can do these things, so they also describe a sandbox that reports no features. */
+#define BASE_FEATURES "exec", "files", "extend"
+/* What a sandbox of this release reports.  sbx-wire(7) says when to add a name. */
+#define FEATURES BASE_FEATURES, "reply_fields"
+
+/* The bits in the detail of the keeper's WIRE_STATE.  They are part of the wire. */
 enum wire_guard {
 	GUARD_CGROUP = 1,
 	GUARD_LANDLOCK = 2,

@@ -13,9 +13,9 @@ int socket_pair_for(const struct sbx *box, int type, int pair[2], struct error *
 /* Sends a request with its fields (or NULL) and further descriptors, and gives the reply socket. */
 int request_send(const struct sbx *box, enum wire_kind kind, int64_t value, struct buf *fields,
     const int *fds, int fd_count, struct error *err);
-/* Waits for a reply of this kind.  text may be NULL. */
+/* Waits for a reply of this kind.  body may be NULL; wire_fields() finds the fields in it. */
 int request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wire_header *reply,
-    struct buf *text, struct error *err);
+    struct buf *body, struct error *err);
 
 /*
  * spawn.c: starts libexec/sbx/ARGV[0] in a session of its own, with these descriptors from 3 up.

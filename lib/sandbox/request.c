@@ -70,7 +70,7 @@ int
 request_send(const struct sbx *box, enum wire_kind kind, int64_t value, struct buf *fields,
     const int *fds, int fd_count, struct error *err)
 {
-	struct wire_message request = { .header = { 0, kind, value, 0 } };
+	struct wire_message request = { .header = { 0, kind, value, WIRE_READS_FIELDS } };
 	FD_AUTO int server = box->backend->connect(box, err);
 	int pair[2];
 
@@ -96,14 +96,14 @@ request_send(const struct sbx *box, enum wire_kind kind, int64_t value, struct b
 
 int
 request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wire_header *reply,
-    struct buf *text, struct error *err)
+    struct buf *body, struct error *err)
 {
 	WIRE_AUTO struct wire_message message = { 0 };
 	BUF_AUTO struct buf unwanted = { 0 };
-	int got = wire_receive(socket, &message, text ? text : &unwanted);
+	int got = wire_receive(socket, &message, body ? body : &unwanted);
 
 	if (got > 0 && message.header.kind == WIRE_ERROR)
-		return wire_error(&message.header, buf_string(text ? text : &unwanted), err);
+		return wire_error(&message.header, buf_string(body ? body : &unwanted), err);
 	*reply = message.header;
 	if (got > 0 && message.header.kind == kind)
 		return 0;

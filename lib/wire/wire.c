@@ -16,13 +16,16 @@ union control {
 	char room[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(EXEC_REQUEST_FDS * sizeof(int))];
 };
 
-int
-wire_send(int socket, const struct wire_message *message, const char *text, int flags)
+static int
+send_message(int socket, const struct wire_message *message, const char *text,
+    const struct buf *fields, int flags)
 {
+	bool has_fields = fields && fields->len;
 	struct wire_header header = message->header;
 	struct iovec parts[] = { { &header, sizeof header },
-		{ (char *)text, text ? strlen(text) : 0 } };
-	struct msghdr packet = { .msg_iov = parts, .msg_iovlen = 2 };
+		{ (char *)text, text ? strlen(text) : 0 }, { "", 1 },
+		{ has_fields ? fields->data : NULL, has_fields ? fields->len : 0 } };
+	struct msghdr packet = { .msg_iov = parts, .msg_iovlen = has_fields ? 4 : 2 };
 	size_t fds_len = message->fd_count * sizeof(int);
 	union control control = { .room = { 0 } };
 	ssize_t sent;
@@ -40,6 +43,12 @@ wire_send(int socket, const struct wire_message *message, const char *text, int 
 		sent = sendmsg(socket, &packet, flags | MSG_NOSIGNAL);
 	while (sent < 0 && errno == EINTR);
 	return sent < 0 ? -1 : 0;
+}
+
+int
+wire_send(int socket, const struct wire_message *message, const char *text, int flags)
+{
+	return send_message(socket, message, text, NULL, flags);
 }
 
 static void
@@ -66,10 +75,10 @@ take_control(struct msghdr *packet, struct wire_message *message)
 }
 
 int
-wire_receive(int socket, struct wire_message *message, struct buf *text)
+wire_receive(int socket, struct wire_message *message, struct buf *body)
 {
 	struct iovec parts[] = { { &message->header, sizeof message->header },
-		{ text ? buf_reserve(text, WIRE_TEXT_LIMIT) : NULL, text ? WIRE_TEXT_LIMIT : 0 } };
+		{ body ? buf_reserve(body, WIRE_BODY_LIMIT) : NULL, body ? WIRE_BODY_LIMIT : 0 } };
 	union control control;
 	struct msghdr packet = { .msg_iov = parts,
 		.msg_iovlen = 2,
@@ -86,14 +95,23 @@ wire_receive(int socket, struct wire_message *message, struct buf *text)
 	take_control(&packet, message);
 	if (got == 0)
 		return 0;
-	if ((size_t)got < sizeof message->header || (packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) ||
-	    message->header.version != WIRE_VERSION) {
+	if ((size_t)got < sizeof message->header || (packet.msg_flags & (MSG_TRUNC | MSG_CTRUNC))) {
 		errno = EPROTO;
 		return -1;
 	}
-	if (text)
-		buf_resize(text, text->len + got - sizeof message->header);
+	if (body)
+		buf_resize(body, body->len + got - sizeof message->header);
 	return 1;
+}
+
+struct buf
+wire_fields(const struct buf *body)
+{
+	size_t start = strlen(buf_string(body)) + 1;
+
+	return start < body->len
+	    ? (struct buf){ .data = body->data + start, .len = body->len - start }
+	    : (struct buf){ 0 };
 }
 
 void
@@ -104,11 +122,18 @@ wire_release(struct wire_message *message)
 }
 
 void
-wire_reply(int socket, enum wire_kind kind, int64_t value, int64_t detail, const char *text)
+wire_reply_fields(int socket, enum wire_kind kind, int64_t value, int64_t detail, const char *text,
+    const struct buf *fields)
 {
 	const struct wire_message reply = { .header = { 0, kind, value, detail } };
 
-	wire_send(socket, &reply, text, MSG_DONTWAIT);
+	send_message(socket, &reply, text, fields, MSG_DONTWAIT);
+}
+
+void
+wire_reply(int socket, enum wire_kind kind, int64_t value, int64_t detail, const char *text)
+{
+	wire_reply_fields(socket, kind, value, detail, text, NULL);
 }
 
 void
@@ -120,8 +145,27 @@ wire_reply_error(int socket, const struct error *err)
 }
 
 int
+wire_unsupported(struct error *err)
+{
+	return fail(err, "unsupported",
+	    "the sandbox does not know this request, because another release of sbx made it; "
+	    "create a new sandbox");
+}
+
+/* The init and the keeper of release 0.1.0 use these words for a request that they do not know. */
+static bool
+is_old_refusal(const char *text)
+{
+	return strcmp(text, "protocol_error the sandbox got a malformed request") == 0 ||
+	    strcmp(text, "protocol_error the sandbox was made by another version of sbx") == 0;
+}
+
+int
 wire_error(const struct wire_header *header, const char *text, struct error *err)
 {
+	if (is_old_refusal(text))
+		return wire_unsupported(err);
+
 	size_t len = strspn(text, "abcdefghijklmnopqrstuvwxyz_");
 	AUTO_FREE char *code = xformat("%.*s", (int)len, text);
 
@@ -207,7 +251,7 @@ arrange_fds(const int *fds, int count, int first)
 {
 	int spare[EXEC_REQUEST_FDS];
 
-	/* Out of the way first, since one may sit where another belongs. */
+	/* Copy them to higher numbers first, because one may have the number that another needs. */
 	for (int i = 0; i < count; i++)
 		if ((spare[i] = fcntl(fds[i], F_DUPFD, first + count)) < 0)
 			return -1;

@@ -23,7 +23,11 @@ SEEDS = {
         b"CONNECT b.a.org:443 HTTP/1.1\r\n\r\n",
         b"POST http://[::1]:81/p?q HTTP/1.0\r\nHost: x\r\nProxy-A: b\r\nC: d\r\n\r\n",
     ],
-    "wire": [struct.pack("IIqq", 1, 11, 0, 0) + b"io_error words", b"arg=a\0env=A=1\0procs=5\0"],
+    "wire": [
+        struct.pack("IIqq", 1, 11, 0, 0) + b"io_error words",
+        struct.pack("IIqq", 1, 9, 0, 0) + b"{}\0feature=exec\0feature=files\0",
+        b"arg=a\0env=A=1\0procs=5\0",
+    ],
     "tree": [
         DIRECTORY + entry(0, b"d/x") + frame(2, b"data") + frame(2) + entry(3, b"d/up/s") + frame(3),
         entry(2, b"", b"a/../..") + frame(3, b"file_not_found words"),

@@ -17,8 +17,12 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REQUIRE(
 	    socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair) == 0 && send(pair[0], data, size, 0) >= 0);
 	if (wire_receive(pair[1], &message, size % 8 ? &text : NULL) > 0) {
-		REQUIRE(message.header.version == WIRE_VERSION &&
-		    text.len == size - sizeof message.header);
+		const struct buf named = wire_fields(&text);
+
+		REQUIRE(text.len == size - sizeof message.header);
+		FIELDS_EACH (value, &named, "feature")
+			REQUIRE(value > text.data + strlen(text.data) &&
+			    value + strlen(value) <= text.data + text.len);
 		wire_error(&message.header, buf_string(&text), &err);
 		REQUIRE(*err.code && !strpbrk(err.code, " \"\n"));
 	}

@@ -70,16 +70,22 @@ make_room(void)
 	return job_count < MAX_JOBS;
 }
 
-static bool
-is_well_formed(const struct wire_message *request)
+static int
+check_request(const struct wire_message *request, struct error *err)
 {
 	const struct wire_header *header = &request->header;
+	bool well_formed;
 
 	if (header->kind == WIRE_EXEC)
-		return request->fd_count == EXEC_REQUEST_FDS && header->value > 0 &&
+		well_formed = request->fd_count == EXEC_REQUEST_FDS && header->value > 0 &&
 		    header->value <= YEAR_MS;
-	return header->kind >= WIRE_PUT && header->kind <= WIRE_REMOVE &&
-	    request->fd_count == FILE_REQUEST_FDS;
+	else if (header->kind >= WIRE_PUT && header->kind <= WIRE_REMOVE)
+		well_formed = request->fd_count == FILE_REQUEST_FDS;
+	else
+		return wire_unsupported(err);
+	return well_formed
+	    ? 0
+	    : fail(err, "protocol_error", "the request has the wrong descriptors or timeout");
 }
 
 static int
@@ -87,8 +93,8 @@ start_job(struct wire_message *request, struct error *err)
 {
 	bool command = request->header.kind == WIRE_EXEC;
 
-	if (!is_well_formed(request))
-		return fail(err, "protocol_error", "the sandbox got a malformed request");
+	if (check_request(request, err) < 0)
+		return -1;
 	if (!make_room())
 		return fail_for_now(
 		    err, "sandbox_busy", "the sandbox is serving %d requests already", MAX_JOBS);
@@ -123,7 +129,7 @@ static bool
 take_request(void)
 {
 	WIRE_AUTO struct wire_message request = { 0 };
-	struct error err = { "protocol_error", "the sandbox got a malformed request", false };
+	struct error err = { "protocol_error", "the sandbox cannot read the request", false };
 	int got = wire_receive(INIT_KEEPER, &request, NULL);
 
 	if ((got < 0 || (got > 0 && start_job(&request, &err) < 0)) && request.fd_count)

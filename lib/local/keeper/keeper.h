@@ -2,6 +2,7 @@
  * The parts of sbx-keeper.  They read these of the creator's fields:
  *
  *     name note ttl cgroup             the keeper itself
+ *     reads_fields                     set if the creator can read a reply that has fields
  *     reuse                            set if it is to offer itself again afterwards
  *     net proxy allow proxy_env        the network: "net" is set if it is the host's
  *     crowded                          set if the creator makes others at the same time

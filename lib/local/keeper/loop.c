@@ -30,9 +30,15 @@ set_time_left(int64_t ms)
 }
 
 static void
-report_state(int socket)
+report_state(int socket, bool with_fields)
 {
-	wire_reply(socket, WIRE_STATE, expires_at_ms, jail.guards, fields_get(&fields, "note"));
+	static const char *const features[] = { FEATURES };
+	BUF_AUTO struct buf state = { 0 };
+
+	for (size_t i = 0; with_fields && i < COUNT(features); i++)
+		fields_add(&state, "feature", features[i]);
+	wire_reply_fields(
+	    socket, WIRE_STATE, expires_at_ms, jail.guards, fields_get(&fields, "note"), &state);
 }
 
 /* Runs once, before the keeper's first sandbox. */
@@ -92,35 +98,40 @@ end(void)
  * guest processes may still be running.
  */
 static void
-delete_and_report(int reply, bool empty)
+delete_and_report(int reply, bool empty, bool with_fields)
 {
 	drop_name();
 	if (!empty)
 		end();
 	layer_release();
-	report_state(reply);
+	report_state(reply, with_fields);
 	end();
 }
 
-/* Returns false once the sandbox has been deleted. */
+/*
+ * Passes every request that is not the keeper's on to the init, which refuses unknown ones.
+ * Returns false once the sandbox has been deleted.
+ */
 static bool
 serve_request(void)
 {
 	WIRE_AUTO struct wire_message request = { 0 };
 	int got = wire_receive(KEEPER_SOCKET, &request, NULL), reply = request.fds[FD_REPLY];
 	uint32_t kind = request.header.kind;
+	bool with_fields = request.header.detail & WIRE_READS_FIELDS;
+	struct error err;
 
 	if (request.fd_count == 0 || request.sender != getuid())
 		return true;
 	if (got <= 0) {
-		wire_reply(reply, WIRE_ERROR, 0, 0,
-		    "protocol_error the sandbox was made by another version of sbx");
+		wire_unsupported(&err);
+		wire_reply_error(reply, &err);
 	} else if (kind == WIRE_DELETE) {
-		delete_and_report(reply, request.header.value);
+		delete_and_report(reply, request.header.value, with_fields);
 	} else if (kind == WIRE_INFO || kind == WIRE_EXTEND) {
 		if (kind == WIRE_EXTEND && request.header.value >= 0)
 			set_time_left(request.header.value);
-		report_state(reply);
+		report_state(reply, with_fields);
 	} else if (wire_send(jail.channel, &request, NULL, MSG_DONTWAIT) < 0) {
 		wire_reply(reply, WIRE_ERROR, 0, 0,
 		    "sandbox_unresponsive the sandbox's init is not taking requests");
@@ -179,7 +190,7 @@ keep(struct error *err)
 	}
 	reusable = fields_get(&fields, "reuse");
 	close(KEEPER_FIELDS);
-	report_state(KEEPER_CREATOR);
+	report_state(KEEPER_CREATOR, fields_get(&fields, "reads_fields"));
 	serve();
 	return 0;
 }

@@ -80,6 +80,8 @@ run-fuzzer-%: $(BUILD)/tests/fuzz-%
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$(BUILD)/ $(BUILD)/corpus/$*
 
+include tests/compat/compat.mk
+
 bench: all
 	PATH="$(abspath $(BUILD))/bin:$$PATH" python3 -B tests/bench/bench.py $(BENCH)
 

@@ -56,7 +56,7 @@ interrupt_at() {
 	echo SBX_BACKEND=local >settings.env
 	count=0
 	for options in '--no-judge --debug' '--check true --model=a --net none -- x y' \
-		'--no-judge -b local -mb --format text --no-stream --quiet' '--no-judge --dotenv settings.env --timeout=9'; do
+		'--no-judge -b local -mb --no-stream --quiet' '--no-judge --dotenv settings.env --timeout=9'; do
 		read -ra words <<<"$options"
 		released sbx-loop --log log -j 3 "${words[@]}" <input >first
 		expect 0 sbx-loop --log log -j 2 "${words[@]}" <input

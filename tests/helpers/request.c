@@ -22,7 +22,8 @@ main(int argc, char **argv)
 		return 2;
 	snprintf(box.name, sizeof box.name, "%s", argv[1]);
 
-	FD_AUTO int reply = request_send(&box, strtol(argv[2], NULL, 10), 0, &fields, NULL, 0, &err);
+	FD_AUTO int reply =
+	    request_send(&box, strtol(argv[2], NULL, 10), 0, &fields, NULL, 0, &err);
 
 	if (reply < 0 || request_await(reply, &box, WIRE_ENDED, &ended, &body, &err) < 0) {
 		printf("%s: %s\n", err.code, err.message);

@@ -171,7 +171,8 @@ serve(void)
 			return;
 	}
 	end();
-	/* The tool that builds a setup deletes the sandbox when it is done, so this one is unfinished. */
+	/* The tool that builds a setup deletes the sandbox when it is done, so this one is
+	 * unfinished. */
 	layer_discard(&fields);
 }
 

@@ -37,7 +37,7 @@ interrupt_at() {
 	options=(--log log --tests test_f.py --file f.py --put data --put table.csv --peek --judge --attempts 2
 		--timeout 50 -m other --temperature 0.5 --max-tokens 900 --language python --env "A=it's b" --memory 1G
 		--disk 100M --procs 200 --mount mounted --setup 'echo made >made' --setup-net --allow example.test
-		--docs docs --depth 1 --max-pages 5 --budget 2000 --get made --to out --label a=b --ttl 1h --retries 0)
+		--docs docs --depth 1 --max-pages 5 --budget 2000 --get f.py --to out --label a=b --ttl 1h --retries 0)
 	program=$(fenced 'def f(): return 1')
 	model "$program" "$FINISH" "$program" HANG
 	interrupt_at 4 -j 1 "${options[@]}"

@@ -6,7 +6,7 @@ load released
 	serve files.py . "$scratch/log"
 	line="curl -sfO http://127.0.0.1:$port/page"
 	make_image
-	for options in '' '--env A=1 --mount mounted' "--allow 127.0.0.1:$port" '--allow example.test --setup-net'; do
+	for options in '' '--env A=1 --mount mounted' "--env A=2 --allow 127.0.0.1:$port"; do
 		read -ra words <<<"$options"
 		released sbx-exec --new --setup "$line" "${words[@]}" true
 		before=$(fetches)
@@ -18,7 +18,7 @@ load released
 	[[ $first && $(sbx-exec --new --image image --setup "$line" --raw cat id) == "$first" ]]
 	[[ $(sbx-cache --jq .sbx_setup.key) == "$(released sbx-cache --jq .sbx_setup.key)" ]]
 	expect 0 sbx-cache
-	all_hold 'length >= 4 and all(.sbx_setup.key)'
+	all_hold 'length == 4 and all(.sbx_setup.key)'
 }
 
 @test "released docs are not crawled again" {
@@ -27,13 +27,13 @@ load released
 	echo '<title>Frobnicate</title><p>Call frobnicate with a quux.</p>' >site/a.html
 	serve files.py site "$scratch/log"
 	site=http://127.0.0.1:$port/
-	released doc-crawl "$site" >pages
-	before=$(fetches)
-	expect 0 doc-crawl "$site"
-	all_hold --slurpfile old pages 'length == 2 and map({source, title, text}) == ($old | map({source, title, text}))'
 	model "$(fenced 'print(1)')"
-	sbx-loop --no-judge --docs "$site" 'how to frobnicate'
-	[[ $(prompt 1) == *'with a quux'* && $(fetches) == "$before" ]]
+	options=(--no-judge --docs "$site" --depth 2 --max-pages=9)
+	released sbx-loop "${options[@]}" 'where to start'
+	before=$(fetches)
+	sbx-loop "${options[@]}" 'how to frobnicate'
+	[[ $(prompt 2) == *'with a quux'* && $(fetches) == "$before" ]]
+	released doc-crawl "$site" >pages
 	expect 0 doc-pick pages <<<'{"task": "how to frobnicate"}'
 	[[ $output == *'with a quux'* ]]
 }

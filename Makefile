@@ -13,7 +13,7 @@ OUR_CPPFLAGS = -D_GNU_SOURCE -DSBX_VERSION='"$(VERSION)"' -iquote lib -iquote $(
 	-isystem $(XML_HEADERS) $(CPPFLAGS)
 # Tables here end in { 0 } and name only the fields that they use.
 WARNINGS = -Wall -Wextra -Wno-missing-field-initializers
-# The user's own level wins, and the sanitizers cannot see into fortified calls.
+# Fortify unless the user has set a level or uses sanitizers, which cannot see into fortified calls.
 FORTIFY = $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS))$(findstring -fsanitize,$(CFLAGS)),,\
 	-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 HARDENING = -fPIE -fstack-protector-strong -fstack-clash-protection -Werror=format-security $(FORTIFY)
@@ -22,7 +22,8 @@ OUR_LDFLAGS = -Wl,-z,relro,-z,now,--as-needed,--gc-sections $(LDFLAGS)
 # glibc crashes at the start of a static PIE that has a run path.  -rpath-link leaves none.
 STATIC_LDFLAGS = $(if $(findstring -static,$(STATIC)),\
 	$(subst -link-link,-link,$(subst -rpath,-rpath-link,$(OUR_LDFLAGS))),$(OUR_LDFLAGS))
-# We use a function or two of each of these, and loading one would cost every exec 0.1 ms.
+# These are linked statically.  We use only a function or two of each, and loading one would add 0.1 ms to
+# every exec.
 SMALL_LIBS = -Wl,-Bstatic -lunistring -lresolv -lmd -Wl,-Bdynamic
 LIBS = $(SMALL_LIBS) -ljq -lcurl -lxml2 -lsqlite3 -larchive
 

@@ -14,7 +14,7 @@ work(jv *record, struct error *err)
 {
 	struct sbx box;
 
-	/* An earlier stage failed before there was a sandbox. */
+	/* There is nothing to delete if an earlier tool failed before the sandbox was created. */
 	if (json_has(*record, "error") && !json_has(*record, "sandbox") && !sbx_flag)
 		return 0;
 	return sbx_find(*record, &box, err) < 0 ? -1 : sbx_delete(&box, record, err);

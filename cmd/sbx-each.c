@@ -14,7 +14,7 @@ static const char *name, *task, *resume, *settings;
 static long long token_budget;
 static bool verbose, stream, no_fail, halts, redo;
 static atomic_llong repeated;
-static jv tokens_before; /* of the records that --stream has out, by id */
+static jv tokens_before; /* for each id sent under --stream, the tokens already spent */
 
 static const struct cli_option options[] = {
 	{ "task", 0, "TASK", "set each record's task, and read no stdin", .string = &task },
@@ -35,7 +35,7 @@ static const struct cli_option options[] = {
 };
 
 static void
-sum_up(jv record, long long ms)
+say_summary(jv record, long long ms)
 {
 	AUTO_FREE char *which = tool_jobs > 1 ? xformat("task %lld: ", tool_record_number) : NULL;
 	double attempts = json_number(record, "attempt");
@@ -47,7 +47,7 @@ sum_up(jv record, long long ms)
 	    attempts, attempts == 1 ? "" : "s", (double)ms / 1000, record_tokens(record));
 }
 
-/* Keeps a finished record, and halts the batch if it should not go on. */
+/* Stores a finished record for --resume, and halts the batch if it should not go on. */
 static void
 account_for(const char *id, jv record, int status, long long tokens)
 {
@@ -83,7 +83,7 @@ run_alone(const char *id, jv *record, struct error *err)
 		return -1;
 	account_for(id, *record, killed ? STATUS_FAILED : status, record_tokens(*record) - before);
 	if (verbose)
-		sum_up(*record, now_ms() - start);
+		say_summary(*record, now_ms() - start);
 	return status;
 }
 
@@ -142,8 +142,7 @@ prepare(struct error *err)
 	settings = settings ? settings : command.data;
 	if (resume && resume_open(resume, redo, err) < 0)
 		return -1;
-	/* The command gets all its records at once, so the whole directory is ours until we exit.
-	 */
+	/* The command gets all its records at once, so lock the whole directory. */
 	if (stream)
 		resume_claim(NULL);
 	if (stream && stream_start(&steps, err) < 0)

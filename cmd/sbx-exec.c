@@ -78,7 +78,7 @@ work(jv *record, struct error *err)
 		say("the command was killed at its --timeout");
 	if (tool_raw && strcmp(ending, "out_of_memory") == 0)
 		say("the command was killed at the sandbox's --memory limit");
-	/* Or it would pass for a program that crashed. */
+	/* Report an error, so that the result is not mistaken for a program that crashed. */
 	if (!tool_raw && status > 0 && interrupt_pending() && strcmp(ending, "signaled") == 0)
 		return fail_for_now(
 		    err, "interrupted", "the command was killed, since we were interrupted");

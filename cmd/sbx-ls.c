@@ -13,7 +13,7 @@ struct listing {
 	jv items;
 };
 
-static size_t listed; /* bytes, of all the record's paths */
+static size_t listed; /* the bytes listed so far, over all of the record's paths */
 
 static int
 add_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)

@@ -115,7 +115,7 @@ buf_release(struct buf *buf)
 void
 strvec_add(struct strvec *words, const char *word)
 {
-	/* Doubles whenever the count reaches a power of two. */
+	/* The array doubles whenever the count reaches a power of two. */
 	if ((words->count & (words->count - 1)) == 0)
 		words->at = xrealloc(words->at, (2 * words->count + 2) * sizeof *words->at);
 	words->at[words->count++] = word;

@@ -12,7 +12,7 @@ void *xrealloc(void *old, size_t size);
 char *xformat(const char *format, ...) PRINTF_LIKE(1);
 void free_pointer(void *pointer_to_pointer);
 
-/* Start from { 0 }.  Once anything was added, data[len] is a NUL. */
+/* Initialise it to { 0 }.  Once anything has been added, data[len] is a NUL. */
 struct buf {
 	char *data;
 	size_t len, room;
@@ -21,15 +21,15 @@ struct buf {
 void buf_add(struct buf *buf, const void *bytes, size_t len);
 void buf_add_string(struct buf *buf, const char *string);
 void buf_format(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
-/* Returns room for len more bytes; buf_resize() then says how many there are in all. */
+/* Returns space for len more bytes.  After filling it, pass the new total to buf_resize(). */
 char *buf_reserve(struct buf *buf, size_t len);
 void buf_resize(struct buf *buf, size_t len);
 void buf_drop_front(struct buf *buf, size_t len);
-/* The contents as a string, also of a buffer that is still empty. */
+/* Returns the contents as a string, which is "" if the buffer is empty. */
 const char *buf_string(const struct buf *buf);
 void buf_release(struct buf *buf);
 
-/* Borrowed strings.  Once anything was added, at[count] is NULL. */
+/* A list of borrowed strings.  Once anything has been added, at[count] is NULL. */
 struct strvec {
 	const char **at;
 	size_t count;

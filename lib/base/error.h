@@ -13,9 +13,9 @@ struct error {
 };
 
 void error_set(struct error *err, const char *code, const char *format, ...) PRINTF_LIKE(3);
-/* Fills *err and gives -1.  The format may use %m, and may quote err->message. */
+/* Fills *err and returns -1.  The format may use %m, and may quote err->message. */
 #define fail(...) (error_set(__VA_ARGS__), -1)
-/* The same, where another try may work. */
+/* Like fail(), but marks the error as retryable. */
 #define fail_for_now(err, ...) (error_set(err, __VA_ARGS__), (err)->retryable = true, -1)
 /* Like fail(), with the code chosen by errno and its text appended. */
 void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
@@ -23,7 +23,7 @@ void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 
 /* Whether this errno says that the machine has run out of something for the moment. */
 bool errno_is_shortage(int number);
-/* Fills *err from errno, and gives -1. */
+/* Fills *err from errno, and returns -1. */
 int error_cannot_start(struct error *err, const char *program);
 
 bool error_is(const struct error *err, const char *code);
@@ -33,5 +33,5 @@ bool error_is_about_path(const struct error *err);
 bool error_is_fatal(const struct error *err);
 /* Makes the error fatal by rewording it.  Its code stays, because scripts rely on the codes. */
 void error_blame_settings(struct error *err);
-/* Servers quote the key that they refuse. */
+/* Hides the key in the message, because servers quote a key that they refuse. */
 void error_hide(struct error *err, const char *key);

@@ -13,7 +13,7 @@
 #define GRACE_SECONDS 10
 #define ECHO_MS 500
 #define MAX_THREADS 1100
-#define REST_SIGNAL SIGRTMIN
+#define PARK_SIGNAL SIGRTMIN
 
 static const int fatal[] = { SIGHUP, SIGINT, SIGTERM };
 static atomic_int pending, obeying, deferrers, helper_count;
@@ -23,7 +23,7 @@ static void (*clean_up)(void);
 static void (*_Atomic undo)(void *);
 static void *_Atomic undo_argument;
 
-/* The first is the main thread, which alone takes the fatal signals. */
+/* threads[0] is the main thread, which is the only one that receives the fatal signals. */
 static struct thread {
 	void (*run)(void);
 	atomic_int id, child;
@@ -40,9 +40,9 @@ handle_with(void (*handler)(int))
 			signal(fatal[i], SIG_IGN);
 }
 
-/* A thread that waits on a descriptor would keep it open, and one that runs could start more. */
+/* Parks a thread for good, so that it holds no descriptor open and starts no more children. */
 static void
-rest(int number)
+park(int number)
 {
 	(void)number;
 	for (;;)
@@ -61,10 +61,10 @@ stop_child(struct thread *thread)
 static void
 stop_others(void)
 {
-	signal(REST_SIGNAL, rest);
+	signal(PARK_SIGNAL, park);
 	for (int i = 0; i < thread_count; i++) {
 		if (threads[i].id)
-			tgkill(getpid(), threads[i].id, REST_SIGNAL);
+			tgkill(getpid(), threads[i].id, PARK_SIGNAL);
 		stop_child(&threads[i]);
 	}
 	if (helper_count)
@@ -72,7 +72,7 @@ stop_others(void)
 	for (size_t i = 0; i < MAX_THREADS; i++) {
 		if (helpers[i])
 			waitpid(helpers[i], NULL, 0);
-		stop_child(&threads[i]); /* it may have been forking */
+		stop_child(&threads[i]); /* the thread may have been forking */
 		if (threads[i].stopped_child)
 			waitpid(threads[i].stopped_child, NULL, 0);
 	}
@@ -89,7 +89,10 @@ interrupt_obey(int number)
 		undo(undo_argument);
 	alarm(0);
 
-	/* A further signal ends us at once; the others go on alone. */
+	/*
+	 * A second signal ends this process at once, and leaves its children to finish by
+	 * themselves.
+	 */
 	bool first = !obeying++;
 
 	sigemptyset(&none);
@@ -101,7 +104,10 @@ interrupt_obey(int number)
 	_exit(128 + number);
 }
 
-/* One cause can bring two signals: timeout(1) sends one to its child and one to the group. */
+/*
+ * Whether the signal only repeats the first.  timeout(1), for one, signals both its child and the
+ * process group.
+ */
 static bool
 is_echo(void)
 {

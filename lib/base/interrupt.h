@@ -1,4 +1,4 @@
-/* How a tool ends on SIGHUP, SIGINT or SIGTERM: of that signal, with nothing left behind. */
+/* On SIGHUP, SIGINT or SIGTERM, a tool cleans up and then dies of that same signal. */
 #pragma once
 #include <stdbool.h>
 #include <stdnoreturn.h>
@@ -7,13 +7,19 @@
 /* Handles the three signals, unless they are ignored.  on_signal must be safe in a handler. */
 void interrupt_start(void (*on_signal)(void));
 void interrupt_stop(void);
-/* A thread that is stopped first.  One thread at a time may call this, up to 1,099 times. */
+/*
+ * Starts a thread that a signal parks before the cleanup.  Only one thread at a time may call this,
+ * and at most 1,099 times in all.
+ */
 int interrupt_start_thread(void (*run)(void));
-/* This thread's child, or 0.  It gets SIGTERM, and we outlive it, so our caller finds it done. */
+/*
+ * Registers this thread's child, or 0 for none.  A signal sends the child SIGTERM and waits for it,
+ * so the child has ended by the time that the tool exits.
+ */
 void interrupt_pass_to(pid_t child);
-/* A child that tidies up when our descriptors close.  We outlive it too. */
+/* Registers a child that cleans up when our descriptors close.  A signal waits for it too. */
 void interrupt_wait_for(pid_t helper);
-/* What a signal calls to take back the main thread's unfinished work, or NULL. */
+/* Sets the function that a signal calls to undo the main thread's unfinished work, or NULL. */
 void interrupt_undo_with(void (*function)(void *), void *argument);
 /*
  * Until interrupt_allow(), a signal only makes the returned descriptor readable.  The tool then has
@@ -21,6 +27,6 @@ void interrupt_undo_with(void (*function)(void *), void *argument);
  */
 int interrupt_defer(void);
 void interrupt_allow(void);
-/* The signal that was deferred, or 0. */
+/* Returns the signal that was deferred, or 0. */
 int interrupt_pending(void);
 noreturn void interrupt_obey(int number);

@@ -1,4 +1,4 @@
-/* Thin helpers over system calls.  Each returns -1 with errno set. */
+/* Thin helpers over system calls.  On failure, each returns -1 with errno set. */
 #pragma once
 #include <stddef.h>
 #include <sys/types.h>
@@ -12,27 +12,27 @@
 void fd_close(int *fd);
 int fd_take(int *fd);
 int write_all(int fd, const void *bytes, size_t len);
-/* Appends what one read() gives, at most CHUNK bytes, and returns the count. */
+/* Appends the bytes of one read(), at most CHUNK of them, and returns their count. */
 ssize_t read_some(int fd, struct buf *into);
-/* Appends up to the end of file; more than limit bytes is EFBIG. */
+/* Appends everything up to the end of the file.  Fails with EFBIG past limit bytes. */
 int read_all(int fd, size_t limit, struct buf *into);
 int read_file(int directory, const char *path, size_t limit, struct buf *into);
 /* Writes a short text in one call, as the files of /proc and /sys need.  flags may be O_CREAT. */
 int write_file(int directory, const char *path, int flags, const char *text);
-/* As mkdir -p. */
+/* Works like mkdir -p. */
 int make_directories(int directory, const char *path, mode_t mode);
 
 /* Raises the soft limit on open files to the hard one. */
 int raise_file_limit(void);
 
-/* Milliseconds on a clock that never steps. */
+/* Returns milliseconds on the monotonic clock. */
 long long now_ms(void);
 long long unix_ms(void);
-/* What poll() should wait for a deadline in now_ms() terms. */
+/* Returns the timeout for poll() that ends at this deadline, which is a time from now_ms(). */
 int ms_until(long long deadline);
 
 #define TOKEN_SIZE 25
-/* 96 random bits in hex. */
+/* Writes 96 random bits in hex. */
 void random_token(char token[TOKEN_SIZE]);
-/* The variable's value, or NULL if it is unset or empty. */
+/* Returns the variable's value, or NULL if it is unset or empty. */
 const char *env_value(const char *name);

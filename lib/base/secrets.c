@@ -10,13 +10,15 @@
 #define LONGEST_ESCAPE 6 /* \u002f */
 #define SHORTEST_TOKEN 8 /* a shorter name with no password is a user's, such as "git" */
 
-/* In scheme://USER:PASSWORD@host, the secret is the password, or else a token in the user's place.
- */
+/* The USER:PASSWORD of a URL.  The secret is the password, or else a token given as the user. */
 struct login {
 	const char *start, *secret, *secret_end, *end;
 };
 
-/* People type "@" and "/" in a password unescaped.  A slash after a port starts the path. */
+/*
+ * Returns the "@" that ends the login, or NULL.  People leave "@" and "/" unescaped in a password,
+ * so a slash starts the path only if it follows a port.
+ */
 static const char *
 end_of_login(const char *start)
 {
@@ -34,7 +36,7 @@ end_of_login(const char *start)
 	return end;
 }
 
-/* The text ends in a NUL, but may hold others. */
+/* Finds the next login that has a secret.  The text ends in a NUL, but may hold others. */
 static bool
 next_login(const char *at, const char *end, struct login *login)
 {
@@ -73,7 +75,9 @@ without_passwords(const char *string)
 	return safe.data;
 }
 
-/* Hiding a secret that is part of a longer one first would leave the rest of that one to be seen.
+/*
+ * Keeps the longest secrets first.  If a short one inside a long one were hidden first, the rest of
+ * the long one would stay visible.
  */
 static void
 add(struct secrets *secrets, const char *secret)
@@ -88,7 +92,7 @@ add(struct secrets *secrets, const char *secret)
 	}
 }
 
-/* A stream is searched line by line. */
+/* Adds each line as a secret of its own, because streams are searched line by line. */
 static void
 add_lines(struct secrets *secrets, const char *text)
 {
@@ -100,7 +104,7 @@ add_lines(struct secrets *secrets, const char *text)
 		add(secrets, line);
 }
 
-/* As it is typed, as it is meant, and as an Authorization header carries it. */
+/* Adds the secret in three forms: as typed, URL-decoded, and as in an Authorization header. */
 static void
 add_login(struct secrets *secrets, const struct login *login)
 {
@@ -149,7 +153,7 @@ secrets_release(struct secrets *secrets)
 	strvec_release(&secrets->known);
 }
 
-/* Passes on the held bytes but for the last few, which stay with their secrets hidden. */
+/* Hides the secrets in held, and moves all but its last `kept` bytes to out. */
 static void
 release_held(const struct secrets *secrets, struct buf *held, size_t kept, struct buf *out)
 {
@@ -183,7 +187,10 @@ secrets_filter(
 	if (lines < len)
 		buf_add(held, bytes + lines, len - lines);
 
-	/* The longest is at least as long as any login, since it may be one in base64. */
+	/*
+	 * Keep back enough for the longest secret when fully escaped.  That covers any whole login
+	 * too, since each login is known in base64.
+	 */
 	size_t reach = LONGEST_ESCAPE * strlen(secrets->known.at[0]);
 
 	if (held->len > LONGEST_LINE + 2 * reach)

@@ -141,7 +141,7 @@ text_mentions(const char *text, const char *const *phrases)
 	return *phrases;
 }
 
-/* Reads one byte as some encoding spells it, and returns the length of that spelling. */
+/* Decodes one byte, and returns the length of its encoded form. */
 typedef size_t byte_reader(const char *at, char *byte);
 
 static size_t
@@ -181,7 +181,7 @@ read_json(const char *at, char *byte)
 	return text_starts(at, "\\u00") && read_hex(at + 4, byte) ? 6 : read_plain(at, byte);
 }
 
-/* Searches a decoded copy, and rewrites the text in place, which only ever shortens it. */
+/* Searches a decoded copy, and rewrites the text in place.  The text can only get shorter. */
 static void
 hide_spelling(struct buf *text, const char *secret, byte_reader *read_byte)
 {

@@ -16,7 +16,7 @@ scaled(const char *text, const char *digits, const struct unit *units)
 	char *end;
 	double number = strtod(text, &end);
 
-	/* The comparison refuses what else strtod() takes: signs, exponents, hex and "inf". */
+	/* This refuses the other forms that strtod() takes: signs, exponents, hex and "inf". */
 	if (len == 0 || end != text + len)
 		return -1;
 	for (; units->suffix; units++)

@@ -1,4 +1,4 @@
-/* Numbers as people type them.  Each gives -1 for a text that is malformed or out of range. */
+/* Parses numbers as people type them.  Each returns -1 if the text is malformed or out of range. */
 #pragma once
 
 /* "90", "1.5s", "250ms", "20m", "2h", "1d": from a millisecond up to a year. */

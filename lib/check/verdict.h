@@ -1,4 +1,4 @@
-/* The verdict that a run gives by itself, without a model. */
+/* The verdict that follows from a run alone, without asking a model. */
 #pragma once
 #include "record/record.h"
 

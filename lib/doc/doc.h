@@ -10,10 +10,10 @@ struct doc_limits {
 /* type is a media type, as in Content-Type.  links may be NULL. */
 int doc_page(const char *source, const char *type, const struct buf *bytes, jv *page, jv *links,
     struct error *err);
-/* The media type for a file name, or NULL if it is no documentation. */
+/* Returns the media type for a file name, or NULL if the file is not documentation. */
 const char *doc_type_of(const char *name);
 
-/* html.c: links gets the content's links first and then the rest; its first item is the <base>. */
+/* html.c: links gets the page's <base>, then the main content's links, and then all the others. */
 int doc_html(const struct buf *bytes, const char *charset, struct buf *title, struct buf *text,
     jv *links, struct error *err);
 
@@ -21,17 +21,17 @@ int doc_html(const struct buf *bytes, const char *charset, struct buf *title, st
 void doc_crawl_web(const char *url, const struct doc_limits *limits, jv *pages);
 void doc_crawl_files(const char *path, const struct doc_limits *limits, jv *pages);
 
-/* robots.c: RFC 9309.  The rules that apply to us, as an array; and whether they allow a path. */
+/* robots.c: RFC 9309.  robots_parse() returns an array of the rules that apply to us. */
 jv robots_parse(const char *text);
 bool robots_allow(jv rules, const char *path_and_query);
 
-/* passages.c: an array of {heading, text}.  A code block is cut only if it is very long. */
+/* passages.c: returns an array of {heading, text}.  Only a very long code block is split. */
 jv doc_passages(const char *text);
 
 /* index.c */
 struct doc_index;
 int doc_index_load(const char *pages_path, struct doc_index **index, struct error *err);
-/* The passages that fit best, as {source, title, text}, of at most budget characters in all. */
+/* Adds the best passages to context, as {source, title, text}, up to budget characters in all. */
 int doc_index_pick(struct doc_index *index, const char *task, const char *complaint,
     long long budget, jv *context, struct error *err);
 void doc_index_free(struct doc_index *index);

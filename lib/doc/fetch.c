@@ -6,7 +6,7 @@
 #include "base/os.h"
 #include "http/http.h"
 
-#define PAGE_PATIENCE_MS 20000
+#define PAGE_TIMEOUT_MS 20000
 
 static size_t
 take_body(char *bytes, size_t one, size_t len, void *data)
@@ -58,7 +58,7 @@ fetch_all(struct fetch *fetches, int count, long long deadline)
 		CURL *curl = handles[i] = curl_easy_init();
 
 		http_prepare(
-		    curl, fetches[i].url, MAX(1, MIN(ms_until(deadline), PAGE_PATIENCE_MS)));
+		    curl, fetches[i].url, MAX(1, MIN(ms_until(deadline), PAGE_TIMEOUT_MS)));
 		curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
 		curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
 		curl_easy_setopt(curl, CURLOPT_WRITEDATA, &fetches[i]);

@@ -11,6 +11,6 @@ struct fetch {
 	struct buf body, type, location, failure;
 };
 
-/* Takes up to FETCH_AT_ONCE, and returns when all have ended. */
+/* Runs up to FETCH_AT_ONCE fetches, and returns when all have ended. */
 void fetch_all(struct fetch *fetches, int count, long long deadline);
 void fetch_release(struct fetch *fetch);

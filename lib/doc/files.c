@@ -29,7 +29,7 @@ add_file(const char *path, const char *type, const struct doc_limits *limits, jv
 		json_push(pages, json_take(&page));
 }
 
-/* Links and hidden files inside a directory are passed over: all that is read goes to a model. */
+/* Skips links and hidden files inside a directory, because all that is read can reach a model. */
 void
 doc_crawl_files(const char *path, const struct doc_limits *limits, jv *pages)
 {

@@ -1,5 +1,4 @@
-/* A page's own content as Markdown-like text: headings, lists and code, without scripts or
- * navigation. */
+/* Converts a page's main content to Markdown-like text, without its scripts or navigation. */
 #include <libxml/HTMLparser.h>
 #include <string.h>
 
@@ -23,7 +22,7 @@ is(const xmlNode *node, const char *names)
 	return node->type == XML_ELEMENT_NODE && has_word(names, (const char *)node->name);
 }
 
-/* "" if it has no value, and NULL if it is absent. */
+/* Returns the attribute's value, "" if it has none, or NULL if the attribute is absent. */
 static const char *
 attribute(const xmlNode *node, const char *name)
 {
@@ -60,7 +59,7 @@ is_clutter(const xmlNode *node, bool in_main)
 	        "toctree-wrapper");
 }
 
-/* The first element, in document order, with one of these names or that role. */
+/* Returns the first element, in document order, with one of these names or that role. */
 static const xmlNode *
 find(const xmlNode *node, const char *names, const char *role)
 {

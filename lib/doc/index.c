@@ -12,7 +12,7 @@
 #include "record/input.h"
 
 #define MAX_TERMS 60
-/* A ranking this deep fills any budget that a model could read. */
+/* 2000 passages fill any budget that a model could read. */
 #define SELECT_BEST                                                                                \
 	"select source, title, heading, text from passages where passages match ?1 order by bm25(passages, 0, 2, 3, 1) limit 2000"
 #define SELECT_FIRST "select source, title, heading, text from passages limit 2000"
@@ -128,7 +128,7 @@ characters(const char *text)
 	return (long long)u8_mbsnlen((const uint8_t *)text, strlen(text));
 }
 
-/* A passage that does not fit is passed over, unless it is the best, which is then cut. */
+/* A passage that does not fit is skipped.  If it is the best one, it is cut short instead. */
 static void
 fill(sqlite3_stmt *rows, long long room, jv *context)
 {
@@ -162,9 +162,9 @@ doc_index_pick(struct doc_index *index, const char *task, const char *complaint,
 	BUF_AUTO struct buf query = { 0 };
 
 	add_terms(&query, task, true);
-	/* An error's numbers are mostly those of lines. */
+	/* Leave out the numbers in an error, since they are mostly line numbers. */
 	add_terms(&query, complaint, false);
-	/* If no word matches, as across languages, a site's first pages are the best guess. */
+	/* If no word matches, as when the task is in another language, use the first pages. */
 	for (int pass = query.len ? 0 : 1; pass < 2 && !json_length(*context); pass++) {
 		STATEMENT_AUTO sqlite3_stmt *rows = NULL;
 

@@ -18,7 +18,7 @@ doc_type_of(const char *name)
 	    : NULL;
 }
 
-/* Markdown's "# Title", or the underlined one of Markdown and reStructuredText. */
+/* Finds Markdown's "# Title", or an underlined title in Markdown or reStructuredText. */
 static void
 find_title(const char *text, struct buf *title)
 {

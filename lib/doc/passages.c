@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "doc/doc.h"
 
-/* A passage ends at the first paragraph's end after this size, and anywhere at the limit. */
+/* Past GOOD_SIZE, a passage ends with its paragraph.  At SIZE_LIMIT, it ends in any case. */
 #define GOOD_SIZE 900
 #define SIZE_LIMIT 6000
 
@@ -35,7 +35,7 @@ is_underline(const char *line)
 	return len >= 3 && strchr("\n", line[len]);
 }
 
-/* Code belongs with the sentence that leads to it.  reStructuredText's is indented. */
+/* Code, fenced or indented, starts no paragraph, so that it stays with the sentence before it. */
 static bool
 starts_paragraph(const struct cutter *cutter, const char *line)
 {
@@ -48,7 +48,7 @@ jv
 doc_passages(const char *text)
 {
 	struct cutter cutter = { jv_array() };
-	size_t fence = 0; /* the length of the open one */
+	size_t fence = 0; /* the length of the open fence, or 0 */
 
 	for (size_t len; *text; text += len) {
 		const char *newline = memchr(text, '\n', strnlen(text, SIZE_LIMIT / 2));

@@ -59,7 +59,7 @@ robots_parse(const char *text)
 	return json_take(named ? &ours : &anyones);
 }
 
-/* The longest rule that matches decides, and of equals the one that allows. */
+/* The longest rule that matches decides.  In a tie, the rule that allows wins. */
 bool
 robots_allow(jv rules, const char *path_and_query)
 {

@@ -1,5 +1,4 @@
-/* Crawls a site breadth first, beneath the start URL, in an order that does not depend on timing.
- */
+/* Crawls a site breadth first, beneath the start URL.  The order does not depend on timing. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -39,7 +38,7 @@ same_host(const char *a, const char *b)
 	return strncmp(a, b, strcspn(a, "/") + 1) == 0;
 }
 
-/* A server that cannot say what is allowed has allowed nothing. */
+/* Returns false if the server fails to deliver robots.txt, in which case nothing may be crawled. */
 static bool
 read_robots(struct crawl *crawl, const char *start)
 {
@@ -68,7 +67,7 @@ read_robots(struct crawl *crawl, const char *start)
 	}
 }
 
-/* A start that names a file, such as index.html, stands for its directory. */
+/* If the start URL names a file, such as index.html, the scope is that file's directory. */
 static bool
 set_scope(struct crawl *crawl, const char *start)
 {
@@ -115,7 +114,7 @@ enqueue(struct crawl *crawl, const char *url, double depth, double redirects)
 		say("skipped %s: robots.txt forbids it", url);
 }
 
-/* Only the start may move the scope, and only on its own host. */
+/* Only a redirect of the start URL may move the scope, and only within the same host. */
 static void
 follow_redirect(struct crawl *crawl, const struct fetch *fetch, jv item)
 {

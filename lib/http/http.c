@@ -34,8 +34,8 @@ take_body(char *bytes, size_t one, size_t len, void *data)
 }
 
 /*
- * libcurl reads Retry-After too, but not its fractions, Daytona's Retry-After-THROTTLER, or the
- * retry-after-ms that outranks it.
+ * libcurl reads Retry-After too, but it misses fractions of a second, Daytona's
+ * Retry-After-THROTTLER, and retry-after-ms, which takes precedence.
  */
 static size_t
 take_header(char *bytes, size_t one, size_t len, void *data)
@@ -89,7 +89,7 @@ http_prepare(void *curl, const char *url, long long timeout_ms)
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)timeout_ms);
 }
 
-/* libcurl calls this before each sending, and would repeat a request on its own. */
+/* libcurl calls this each time that it sends the request, so this can stop its automatic resend. */
 static int
 before_sending(void *data, char *their_address, char *our_address, int their_port, int our_port)
 {
@@ -101,7 +101,7 @@ before_sending(void *data, char *their_address, char *our_address, int their_por
 	return again && exchange->request->once ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
 }
 
-/* Gives the form, if there is one, for the caller to free. */
+/* Returns the multipart form, or NULL if there is none.  The caller frees it. */
 static curl_mime *
 set_content(CURL *curl, const struct http_request *request)
 {
@@ -132,8 +132,8 @@ has_stalled(const struct exchange *exchange)
 }
 
 /*
- * As curl_easy_perform(), which can neither watch a descriptor of ours nor wait for a body to
- * begin before it times a silence.  Returns CURLE_AGAIN if either ends the request.
+ * Works like curl_easy_perform(), but also watches abort_fd, and times a silence once the body has
+ * begun.  Returns CURLE_AGAIN if either of these ends the request.
  */
 static CURLcode
 perform(CURLM *multi, CURL *curl, const struct exchange *exchange)
@@ -167,7 +167,7 @@ http_send(const struct http_request *request, struct http_response *response, st
 
 	struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
 
-	/* Or libcurl would call an empty POST a form. */
+	/* Without this, libcurl would label an empty POST as a form. */
 	if (!request->parts && !request->body->len)
 		curl_slist_append(headers, "Content-Type:");
 	for (size_t i = 0; i < request->headers.count; i++)
@@ -200,7 +200,7 @@ http_send(const struct http_request *request, struct http_response *response, st
 		response->retry_after_ms = wait_s * 1000;
 	if (code == CURLE_AGAIN && has_stalled(&exchange))
 		return fail_for_now(err, "stalled", "the response fell silent");
-	/* A connection that was never made is not a slow answer. */
+	/* A timeout while connecting counts as unreachable, not as a slow answer. */
 	if (code == CURLE_OPERATION_TIMEDOUT && response->sent)
 		return fail(err, "timed_out", "%s", detail);
 	return code == CURLE_OK ? 0 : transport_failure(code, detail, err);

@@ -1,9 +1,8 @@
-/* HTTP through libcurl.  TLS is verified and no redirect is followed, so a key goes to one place.
- */
+/* HTTP through libcurl.  TLS is verified, and redirects are not followed, so keys cannot stray. */
 #pragma once
 #include "base/buf.h"
 
-/* Of a multipart form.  A list of them ends with { 0 }. */
+/* One part of a multipart form.  A list of them ends with { 0 }. */
 struct http_part {
 	const char *name, *bytes;
 	size_t len;
@@ -19,7 +18,7 @@ struct http_request {
 	void (*progress)(const struct buf *so_far); /* may be NULL */
 	const char *method;                         /* NULL for POST */
 	const struct http_part *parts;              /* in place of the body */
-	bool once;         /* not even sent again if a kept connection turns out to be dead */
+	bool once;         /* never resend, even if a reused connection turns out to be dead */
 	int abort_fd;      /* if not 0, the request fails as "interrupted" when this can be read */
 	long long idle_ms; /* if not 0, how long a body that has begun may be silent */
 	bool direct;       /* use no proxy */
@@ -29,22 +28,26 @@ struct http_response {
 	long status;
 	struct buf body;
 	long long retry_after_ms; /* -1 if the server named no wait */
-	bool sent;                /* also after a failure: the server may have got the request */
+	bool sent;                /* the server may have got the request, even after a failure */
 };
 
 /* Fails only if no whole response came: as unreachable, timed_out, stalled or too_large. */
 int http_send(
     const struct http_request *request, struct http_response *response, struct error *err);
-/* A copy with one more parameter, for the caller to free. */
+/* Returns a copy of the URL with one more query parameter.  The caller frees it. */
 char *http_with_query(const char *url, const char *name, const char *value);
 bool http_is_loopback(const char *url);
-/* Fails unless it can go into a header. */
+/* Fails unless the key can go into a header. */
 int http_check_key(const char *key, struct error *err);
 /* Sets what all our requests share, on one of libcurl's handles. */
 void http_prepare(void *curl, const char *url, long long timeout_ms);
-/* The link's absolute http(s) URL without its fragment, for the caller to free; NULL if it is none
- * or has a login. */
+/*
+ * Returns the link as an absolute URL without its fragment, for the caller to free.  Returns NULL
+ * if the link is not http or https, or if it has a login.
+ */
 char *http_resolve(const char *base, const char *link);
-/* Appends suffix to the URL's path unless it ends so.  *shown is the URL without login and query.
+/*
+ * Appends suffix to the URL's path, unless the path already ends with it.  *shown gets the same URL
+ * without its login and query.
  */
 int http_join(const char *base, const char *suffix, char **url, char **shown, struct error *err);

@@ -1,4 +1,4 @@
-/* JSON allows half of a surrogate pair, as where a program cut a string, but libjq refuses it. */
+/* JSON allows half of a surrogate pair, which a cut string can end in, but libjq refuses it. */
 #include <string.h>
 
 #include "json/json.h"

@@ -18,8 +18,8 @@ path_of(const char *url)
 }
 
 /*
- * Ollama's clients take HOST, :PORT or HOST:PORT for a URL.  The port is then the row's own, but
- * after a scheme it is that scheme's.
+ * Completes HOST, :PORT or HOST:PORT to a URL, as Ollama's clients do.  A missing port becomes the
+ * row's usual one, unless the text has a scheme, whose default port then applies.
  */
 static char *
 complete_host(jv row, const char *given)

@@ -2,7 +2,7 @@
 #pragma once
 #include "json/json.h"
 
-/* The row's base URL on the server that a user's setting names, for the caller to free. */
+/* Returns the row's base URL, moved to the server that the user has named.  The caller frees it. */
 char *address_on(jv row, const char *server);
-/* Whether url is base or lies beneath it.  No other host can pass for base's. */
+/* Whether url is base or lies beneath it.  A host that only starts like base's does not match. */
 bool address_is_under(const char *url, const char *base);

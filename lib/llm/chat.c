@@ -33,14 +33,17 @@ read_response(const struct endpoint *endpoint, struct http_response *response, s
 	if (response->status / 100 == 2 &&
 	    reply_parse(endpoint->protocol, &response->body, reply, err) == 0)
 		return 0;
-	/* The message quotes only the start of the server's words, and half a key is not found. */
+	/* Hide the key before the message cuts the body short, since half a key is not found. */
 	text_hide(&response->body, endpoint->provider.key);
 	if (reply_parse(endpoint->protocol, &response->body, reply, err) == 0)
 		error_set(err, "model_error", "it gave no reason");
 	return -1;
 }
 
-/* A stand-in such as "not-needed", or a key that the task itself holds, may belong in a program. */
+/*
+ * Hides the key if the reply repeats it.  The program is left alone if the key is a placeholder
+ * such as "not-needed", or if the request holds the key too, since it may then belong there.
+ */
 static void
 hide_echoed_key(const char *key, const struct buf *request, struct reply *reply)
 {
@@ -51,7 +54,9 @@ hide_echoed_key(const char *key, const struct buf *request, struct reply *reply)
 	}
 }
 
-/* The server's own wish, in a header or as Gemini's retryDelay; else a doubling wait with jitter.
+/*
+ * Returns the wait that the server asks for, in a header or as Gemini's retryDelay.  Otherwise the
+ * wait doubles with each retry, and has jitter.
  */
 static long long
 wait_before_retry(
@@ -90,7 +95,7 @@ add_usage(jv *record, const struct reply *reply)
 	json_set(record, "usage", usage);
 }
 
-/* A model that misses the format once may be unlucky.  One that misses it twice is spared it. */
+/* After one reply that misses the format, asks again.  After a second, falls back to text. */
 static int
 after_bad_output(struct asking *asking, const struct error *err)
 {
@@ -133,7 +138,7 @@ send_once(struct asking *asking, const struct buf *text, struct http_response *r
 	return failure_is_bad_output(reply->error) ? after_bad_output(asking, err) : -1;
 }
 
-/* Sends one body, and again for as long as that may help. */
+/* Sends one body, and retries for as long as that may help. */
 static int
 send_body(struct asking *asking, jv body, struct error *err)
 {
@@ -158,7 +163,7 @@ send_body(struct asking *asking, jv body, struct error *err)
 	}
 }
 
-/* An answer to a part of the question is no answer. */
+/* Rejects the reply, because the server has read only a part of the prompt. */
 static int
 refuse_cut_prompt(struct asking *asking, const struct prompt *prompt, struct error *err)
 {
@@ -175,7 +180,7 @@ refuse_cut_prompt(struct asking *asking, const struct prompt *prompt, struct err
 	return -1;
 }
 
-/* Asks with ever less text, for as long as the server finds it too long. */
+/* Shortens the prompt and asks again, for as long as the server finds it too long. */
 static int
 ask_until_it_fits(struct asking *asking, const struct question *question, struct error *err)
 {

@@ -1,4 +1,4 @@
-/* One question to a model, with all the ways in which asking can go wrong. */
+/* Asks a model one question, retrying and adapting the request as the server needs. */
 #pragma once
 #include "llm/endpoint.h"
 #include "llm/protocol/reply.h"
@@ -6,8 +6,7 @@
 struct question {
 	/* Names share/prompts/NAME-system.md, NAME-user.md and share/schemas/NAME.json. */
 	const char *name;
-	/* Gives the prompts' values.  At each higher level of shrink_level, long texts get half the
-	 * room. */
+	/* Returns the templates' values.  Each shrink_level halves the room for long texts. */
 	jv (*values)(const struct question *question, jv record, int shrink_level);
 };
 

@@ -9,7 +9,7 @@
 
 const char *const llm_format_names[] = { "tool", "schema", "json", "text" };
 
-/* NULL leaves the choice to the server. */
+/* Returns NULL to let the server choose. */
 static const char *
 choose_model(const struct endpoint_flags *flags, const struct provider *provider)
 {

@@ -2,7 +2,7 @@
 #pragma once
 #include "llm/provider.h"
 
-/* In the order in which they are tried when a server refuses one. */
+/* When a server refuses a format, the next in this order is tried. */
 enum llm_format { FORMAT_TOOL, FORMAT_SCHEMA, FORMAT_JSON, FORMAT_TEXT };
 extern const char *const llm_format_names[FORMAT_TEXT + 1];
 
@@ -27,18 +27,20 @@ struct endpoint {
 	bool resolved;
 	struct error fatal; /* an error that every later question would meet too */
 	jv temperature;
-	/* These give way when the server refuses them, and stay so for later records. */
+	/* These change when the server refuses them, and the change lasts for later records. */
 	enum llm_format format;
 	enum { STREAM_WITH_USAGE, STREAM, NO_STREAM } streaming;
 	const char *cap_field;
 	long long default_cap; /* for a protocol that requires a cap; else 0 */
 	bool no_system_role;
-	double window; /* the tokens to which the server has cut a prompt unasked; else 0 */
+	double window; /* the server's window in tokens, once it has cut a prompt; else 0 */
 };
 
 /* Fails if a flag's value is malformed.  The flags must outlive the endpoint. */
 int endpoint_start(
     struct endpoint *endpoint, const struct endpoint_flags *flags, struct error *err);
-/* Adds the environment, at first need, so that a mistake there fails a record and keeps its
- * sandbox. */
+/*
+ * Reads the environment, on first use.  A mistake there then becomes a record's error, and the
+ * record keeps its sandbox for sbx-delete.
+ */
 int endpoint_resolve(struct endpoint *endpoint, struct error *err);

@@ -20,8 +20,7 @@ models_pick(struct endpoint *endpoint, struct error *err)
 	JSON_EACH (each, names) {
 		const char *name = json_string(each.value, "");
 
-		/* Ollama forwards its cloud models to another machine, which nobody has asked for.
-		 */
+		/* Skip Ollama's cloud models too, since they send the task to another machine. */
 		if (MENTIONS(name, "embed", "rerank", "minilm", "bge-", ":cloud", "-cloud"))
 			continue;
 		endpoint->model = xformat("%s", name);
@@ -37,7 +36,7 @@ models_pick(struct endpoint *endpoint, struct error *err)
 	return -1;
 }
 
-/* The length of the longest start of wanted that occurs in name. */
+/* Returns the length of the longest prefix of wanted that occurs in name. */
 static size_t
 likeness(const char *name, const char *wanted)
 {

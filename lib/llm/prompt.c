@@ -18,7 +18,7 @@ add_template(struct buf *text, size_t *stable, const char *name, const char *rol
 	return 0;
 }
 
-/* A retry is one bounded message, not a history: small servers drop old messages unasked. */
+/* A retry is one message of bounded size, because small servers silently drop older messages. */
 int
 prompt_fill(const struct endpoint *endpoint, const struct question *question, jv record,
     int shrink_level, struct prompt *prompt, struct error *err)

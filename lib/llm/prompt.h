@@ -1,4 +1,4 @@
-/* Fills in a question's templates.  The protocol makes a request's body of the result. */
+/* Fills in a question's templates.  The protocol then turns the prompt into a request's body. */
 #pragma once
 #include "llm/chat.h"
 #include "llm/protocol/protocol.h"

@@ -12,7 +12,7 @@
 
 static jv table;
 
-/* A value pasted, or read from a file with CRLF, comes with blanks around it. */
+/* Trims the value, because pasting or a file with CRLF can leave white space around it. */
 char *
 provider_setting(const char *flag, const char *variable)
 {
@@ -33,7 +33,7 @@ is_set(const char *variable)
 	return env_value(variable) && !text_is_blank(env_value(variable));
 }
 
-/* The first of the row's key variables that passes the test, or NULL. */
+/* Returns the first of the row's key variables that passes the test, or NULL. */
 static const char *
 key_variable(jv row, bool (*test)(const char *variable))
 {
@@ -43,7 +43,7 @@ key_variable(jv row, bool (*test)(const char *variable))
 	return NULL;
 }
 
-/* The row's base URL, moved by its address variable; "" if it has neither. */
+/* Returns the row's base URL, as changed by its address variable, or "" if it has neither. */
 static char *
 own_address(jv row)
 {
@@ -90,7 +90,10 @@ find_at(const char *url, bool has_openai_key)
 	return NULL;
 }
 
-/* A key that --dotenv withheld still counts, or the task would go to another vendor. */
+/*
+ * Returns the row whose key equals api_key, or with NULL the first row whose key is set.  A key
+ * that --dotenv withheld still counts, so that the task does not go to another vendor.
+ */
 static const char *
 find_by_key(const char *api_key)
 {
@@ -141,7 +144,7 @@ explain_unsent(const struct provider *provider, bool as_openai)
 	return NULL;
 }
 
-/* as_openai says that the address is one that OPENAI_API_KEY goes with. */
+/* as_openai is true if OPENAI_API_KEY may be sent to this address. */
 static void
 choose_key(struct provider *provider, const char *api_key, bool as_openai)
 {
@@ -172,7 +175,7 @@ choose_key(struct provider *provider, const char *api_key, bool as_openai)
 int
 provider_choose(const struct provider_flags *flags, struct provider *provider, struct error *err)
 {
-	/* SBX_API_KEY is how a script hands on its own --api-key, outside of any argument. */
+	/* A script passes its own --api-key in SBX_API_KEY, to keep the key out of argv. */
 	const char *api_key = flags->api_key ? flags->api_key : env_value("SBX_API_KEY");
 	AUTO_FREE char *name = provider_setting(flags->name, "SBX_PROVIDER");
 

@@ -2,12 +2,12 @@
 #pragma once
 #include "json/json.h"
 
-/* What the command line gave; NULL where it gave nothing. */
+/* The values from the command line.  Each is NULL if it was not given. */
 struct provider_flags {
 	const char *name, *base_url, *api_key;
 };
 
-/* It lasts as long as the process. */
+/* A provider lasts as long as the process, and is never freed. */
 struct provider {
 	const char *name; /* NULL for a server that the table does not have */
 	jv row;           /* null for such a server */
@@ -23,5 +23,5 @@ int provider_choose(
     const struct provider_flags *flags, struct provider *provider, struct error *err);
 /* Whether the row's field is true. */
 bool provider_is(const struct provider *provider, const char *field);
-/* The flag, or else the variable, trimmed and for the caller to free.  NULL if it is blank. */
+/* Returns the flag or else the variable, trimmed, or NULL if it is blank.  The caller frees it. */
 char *provider_setting(const char *flag, const char *variable);

@@ -8,7 +8,7 @@ is_set(jv value)
 	return json_length(value) > 0 || jv_get_kind(value) == JV_KIND_TRUE;
 }
 
-/* A section's tag on a line of its own takes that line with it. */
+/* Skips the newline too if the tag is on a line of its own. */
 static const char *
 after_section_tag(const char *template, const char *tag, const char *end)
 {

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
-#define SMALLEST_WINDOW 1000 /* a lower count is a server's stand-in, not a window */
+#define SMALLEST_WINDOW 1000 /* a lower count is a placeholder, not a window */
 #define LONGEST_TOKEN 16     /* in bytes of one word */
 #define BYTES_PER_TOKEN 3    /* of code; prose has more */
 
-/* Counts words, since a run of blanks or dashes of any length may be one token. */
+/* Returns a lower bound.  It counts only words, since a long run of spaces may be one token. */
 static double
 fewest_tokens(const struct buf *text)
 {
@@ -34,8 +34,7 @@ window_was_passed(const struct prompt *prompt, const struct reply *reply)
 	double sent = fewest_tokens(&prompt->system) + fewest_tokens(&prompt->user);
 	double read = reply->prompt_tokens;
 
-	/* Some gateways leave cached tokens out of the count, so a small shortfall proves little.
-	 */
+	/* A small shortfall proves little, since some gateways do not count cached tokens. */
 	if (read < SMALLEST_WINDOW || read >= 0.8 * sent || reply->cached_tokens > read)
 		return false;
 	return looks_like_window(read) || read < sent / 4;

@@ -64,7 +64,7 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 	JSON_AUTO jv handle = jv_null();
 	struct sbx source;
 
-	/* Or a later sbx-delete would end a sandbox that this pipeline did not make. */
+	/* Drop any handle that arrived, so that sbx-delete cannot end someone else's sandbox. */
 	json_delete(record, "sandbox");
 	spec.memory = spec.memory < 0 ? 0 : spec.memory;
 	spec.disk = spec.disk < 0 ? 0 : spec.disk;

@@ -13,7 +13,7 @@
 /* Linux refuses an argument of 128 KiB. */
 #define LONGEST_ARGUMENT 100000
 
-/* A command with the storage behind it. */
+/* A command, and the storage that its pointers refer to. */
 struct plan {
 	struct sbx_command command;
 	const char *line; /* if it is a shell line */
@@ -199,7 +199,7 @@ sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct
 
 	JSON_AUTO jv argv = json_strings(&plan.command.argv);
 
-	/* Not by PATH, whose first directory is the guest's to fill. */
+	/* Do not search PATH for sh, because the guest can write to PATH's first directory. */
 	if (plan.line)
 		plan.command.argv.at[0] = "/bin/sh";
 	if (plan.line && strlen(plan.line) > LONGEST_ARGUMENT &&

@@ -10,7 +10,7 @@
 
 #define INLINE_LIMIT (16 << 20)
 
-/* Takes one file, into memory or with no limit straight to the output. */
+/* Receives one file into contents.  If contents is NULL, the file is printed, with no limit. */
 struct file_sink {
 	struct tree_sink sink;
 	const char *path;
@@ -91,7 +91,7 @@ report_dropped(struct tree_unpacker *unpacker, const char *path, const char *why
 {
 	struct download *download = (struct download *)unpacker;
 
-	/* The guest chooses how many there are. */
+	/* The list is capped, because the guest chooses how many entries are dropped. */
 	if (json_length(download->dropped) >= 1000)
 		return;
 	say("'%s': dropped %s", path, why);

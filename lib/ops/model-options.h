@@ -1,4 +1,4 @@
-/* The options of every tool that asks a model. */
+/* The options shared by every tool that asks a model. */
 #pragma once
 #include "llm/endpoint.h"
 #include "tool/cli.h"

@@ -1,4 +1,4 @@
-/* What the sbx- tools do to a record, written once above the backends. */
+/* The operations of the sbx- tools.  Each works on a record, and is the same for every backend. */
 #pragma once
 #include "record/record.h"
 #include "sandbox/client.h"
@@ -11,25 +11,25 @@ extern const struct cli_option sbx_target_options[]; /* -s and -b */
 extern const char *sbx_flag;                         /* the value of -s */
 /* Checks -s and -b.  A tool uses it as its start, or calls it from its own. */
 int sbx_start(struct error *err);
-/* From "BACKEND:NAME", or a name on the backend of -b. */
+/* Parses "BACKEND:NAME", or a bare name, which then belongs to the backend of -b. */
 int sbx_parse_id(const char *id, struct sbx *box, struct error *err);
-/* The sandbox of -s, else the record's. */
+/* Finds the sandbox that -s names, or else the record's. */
 int sbx_find(jv record, struct sbx *box, struct error *err);
-/* A name for a new sandbox: that of -s, else a random one. */
+/* Names a new sandbox by -s, or else at random. */
 int sbx_name_new(struct sbx *box, struct error *err);
-/* One record for each live sandbox that has all these K=V labels, and the name of -s if given. */
+/* Adds a record for each live sandbox that has all these K=V labels, and any name that -s gave. */
 int sbx_list(const struct strvec *labels, jv *records, struct error *err);
 /* Ends the sandbox, if it is still there, and says so in the record. */
 int sbx_delete(struct sbx *box, jv *record, struct error *err);
 
 /* create.c */
 extern struct sbx_spec sbx_spec;
-extern const struct cli_option sbx_create_options[]; /* fills sbx_spec, but for its env */
-/* Fails if they contradict each other. */
+extern const struct cli_option sbx_create_options[]; /* fills sbx_spec, except for env */
+/* Fails if those options contradict each other. */
 int sbx_check_create_flags(struct error *err);
 int sbx_create(jv *record, struct sbx *box, struct error *err);
 
-/* put.c: the record's files and then the host's paths, beneath `to` (or NULL). */
+/* put.c: copies in the record's files and then the host's paths, beneath `to` unless it is NULL. */
 int sbx_put(const struct sbx *box, jv *record, const struct strvec *host_paths, const char *to,
     struct error *err);
 extern struct strvec sbx_excluded;
@@ -51,7 +51,7 @@ struct sbx_exec_flags {
 };
 /* Fails unless the flags and the record make a whole command. */
 int sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err);
-/* Sets "result" and gives the command's status. */
+/* Sets "result", and returns the command's exit status. */
 int sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *);
 
 /* paths.c: work on several paths, where one that fails does not stop the others. */
@@ -61,15 +61,15 @@ struct sbx_tally {
 	struct error first;
 };
 struct sbx_path_work {
-	const char *key;      /* of the record, for the items */
+	const char *key;      /* the record's key that gets the items */
 	const char *fallback; /* the path if none is named, or NULL */
-	/* Fills in the path's item, or sets it to an array of other items. */
+	/* Fills in the path's item, or replaces it with an array of items. */
 	int (*on_path)(
 	    struct sbx_path_work *, const struct sbx *, const char *path, jv *item, struct error *);
 };
 /* Works on the operands, else on the record's "paths". */
 int sbx_each_path(jv *record, struct sbx_path_work *work, struct error *err);
-/* Takes the item over.  Gives -1 only if the failure is not this path's own. */
+/* Takes ownership of the item.  Returns -1 only for a failure that other paths would meet too. */
 int sbx_tally_add(struct sbx_tally *tally, jv item, int status, const struct error *err);
-/* Stores the items under key.  Takes the loop's status and gives the record's. */
+/* Stores the items under key.  Fails if status is negative, or if any path failed. */
 int sbx_tally_end(struct sbx_tally *tally, jv *record, const char *key, int status, struct error *);

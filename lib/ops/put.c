@@ -53,8 +53,8 @@ put_file(const struct sbx *box, jv file, const char *to, struct sbx_tally *tally
 }
 
 /*
- * Before Linux 6.13, all files written within one tick of the clock have the same time.  make would
- * then take a binary from the host for up to date, and never build the program.
+ * Before Linux 6.13, all files written within one clock tick get the same time.  Without this wait,
+ * make would think that a binary from the host is up to date, and never build the program.
  */
 static void
 await_clock_tick(void)
@@ -68,7 +68,7 @@ await_clock_tick(void)
 	} while (now.tv_sec == start.tv_sec && now.tv_nsec == start.tv_nsec);
 }
 
-/* The host's paths may have held older files of the same names. */
+/* Puts the program and its tests again, since the host's paths may have overwritten them. */
 static int
 restore_checked_files(const struct sbx *box, jv record, const char *to, struct error *err)
 {

@@ -10,7 +10,7 @@
 #include "base/os.h"
 #include "base/text.h"
 
-/* A record that is too large is passed over only this far, since it may have no end. */
+/* Skipping an oversized record stops after this many bytes, since it may have no end. */
 #define SKIP_LIMIT (4LL * RECORD_LIMIT)
 
 /* libjq 1.6 keeps numbers as doubles, which silently changes a 64-bit id. */
@@ -54,7 +54,9 @@ read_more(struct input *input, struct error *err)
 	return got < 0 ? fail_errno(err, "cannot read the input") : 0;
 }
 
-/* Moves `fed` past the next run of whole characters and escapes.  Returns its length, 0 at the end.
+/*
+ * Moves `fed` past the next run of whole characters and escapes.  Returns the length of that run,
+ * or 0 at the end of the input.
  */
 static int
 take_run(struct input *input, struct error *err)
@@ -62,7 +64,7 @@ take_run(struct input *input, struct error *err)
 	for (;;) {
 		char *next = input->bytes.data + input->fed;
 		size_t left = input->bytes.len - input->fed;
-		/* libjq would replace bad bytes without a word. */
+		/* Check the bytes here, because libjq would silently replace invalid ones. */
 		size_t valid = text_valid_len(next, strnlen(next, left));
 		size_t len = json_mend_surrogates(next, valid, valid == left && !input->ended);
 
@@ -81,7 +83,7 @@ take_run(struct input *input, struct error *err)
 	}
 }
 
-/* The last bytes of the latest run. */
+/* Returns the last len bytes of the latest run. */
 static char *
 run_end(const struct input *input, size_t len)
 {
@@ -112,7 +114,10 @@ skip_gap(struct input *input, size_t unparsed)
 	}
 }
 
-/* A new parser for the rest of the run, whose messages still count lines from the start. */
+/*
+ * Starts a new parser on the rest of the run.  It is first fed newlines, so that its messages have
+ * the right line numbers.
+ */
 static void
 restart_parser(struct input *input, size_t rest)
 {
@@ -129,9 +134,9 @@ restart_parser(struct input *input, size_t rest)
 	jv_parser_set_buf(input->parser, run_end(input, rest), (int)rest, true);
 }
 
-/* Finds the end of a record that is too large, so that the next is answered.  Returns -1. */
+/* Skips to the end of an oversized record, so that the next one can be read.  Returns -1. */
 static int
-pass_over(struct input *input, size_t rest, struct error *err)
+skip_record(struct input *input, size_t rest, struct error *err)
 {
 	struct record_scan *scan = &input->scan;
 
@@ -166,7 +171,7 @@ parse_next(struct input *input, jv *value, struct error *err)
 		if (text_starts(complaint, "Exceeds depth limit"))
 			scan->excess = RECORD_TOO_DEEP;
 		if (scan->excess)
-			return pass_over(input, rest, err);
+			return skip_record(input, rest, err);
 		if (*complaint) {
 			error_set(err, "invalid_json",
 			    "malformed JSON: %s; the input must be JSON objects", complaint);

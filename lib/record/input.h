@@ -11,15 +11,16 @@ struct input {
 	struct record_scan scan; /* of the value under way */
 	long long line;
 	bool ended;
-	bool broken; /* by a failure after which no further value can be found */
+	bool broken; /* set when a failure leaves no way to find the next value */
 };
 
 #define INPUT_AUTO __attribute__((cleanup(input_release)))
 /*
- * Returns 1 and a value, or 0 at the end.  After a failure, *value is record_scan_salvage()'s.
- * The stream then goes on after a record that was too large, and otherwise ends.
+ * Returns 1 and a value, 0 at the end, or -1.  After a failure, *value is what
+ * record_scan_salvage() returns.  Reading can continue only if the failure was a record that is too
+ * large.
  */
 int input_next(struct input *input, jv *value, struct error *err);
-/* How much of a file has been handed over; 0 for a pipe. */
+/* Returns the fraction of the file that has been handed over, or 0 for a pipe. */
 double input_fraction(const struct input *input);
 void input_release(struct input *input);

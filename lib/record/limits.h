@@ -1,4 +1,4 @@
-/* What a record may not exceed, so that every tool can read it in bounded memory. */
+/* The limits on a record, which let every tool read it in bounded memory. */
 #pragma once
 #include "json/json.h"
 
@@ -22,16 +22,16 @@ struct record_scan {
 
 /* Takes the next piece of text, and returns how much of it belongs to the record. */
 size_t record_scan(struct record_scan *scan, const char *text, size_t len);
-/* A new record with only the "sandbox" that was seen, by which that can still be deleted. */
+/* Returns a record with only the "sandbox" that was seen, so that it can still be deleted. */
 jv record_scan_salvage(struct record_scan *scan);
 void record_scan_release(struct record_scan *scan);
 /* Fills *err with too_large and the limit, and returns -1. */
 int record_refuse(enum record_excess excess, struct error *err);
 
 /* size.c: for the tools that print records. */
-/* How many of the wanted bytes can be added to it, leaving some for the tools that follow. */
+/* Returns how many of the wanted bytes fit in the record, leaving some room for later tools. */
 size_t record_room(jv record, size_t wanted);
-/* Appends it as a line, or fails with too_large if a tool would refuse to read that line. */
+/* Appends the record as a line, or fails with too_large if a tool would refuse to read it. */
 int record_dump(struct buf *out, jv record, struct error *err);
-/* Removes its large keys, so that it can be printed, and lists the first of them. */
+/* Removes the large keys, so that the record can be printed.  Names the first few in removed. */
 void record_keep_small_keys(jv *record, struct buf *removed);

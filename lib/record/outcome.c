@@ -38,7 +38,7 @@ record_result_stage(jv record)
 {
 	jv command = json_at(record, "result.command");
 
-	/* In records that were saved before "stage" existed, only the command tells. */
+	/* Records that were saved before "stage" existed are recognised by their command. */
 	for (enum record_stage stage = STAGE_IMPORTS; stage <= STAGE_VET; stage++)
 		if (strcmp(json_string(record, "result.stage"), stage_names[stage]) == 0 ||
 		    (json_has(command, "") &&

@@ -8,12 +8,12 @@
 /* validate.c: a tool validates only the parts that it reads, and passes the rest on as it is. */
 /* Fails unless the value is an object of a version that this build can read. */
 int record_validate(jv record, struct error *err);
-/* The task, and all that describes the last attempt at it. */
+/* Validates the task, and all that describes the last attempt at it. */
 int record_validate_attempt(jv record, struct error *err);
-/* Only the task and the result. */
+/* Validates only the task and the result. */
 int record_validate_task(jv record, struct error *err);
 int record_validate_exec(jv record, struct error *err);
-/* The command at this path, which is a shell line or a list of words. */
+/* Validates the command at this path, which is a shell line or a list of words. */
 int record_validate_command(jv record, const char *path, struct error *err);
 int record_validate_files(jv record, struct error *err);
 int record_validate_paths(jv record, struct error *err);
@@ -25,9 +25,9 @@ void record_set_error(jv *record, const char *tool, const struct error *err);
 /* Copies the record's error into *err.  Returns false if it has none. */
 bool record_get_error(jv record, struct error *err);
 long long record_tokens(jv record);
-/* The timeout in "exec", or the fallback if there is none.  Returns -1 if it is malformed. */
+/* Returns the timeout in "exec", the fallback if there is none, or -1 if it is malformed. */
 long long record_timeout_ms(jv record, long long fallback);
-/* Removes what a run left, which a new program makes stale. */
+/* Removes the keys that a run has added, which a new program makes stale. */
 void record_drop_run(jv *record);
 
 /* files.c: the entries of "files". */
@@ -42,11 +42,11 @@ bool record_file_is_checked(jv record, const char *path);
 /* outcome.c */
 /* What sbx-exec can run of a record: the check, or one of the steps before it. */
 enum record_stage { STAGE_CHECK, STAGE_IMPORTS, STAGE_VET };
-/* The user's own check, which is the command in "exec".  Returns null if there is none. */
+/* Returns the user's own check, which is the command in "exec", or null if there is none. */
 jv record_own_check(jv record);
-/* The path of the stage's command.  The check is the user's own, or else the program itself. */
+/* Returns the path of the stage's command.  The check is the user's own, or else the program. */
 const char *record_command_path(jv record, enum record_stage stage);
-/* Stores the result of running that stage, and takes it over. */
+/* Stores the result of running that stage, and takes ownership of it. */
 void record_set_result(jv *record, enum record_stage stage, jv result);
 enum record_stage record_result_stage(jv record);
 /* Whether the command ran to its end and exited 0. */

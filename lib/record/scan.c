@@ -5,8 +5,9 @@
 #include "record/limits.h"
 
 /*
- * libjq takes up to 150 times the memory of the text.  These are the bytes that it needs for each
- * part, in the version that needs the most.  An item's cost includes its container's spare room.
+ * A parsed value can take 150 times the memory of its text.  These are the bytes that each part
+ * costs in the libjq version that needs the most.  An item's cost includes its container's spare
+ * room.
  */
 enum { OBJECT_COST = 416, ARRAY_COST = 288, STRING_COST = 48, NUMBER_COST = 64, ITEM_COST = 40 };
 

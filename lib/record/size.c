@@ -8,7 +8,9 @@
 #define SMALL_KEY (64 << 10)
 #define ALL_SMALL_KEYS (512 << 10) /* no text this short can pass the limit on memory */
 
-/* Found without printing, which is slow and may take six times the memory of the record. */
+/*
+ * A size estimate that avoids printing, which is slow and can take six times the record's memory.
+ */
 struct extent {
 	size_t least; /* bytes of its text, if each number had one digit */
 	size_t numbers;
@@ -45,7 +47,7 @@ extent_of(jv value)
 	return extent;
 }
 
-/* The size of its text, or any size above the limit if it is that large. */
+/* Returns the size of the value's text.  Above the limit, the result is not exact. */
 static size_t
 size_up_to(jv value, size_t limit)
 {

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 
-/* The names of the options met, compared by address. */
+/* The names of the options that were given.  They are compared by address. */
 static struct strvec used;
 
 static const struct cli_option *
@@ -19,7 +19,7 @@ find(const struct cli_option *const *tables, const char *name, size_t len, char 
 	return NULL;
 }
 
-/* Returns what the value should have been, or NULL if it was stored. */
+/* Stores the value and returns NULL, or returns a description of a valid value. */
 static const char *
 store(const struct cli_option *option, const char *value)
 {

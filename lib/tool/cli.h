@@ -1,4 +1,4 @@
-/* Option tables: one table gives both the parsing and the help. */
+/* Option tables.  One table drives both the parsing and the help. */
 #pragma once
 #include "base/buf.h"
 
@@ -17,11 +17,11 @@ struct cli_option {
 };
 
 /*
- * Parses against a NULL-ended list of tables.  With command set, the first operand ends the
- * options.  After a mistake it reads on, so that the caller still learns how to report it.
+ * Parses argv by a NULL-terminated list of tables.  If command is set, the first operand ends the
+ * options.  Parsing continues after a mistake, because later options can affect how it is reported.
  */
 int cli_parse(char **argv, const struct cli_option *const *tables, bool command,
     struct strvec *operands, struct error *err);
-/* The name of an option of this table that the command line used, or NULL. */
+/* Returns the name of an option from this table that was given, or NULL. */
 const char *cli_used(const struct cli_option *table);
 void cli_help(struct buf *out, const struct cli_option *const *tables);

@@ -1,4 +1,4 @@
-/* The --jq filter.  Compiling takes libjq 1.6 some 20 ms, so nothing else uses it. */
+/* The --jq filter.  libjq 1.6 takes some 20 ms to compile one, so nothing else uses filters. */
 #pragma once
 #include "json/json.h"
 

@@ -17,7 +17,7 @@ static char spool_path[PATH_MAX + 32]; /* empty if the spool has no name */
 static int spool = -1;
 static off_t spooled;
 static bool unread;
-static bool holds_text;         /* which a terminal must get escaped */
+static bool holds_text;         /* if so, the spool is escaped when it goes to a terminal */
 static struct error unreported; /* why the file will not be written */
 
 static int
@@ -71,7 +71,7 @@ write_escaped(int to, const char *bytes, size_t len)
 	return write_all(to, escaped.data, escaped.len);
 }
 
-/* The length of a full chunk without its last character, which may be cut short. */
+/* Returns the length of a full chunk without its last character, which may be incomplete. */
 static ssize_t
 whole_characters(const char *chunk)
 {

@@ -1,4 +1,7 @@
-/* Where a tool's output goes: stdout, or with -o a spool that becomes the file on success. */
+/*
+ * A tool's output goes to stdout.  With -o it goes to a temporary file, the spool, which replaces
+ * the named file on success.
+ */
 #pragma once
 #include "base/buf.h"
 
@@ -10,7 +13,7 @@ int output_write(const char *bytes, size_t len, struct error *err);
  * this call fails, and a second one writes them to stdout.
  */
 int output_text(const char *bytes, size_t len, struct error *err);
-/* Moves the spool into place, or with keep false, or on failure, prints it to stdout. */
+/* Moves the spool into place.  If keep is false or the move fails, prints the spool to stdout. */
 int output_close(bool keep, struct error *err);
 /* Whether stdout's reader has gone, as after `| head`. */
 bool output_unread(void);

@@ -27,7 +27,7 @@ attach_error(jv *record, const struct error *err)
 	record_set_error(record, say_name, err);
 }
 
-/* The error replaces the keys that are too large, so that the sandbox can still be deleted. */
+/* Removes the keys that are too large, so that the record can still reach sbx-delete. */
 static void
 cut_down(jv *record, struct error *err)
 {
@@ -59,7 +59,7 @@ print_lines(const struct buf *lines, struct error *err)
 	return -1;
 }
 
-/* The record was cut down, or with -o, stdout may take what the file could not. */
+/* Tries again, since the record has been cut down, or stdout may take what -o's file could not. */
 static void
 print_again(jv *record, struct buf *lines)
 {
@@ -105,7 +105,7 @@ fail_without_record(const struct error *err)
 	finish_record(&record, STATUS_FAILED);
 }
 
-/* An error that arrived would vanish when the record is not printed. */
+/* Says the error that a record arrived with, which --raw or --jq would otherwise hide. */
 static void
 repeat_error(jv record)
 {
@@ -211,7 +211,7 @@ print_in_turn(jv *record, int status)
 	if (tally.output_broken && !tool_setting.output_path)
 		return false;
 	finish_record(record, status);
-	/* The records under way would be paid for, and never read. */
+	/* Stop at once, since the records under way would cost tokens and never be read. */
 	if (output_unread())
 		interrupt_obey(SIGPIPE);
 	return !tally.output_broken;

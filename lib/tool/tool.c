@@ -1,4 +1,4 @@
-/* A tool's start: the common options, and its process. */
+/* Starts a tool: parses the common options, and prepares the process. */
 #include "tool/tool.h"
 
 #include <fcntl.h>

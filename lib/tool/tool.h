@@ -17,9 +17,9 @@ struct tool {
 	enum { EMPTY_FAILS, EMPTY_IS_ONE_RECORD, EMPTY_IS_DONE } empty_input;
 	/* Checks the parsed options, and prepares what all records share.  May be NULL. */
 	int (*start)(struct error *err);
-	/* Changes the record and gives its exit status, or -1. */
+	/* Changes the record, and returns its exit status or -1. */
 	int (*work)(jv *record, struct error *err);
-	/* Follows work that succeeded, to take it back if its record could not be printed. */
+	/* Runs after successful work, and can undo it if the record could not be printed. */
 	void (*after_output)(jv *record, bool printed);
 };
 
@@ -36,12 +36,12 @@ extern _Thread_local long long tool_record_number; /* under -j, from 1 */
  * from ops/registry.h as clouds, so that --dotenv knows their variables.
  */
 int tool_main(const struct tool *tool, const struct service *const *clouds, int argc, char **argv);
-/* Leaves stdin alone unless -i was given; because names what on the command line asks for that. */
+/* Leaves stdin unread unless -i was given.  `because` names the argument that is the reason. */
 void tool_skip_input(const char *because);
 bool tool_reads_input(void);
-/* False under --raw and --jq, whose output has no limit on its size. */
+/* Returns false under --raw and --jq, whose output has no limit on its size. */
 bool tool_prints_records(void);
-/* Call it from start, to have the records of this array worked on in place of stdin. */
+/* Called from start, this makes the tool work on the array's records instead of stdin. */
 void tool_take_records(jv records);
-/* Whether work would get it. */
+/* Whether the record would be passed to the tool's work(). */
 bool tool_can_work_on(jv record);

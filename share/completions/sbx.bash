@@ -1,12 +1,12 @@
 # shellcheck shell=bash
-# Completion for bash, with or without the bash-completion package.  suggest.sh does the thinking.
+# Completion for bash, with or without the bash-completion package.  suggest.sh finds the candidates.
 
 _sbx() {
 	local tool word value line=${COMP_LINE:0:COMP_POINT} words=('') answer=()
 	COMPREPLY=()
 	tool=$(type -P -- "${1/#\~/$HOME}") && tool=$(readlink -f -- "$tool") || return 0
 
-	# Readline splits at = and : too, so join what no blank parts.
+	# Readline also splits words at = and :, so join the pieces that have no space between them.
 	for word in "${COMP_WORDS[@]:0:COMP_CWORD+1}"; do
 		[[ $line != [[:space:]]* ]] || words+=('')
 		line=${line#"${line%%[![:space:]]*}"}

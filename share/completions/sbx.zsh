@@ -1,5 +1,5 @@
 #compdef @COMMANDS@
-# Completion for zsh.  suggest.sh does the thinking.
+# Completion for zsh.  suggest.sh finds the candidates.
 
 local tool=${${(Q)words[1]}/#\~/$HOME}
 local -a answer described

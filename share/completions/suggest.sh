@@ -2,8 +2,8 @@
 # usage: suggest.sh PATH-OF-TOOL WORD...
 # Says what the last word may become, going by the tool's --help.  Serves both bash and zsh.
 #
-# The first line is `files`, `directories`, `commands` or `words`.  Each further line is a word, perhaps with
-# a tab and a description.  Of --name=value, only the value is spoken of.
+# The first line is `files`, `directories`, `commands` or `words`.  Each further line is a word, perhaps
+# with a tab and a description.  For --name=value, only the value is completed.
 set -u
 
 tool=$1 bin=${1%/*} current=${*: -1}
@@ -59,14 +59,15 @@ read_words() {
 	done
 }
 
-# Only local ones, since a key press should not call a cloud.  A bare name means the chosen backend.
+# Lists only local sandboxes, since a key press should not call a cloud.  A bare name means the chosen
+# backend.
 sandboxes() {
 	local backend=${given[-b]-${given[--backend]-${SBX_BACKEND:-local}}} filter=.sandbox.id
 	[[ $backend != local || $current == *local:* ]] || filter+=' | ltrimstr("local:")'
 	SBX_PATIENCE=1 "$bin/sbx-list" -b local --jq "$filter"
 }
 
-# The complaint about an unknown backend ends with the known ones.
+# Reads the backends' names from the end of the error message for an unknown one.
 backends() {
 	"$bin/sbx-list" -b '?' 2>&1 >/dev/null | sed 's/.*: //; s/, /\n/g'
 }

@@ -39,13 +39,14 @@ KEEP = >$@.new || { jq -nf $(HERE)summary.jq $@.new && \
 problems.list: $(PROBLEMS) always
 	$(call read,$<) $(UPDATE)
 
-# The log knows which tasks this model has done with these options.
+# This always runs.  sbx-loop's log skips the tasks that this model has done with these options.
 asked/%.results.jsonl: problems.list always
 	mkdir -p $(@D)
 	jq -cf $(HERE)tasks.jq --argjson n $(N) $< | sbx-loop -j $(JOBS) --attempts $(ATTEMPTS) --quiet \
 	    $(patsubst %,--model %,$(filter-out default,$*)) $(OPTIONS) --log asked/$*.log --no-fail $(KEEP)
 
-# make notices neither a changed variable nor a file with an older date, but it does notice this.
+# A digest file changes with its input and settings.  make alone would miss a changed variable, or a file
+# that was replaced by an older one.
 %.digest: export SETTINGS = $(OPTIONS) $(SBX_BACKEND)
 %.digest: %.jsonl always
 	cksum $< - <<<"$$SETTINGS" $(UPDATE)

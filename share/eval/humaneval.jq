@@ -9,8 +9,8 @@ def problem: need(["task_id", "prompt", "test", "entry_point"]);
 
 def tests: "\n\(.test)\ncheck(\(.entry_point))\n";
 
-# An `exec` for the texts that this Python expression lists.  They are not __main__, and leaving
-# early is a failure.  The timeout is the harness's; --timeout overrides it.
+# Returns an `exec` that runs the texts which this Python expression lists.  They do not run as __main__,
+# and an early exit is a failure.  The timeout is the harness's, and --timeout overrides it.
 def exec($texts; $arguments; $stdin): {
   command: (["python3", "-c", "import os, sys
 leave, os._exit = os._exit, lambda _: leave(1)

@@ -30,7 +30,7 @@ follow_debian_layout() {
 	gzip -9n $doc/changelog $tree/usr/share/man/*/*
 }
 
-# The sources of the libraries that are linked statically.
+# Prints the source packages of the libraries that are linked statically.
 built_using() {
 	dpkg-query -W -f '${source:Package} (= ${source:Version}), ' \
 		{libc6-dev,libmd-dev,libunistring-dev}:"$(dpkg --print-architecture)"

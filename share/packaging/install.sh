@@ -10,7 +10,7 @@ manifest=share/sbx/installed
 # A shell that is not bash leaves the tilde in PREFIX=~/.local.
 case $root in \~/*) root=$HOME/${root#??} ;; esac
 
-# Backwards, so that a directory comes after what it holds.
+# Reads the manifest backwards, so that a directory is removed after its contents.
 remove() {
 	LC_ALL=C sort -ru "$root/$manifest" | while IFS= read -r path; do
 		case $path in
@@ -30,7 +30,7 @@ with_new_directories() {
 	done
 }
 
-# The manifest goes first, so that an install that fails halfway can be removed too.
+# Writes the manifest first, so that an install that fails halfway can be removed too.
 copy_from() {
 	files=$(cat)
 	paths=$(printf '%s\n' "$files" "$manifest" | with_new_directories | LC_ALL=C sort -u)

@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "llm/protocol/protocol.h"
 
-/* Thinking counts against the cap.  Without a stream, more may take longer than the API waits. */
+/*
+ * The default max_tokens, which includes thinking.  Without a stream it is lower, because a longer
+ * reply could outlast the API's timeout.
+ */
 #define STREAMED_CAP 32000
 #define WHOLE_CAP 20000
 
@@ -34,7 +37,10 @@ text_block(const char *text, size_t len)
 	return json_object("type", json_text("text"), "text", json_bytes(text, len));
 }
 
-/* The cache holds all up to the marked block.  The API refuses a block of nothing but blanks. */
+/*
+ * Marks the end of the stable text, up to which the API caches the prompt.  The API refuses a block
+ * that is only white space.
+ */
 static jv
 user_content(const struct prompt *prompt)
 {
@@ -52,7 +58,7 @@ user_content(const struct prompt *prompt)
 	return blocks;
 }
 
-/* The API has no mode for any JSON, so under --format json only the prompt asks for it. */
+/* The API has no JSON mode without a schema, so under --format json only the prompt asks. */
 static jv
 make_body(const struct endpoint *endpoint, const struct prompt *prompt)
 {
@@ -104,7 +110,9 @@ read_delta(struct reading *reading, jv delta, jv index)
 		reading_add(reading, &reading->reply->arguments, json_at(delta, "partial_json"));
 }
 
-/* Each count is a total so far, and input_tokens leaves out what the cache gave or took. */
+/*
+ * Each count is a running total.  input_tokens omits the tokens read from or written to the cache.
+ */
 static void
 read_usage(struct reading *reading, jv usage)
 {
@@ -154,7 +162,7 @@ read_message(struct reading *reading, jv message, struct error *err)
 	return read_ending(reading, message, err);
 }
 
-/* The API adds kinds of events, so an unknown one is passed over. */
+/* Unknown events are ignored, because the API may add new kinds. */
 static int
 read_value(struct reading *reading, jv value, struct error *err)
 {

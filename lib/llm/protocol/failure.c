@@ -9,7 +9,7 @@
 #define SMALLEST_CAP 4096
 
 struct refusal {
-	long status;       /* the one that is meant, also if the error came after HTTP 200 */
+	long status;       /* for an error after HTTP 200, the status that it stands for */
 	const char *kind;  /* the error's type and code */
 	const char *words; /* its message */
 };
@@ -25,7 +25,7 @@ enum cause {
 	OTHER
 };
 
-/* In a 429, only the code tells an empty account: Gemini words its rate limit just like one. */
+/* In a 429, only the code shows a lack of credit, because Gemini words its rate limit the same. */
 static bool
 is_out_of_credit(const struct refusal *refusal)
 {
@@ -63,7 +63,7 @@ is_bad_key(const struct refusal *refusal)
 	            "incorrect API key", "missing authorization header"));
 }
 
-/* A request that is larger than a whole minute's allowance gets a 429, but no wait helps it. */
+/* A 429 counts too if the request exceeds a whole minute's allowance, since no wait can help. */
 static bool
 is_overflow(const struct refusal *refusal)
 {
@@ -117,7 +117,7 @@ adapt(struct endpoint *endpoint, long status, const char *words)
 	/* llama.cpp reports some mistakes in a request as 500. */
 	if (status != 400 && status != 404 && status != 422 && status != 500 && status != 501)
 		return false;
-	/* Where a format is refused only in a stream, it is the stream that gives way. */
+	/* If the format is refused only with streaming, keep the format and stop streaming. */
 	if (refuses_format(format, words) &&
 	    !(refuses_stream && MENTIONS(words, "support streaming"))) {
 		endpoint->format++;
@@ -141,7 +141,7 @@ adapt(struct endpoint *endpoint, long status, const char *words)
 	return true;
 }
 
-/* The user's option that the server refuses, or NULL.  An option is never dropped unasked. */
+/* Returns the user's option that the server refuses, or NULL.  We never drop such an option. */
 static const char *
 refused_option(const struct endpoint *endpoint, const struct refusal *refusal)
 {

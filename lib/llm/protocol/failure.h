@@ -3,9 +3,8 @@
 #include "llm/endpoint.h"
 
 /*
- * If the server's words, which *err holds, name a part of our request that we can do without,
- * drops that part and returns true.  Otherwise gives *err its code, its advice and whether to try
- * again.
+ * *err holds the server's message.  If that names a part of the request that we can do without,
+ * this drops the part and returns true.  Otherwise it sets err's code, advice and retryable flag.
  */
 bool failure_handle(struct endpoint *endpoint, long status, jv error, struct error *err);
 /* Whether the server threw the model's reply away because it did not fit the format. */

@@ -1,4 +1,4 @@
-/* OpenAI's chat completions, as its many imitators speak them. */
+/* OpenAI's chat completions API, with the variations of the many servers that copy it. */
 #include <string.h>
 #include <strings.h>
 
@@ -97,7 +97,7 @@ read_usage(struct reply *reply, jv usage)
 	                                               : "prompt_tokens_details.cached_tokens");
 }
 
-/* Servers invent new words for giving up, so only the good endings are listed. */
+/* Lists only the good endings, because servers keep inventing names for the bad ones. */
 static bool
 is_complete(const char *reason)
 {

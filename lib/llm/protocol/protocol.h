@@ -16,28 +16,27 @@ struct reading {
 	const struct protocol *protocol;
 	struct reply *reply;
 	bool recognised, finished;
-	jv first_call; /* what tells the first tool call from later ones; null before it */
+	jv first_call; /* identifies the first tool call; null until there is one */
 	jv usage;      /* for a protocol whose events each bring a part of it */
-	/* The surrogate that ended a string of an earlier event, and one that starts this event's.
-	 */
+	/* The halves of a split surrogate pair: high from an earlier event, low from this one. */
 	unsigned high, low;
 };
 
 struct protocol {
 	const char *name;
 	const char *path;       /* after the base URL */
-	const char *header;     /* one more for each request, or NULL */
+	const char *header;     /* an extra header for each request, or NULL */
 	const char *reply_name; /* what its documentation calls a response */
 	/* Sets its defaults, and refuses the options that it cannot honour.  May be NULL. */
 	int (*prepare)(struct endpoint *endpoint, struct error *err);
 	jv (*body)(const struct endpoint *endpoint, const struct prompt *prompt);
 	/* Reads a whole response, or one event of a stream.  Neither holds an error object. */
 	int (*read)(struct reading *reading, jv value, struct error *err);
-	/* The status that an error stands for when it arrives after HTTP 200, or else 200. */
+	/* Returns the status that an error after HTTP 200 stands for, or 200 if that is unknown. */
 	long (*status_of)(jv error);
 };
 
 extern const struct protocol openai_protocol, anthropic_protocol;
 
-/* Appends a piece of the reply's text to one of its buffers.  Anything but a string is nothing. */
+/* Appends a piece of text to one of the reply's buffers.  A piece that is no string is ignored. */
 void reading_add(struct reading *reading, struct buf *to, jv piece);

@@ -59,7 +59,7 @@ reading_add(struct reading *reading, struct buf *to, jv piece)
 		buf_add_string(to, at);
 }
 
-/* Null if there is none.  Gemini wraps its error in an array, and older vLLM does not nest it. */
+/* Returns the error, or null.  Gemini wraps it in an array, and older vLLM does not nest it. */
 static jv
 error_in(jv value)
 {
@@ -123,8 +123,7 @@ read_event(struct reading *reading, struct buf *data, struct error *err)
 	return status;
 }
 
-/* Server-sent events: "data:" lines add up until a blank line, and other fields mean nothing here.
- */
+/* Reads server-sent events.  An event is its "data:" lines, up to a blank line. */
 static int
 read_stream(struct reading *reading, const char *at, const char *end, struct error *err)
 {

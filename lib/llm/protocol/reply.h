@@ -7,7 +7,7 @@ struct protocol;
 /* Start from REPLY_EMPTY. */
 struct reply {
 	struct buf content, arguments, refusal; /* arguments are those of the first tool call */
-	bool cut_off;                           /* it has no ending that means complete */
+	bool cut_off;                           /* the server did not end it as complete */
 	double prompt_tokens, completion_tokens;
 	double cached_tokens; /* those of the prompt that came from a cache */
 	jv error;             /* the server's error object, if the body holds one */
@@ -21,6 +21,6 @@ struct reply {
 /* Fails with the server's own message if it reports an error, whatever the HTTP status was. */
 int reply_parse(const struct protocol *protocol, const struct buf *body, struct reply *reply,
     struct error *err);
-/* The model's answer: the tool call's arguments if there was one, else the content. */
+/* Returns the model's answer: the arguments of its tool call, or else the content. */
 const char *reply_text(const struct reply *reply);
 void reply_release(struct reply *reply);

@@ -6,5 +6,5 @@
 /* Fails only if no whole response came.  What did come is still in *response. */
 int transport_post(const struct endpoint *endpoint, const struct buf *body,
     struct http_response *response, struct error *err);
-/* The names of the models that the server offers, in its order; null if it does not say. */
+/* Returns the names of the server's models, in its order, or null if it has no list. */
 jv transport_list_models(const struct endpoint *endpoint);

@@ -13,7 +13,7 @@
 #define ORIGINAL_ROOM 64000
 #define LIST_ROOM 2000
 
-/* Takes the place of a sandbox, and keeps only the file that the program will replace. */
+/* Receives an upload as a sandbox would, but keeps only the file that the program will replace. */
 struct original_finder {
 	struct tree_sink sink;
 	const char *root, *wanted;
@@ -73,7 +73,7 @@ briefing_gather(struct briefing *briefing, jv record, const char *file, struct e
 	return 0;
 }
 
-/* The flag's words, or else the strings of the record's array. */
+/* Sets key to a list of the option's values, or of `otherwise` if the option was not given. */
 static void
 set_list(jv *values, const char *key, const struct strvec *given, jv otherwise)
 {
@@ -85,7 +85,7 @@ set_list(jv *values, const char *key, const struct strvec *given, jv otherwise)
 	evidence_set(values, key, list.data, list.len, LIST_ROOM);
 }
 
-/* Only their names, since a value may be a secret. */
+/* Lists only the variables' names, since a value may be a secret. */
 static void
 set_variables(jv *values, const struct sandbox_facts *facts, jv record)
 {

@@ -1,6 +1,7 @@
 /*
- * What the model is told about the place where its program will run.  Options can say all of it, so
- * that a request is the same with or without a sandbox.  Where they are silent, the record speaks.
+ * What the model is told about the sandbox in which its program will run.  Options can supply all
+ * of it, so that --dry-run makes the same request without a sandbox.  A fact that no option
+ * supplies is taken from the record.
  */
 #pragma once
 #include "json/json.h"
@@ -17,7 +18,7 @@ struct briefing {
 	struct buf original; /* what the program's file holds before any attempt */
 };
 
-/* Looks at the host's paths.  file is the program's. */
+/* Reads the --put paths on the host.  file is the name of the program's file. */
 int briefing_gather(struct briefing *briefing, jv record, const char *file, struct error *err);
 /* Sets files, original, outputs, setup, network, hosts, mounts and variables. */
 void briefing_values(

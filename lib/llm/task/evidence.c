@@ -93,7 +93,7 @@ evidence_peek(struct buf *out, jv record, const char *path, struct error *err)
 	return 0;
 }
 
-/* The file that was put is what ran.  A record made by hand may have only the solution. */
+/* Prefers the entry of "files", since that is what ran.  A hand-made record may lack it. */
 static void
 add_program(struct buf *out, jv record)
 {
@@ -130,7 +130,7 @@ evidence_values(jv record, int shrink_level)
 	evidence_set(&values, "stdin", json_string(input, ""), json_length(input),
 	    INPUT_ROOM >> shrink_level);
 	json_set(&values, "ending", json_text(json_has(record, "result") ? ending : ""));
-	/* Each stream has half the room, and what the other leaves over. */
+	/* Each stream gets half the room, plus whatever the other does not use. */
 	evidence_set(&values, "stdout", json_string(out, ""), out_len,
 	    errors_len < room / 2 ? room - errors_len : room / 2);
 	evidence_set(&values, "stderr", json_string(errors, ""), errors_len,

@@ -9,7 +9,7 @@
 #define SECRET_NAME "(key|token|secret|pass|pwd|auth|credential|signature)[a-z_-]{0,20}"
 #define VALUE "(\"[^\"]*\"|'[^']*'|[^=[:space:]][^[:space:]]*)"
 
-/* In each, the first group introduces a secret and the rest of the match is the secret. */
+/* In each pattern, group 1 is the text before a secret, and the rest of the match is the secret. */
 static const char *const patterns[] = {
 	"(://)[^/[:space:]]+@",
 	"(://[^/:[:space:]]+:)[0-9]*[^0-9/[:space:]][^[:space:]]*@", /* a password with a slash */

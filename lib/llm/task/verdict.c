@@ -18,7 +18,10 @@ says(jv object, const char *decision)
 	return strcasecmp(word, decision) == 0;
 }
 
-/* The part's verdict, or null.  One under any other key may be evidence that the judge quotes. */
+/*
+ * Returns the part's verdict, or null.  A verdict under any other key is ignored, because it may be
+ * program output that the judge quotes.
+ */
 static jv
 verdict_in(const struct part *part)
 {
@@ -50,7 +53,7 @@ dissents(const char *text, size_t len)
 	return false;
 }
 
-/* It follows words such as "the program printed", or a sentence goes on after it. */
+/* Whether the part follows words such as "the program printed", or a sentence goes on after it. */
 static bool
 is_quotation(const struct part *part)
 {
@@ -73,7 +76,10 @@ takes_back(const char *words)
 	    "however", "actually", "no, ", "\"}");
 }
 
-/* A judge may quote a verdict that the program printed, or change its mind.  All must agree. */
+/*
+ * Every verdict in the section must say finish, because a judge may quote one that the program
+ * printed, or change its mind.
+ */
 static bool
 is_finish(struct section section)
 {
@@ -92,7 +98,7 @@ is_finish(struct section section)
 	return given;
 }
 
-/* Before a tag that closes thinking, a verdict counts only if it is the very last word. */
+/* A verdict before a closing tag such as </think> counts only if no words follow the verdict. */
 static bool
 may_be_thinking(const struct answer *answer, struct section section)
 {

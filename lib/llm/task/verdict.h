@@ -1,4 +1,4 @@
-/* A model's verdict.  Whatever cannot be read for certain is a retry. */
+/* Reads a model's verdict.  A reply that cannot be read for certain counts as a retry. */
 #pragma once
 #include "llm/protocol/reply.h"
 

@@ -51,7 +51,7 @@ child_start(const char *id, int in, int out, struct error *err)
 	for (char **pair = environ; *pair; pair++)
 		if (!text_starts(*pair, ID_VARIABLE) && !text_starts(*pair, NUMBER_VARIABLE))
 			strvec_add(&env, *pair);
-	/* No signal may fall between the fork and our knowing the child. */
+	/* Block signals until the child is registered, so that a handler cannot miss it. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &mask);
 
@@ -86,7 +86,7 @@ read_answer(const char *name, int fd, int status, jv *record, struct error *err)
 	    !json_is(answer, JSON_OBJECT) || input_next(&input, &extra, err) != 0)
 		return fail(err, "command_failed",
 		    "'%s' ended with status %d and did not print one record", name, status);
-	/* A script that gives up need not repeat the record. */
+	/* A script that fails may print only its error, which is then added to the record. */
 	if (json_has(answer, "error") && json_length(answer) == 1)
 		json_merge(record, answer);
 	else

@@ -1,4 +1,6 @@
-/* Stopping a batch: the records that have not begun still come out, each with the reason. */
+/*
+ * Halts a batch.  The records that have not begun are still printed, with the reason as an error.
+ */
 #pragma once
 #include "json/json.h"
 
@@ -7,5 +9,5 @@ void halt(const char *code, const char *message);
 /* Halts if every other record would meet this error too, as with a bad key. */
 void halt_if_fatal(const struct error *err);
 bool halt_has_happened(void);
-/* Once the batch has halted, this gives the record the reason as its error, and returns true. */
+/* If the batch has halted, sets the reason as the record's error and returns true. */
 bool halt_refuses(jv *record);

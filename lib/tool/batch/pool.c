@@ -12,7 +12,10 @@
 #include "record/input.h"
 #include "tool/batch/progress.h"
 
-/* For the records that wait behind a slow one.  When it is full, no further one is begun. */
+/*
+ * Finished records are buffered to preserve input order.  While the buffer is full, no new record
+ * starts.
+ */
 #define ROOM_PER_JOB (2 << 20)
 
 struct item {
@@ -29,14 +32,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t may_read = PTHREAD_COND_INITIALIZER, may_work = PTHREAD_COND_INITIALIZER,
                       may_print = PTHREAD_COND_INITIALIZER;
 static STAILQ_HEAD(, item) items = STAILQ_HEAD_INITIALIZER(items);
-static struct item *unclaimed; /* the first of them */
+static struct item *unclaimed; /* the first item that no worker has taken */
 static size_t room, unclaimed_weight, done_weight;
 static int jobs, workers, busy;
 static bool read_to_end, stopping;
 static struct error start_failure;
 static const struct pool_steps *steps;
 
-/* Roughly the memory that it takes. */
+/* Estimates the memory that the value takes. */
 static size_t
 weigh(jv value)
 {
@@ -104,7 +107,7 @@ add_item(jv record, long long number, const struct error *unread)
 	return 0;
 }
 
-/* Reads far ahead only to tell the time that is left. */
+/* The reader runs far ahead only if the progress line shows, to estimate the time left. */
 static void
 read_input(void)
 {
@@ -128,7 +131,7 @@ read_input(void)
 	}
 }
 
-/* NULL at the end. */
+/* Waits for the first item to be done.  Returns NULL at the end of the batch. */
 static struct item *
 await_first(void)
 {
@@ -173,7 +176,7 @@ pool_run(int given_jobs, const struct pool_steps *given_steps, struct error *err
 		done_weight -= item->weight;
 	}
 	progress_end();
-	/* The lock stays ours, so the other threads rest until we exit. */
+	/* We keep the lock, so that the other threads stay blocked until we exit. */
 	if (!read_to_end || !*start_failure.code)
 		return 0;
 	*err = start_failure;

@@ -12,12 +12,15 @@
 #define MAX_POOL_JOBS 1024
 
 struct pool_steps {
-	/* On any thread.  The first record has the number 1.  unread is input_next()'s failure, or
-	 * NULL. */
+	/*
+	 * Runs on a worker thread.  Numbers start at 1.  unread is input_next()'s error, or NULL.
+	 */
 	int (*work)(jv *record, long long number, const struct error *unread);
-	/* On the calling thread.  False ends the batch, once the records under way are printed. */
+	/*
+	 * Runs on the calling thread.  Returning false ends the batch after the records under way.
+	 */
 	bool (*print)(jv *record, int status);
 };
 
-/* Reads stdin, once in a process.  Returns -1 if no thread could start. */
+/* Reads stdin.  Call it only once in a process.  Returns -1 if no thread could start. */
 int pool_run(int jobs, const struct pool_steps *steps, struct error *err);

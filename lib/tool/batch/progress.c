@@ -97,7 +97,7 @@ progress_end(void)
 {
 	BUF_AUTO struct buf line = { 0 };
 
-	/* The last figures stay, if there were any. */
+	/* Leave the final figures on the screen, but only if a progress line was ever drawn. */
 	if (next_draw == start + FIRST_DRAW_MS)
 		return;
 	expected = exact && expected == done ? done : 0;

@@ -17,7 +17,7 @@
 #define VERSION 1
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static jv copies; /* by digest */
+static jv copies; /* how often each digest has been seen */
 static const char *directory_path;
 static int directory = -1;
 static bool finds;
@@ -25,7 +25,7 @@ static bool finds;
 void
 resume_name(const char *settings, jv record, char id[ID_SIZE])
 {
-	/* Sorted, so that the order of keys does not count. */
+	/* The keys are sorted, so that their order does not change the id. */
 	JSON_AUTO jv text = jv_dump_string(jv_copy(record), JV_PRINT_SORTED);
 	AUTO_FREE char *both = xformat("%s\n%s", settings, json_string(text, ""));
 	char digest[SHA256_DIGEST_STRING_LENGTH];
@@ -58,7 +58,7 @@ resume_open(const char *path, bool redo, struct error *err)
 	return 0;
 }
 
-/* Each record stands for one byte of the lock file.  Without locks, a record may be done twice. */
+/* Locks one byte of the lock file, chosen by the id.  If locks fail, a record may be done twice. */
 int
 resume_claim(const char *id)
 {
@@ -97,7 +97,7 @@ resume_find(const char *id, jv *record, int *status, struct error *err)
 		return 0;
 	if (read_file(directory, name, 4LL * RECORD_LIMIT, &text) < 0 && errno != ENOENT)
 		return fail_errno(err, "cannot read '%.800s/%s'", directory_path, name);
-	/* One that a crash cut short counts as missing. */
+	/* A file that a crash cut short counts as missing. */
 	json_parse(text.data, text.len, &stored, NULL);
 	if (json_number(stored, "version") > VERSION)
 		return fail(

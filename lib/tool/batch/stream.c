@@ -1,4 +1,4 @@
-/* Each record goes out with its id as "sbx_each_id", by which its answer is known. */
+/* Each record is sent with its id in "sbx_each_id", which matches the answer to the record. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
@@ -16,7 +16,7 @@
 #define ID_KEY "sbx_each_id"
 
 static const struct stream_steps *steps;
-static jv sent;           /* by id: true, or once it has come, {status, record} */
+static jv sent;           /* for each id, true until its answer comes, then {status, record} */
 static int outgoing = -1; /* the command's stdin, whose position we share */
 static struct input answers = { .fd = -1 };
 static pid_t child = -1; /* 0 once it has ended */
@@ -35,7 +35,7 @@ spool_input(void)
 	return (int)lseek(STDIN_FILENO, 0, SEEK_SET);
 }
 
-/* What is wrong with the input shows when it is read again. */
+/* Errors in the input are ignored here, and reported when the input is read again. */
 static int
 choose_records(void)
 {
@@ -81,7 +81,7 @@ start_command(struct error *err)
 	return (child = child_start(NULL, outgoing, out, err)) < 0 ? -1 : 0;
 }
 
-/* After the record that the command is reading now. */
+/* Cuts the command's input off after the record that it is reading now. */
 static void
 end_input_early(void)
 {
@@ -107,7 +107,7 @@ take_answer(jv *answer)
 		json_set(&sent, id,
 		    json_object("status", json_count(status), "record", json_take(answer)));
 	} else if (!*id && status == STATUS_FAILED) {
-		/* It failed before it read a record, as it would for any other. */
+		/* The command failed before it read any record, so every record would fail too. */
 		halt(json_string(*answer, "error.code"), json_string(*answer, "error.message"));
 		going_on = false;
 	}
@@ -115,9 +115,9 @@ take_answer(jv *answer)
 		end_input_early();
 }
 
-/* False once the command has ended. */
+/* Reads one answer.  Returns false once the command has ended. */
 static bool
-hear_command(void)
+read_answer(void)
 {
 	JSON_AUTO jv answer = jv_null();
 	struct error failure;
@@ -153,7 +153,7 @@ stream_await(const char *id, jv *record, struct error *err)
 {
 	if (child < 0 && start_command(err) < 0)
 		return -1;
-	while (!json_is(json_key(sent, id), JSON_OBJECT) && hear_command())
+	while (!json_is(json_key(sent, id), JSON_OBJECT) && read_answer())
 		;
 
 	JSON_AUTO jv answer = jv_copy(json_key(sent, id));
@@ -161,7 +161,7 @@ stream_await(const char *id, jv *record, struct error *err)
 	json_delete(&sent, id);
 	awaited--;
 	/* After the last answer, let the command end by itself. */
-	while (!awaited && hear_command())
+	while (!awaited && read_answer())
 		;
 	if (json_has(answer, "record")) {
 		json_replace(record, jv_copy(json_at(answer, "record")));

@@ -47,7 +47,7 @@ def _is_file_path(path: str) -> bool:
 
 
 def _items(answer: Record, key: str, count: int) -> list[Record]:
-    """A tool lists each path with its own error, and stops short only if more than a path failed."""
+    """A tool lists each path with its own error. The list is short only if the whole tool failed."""
     items: list[Record] = answer.get(key, [])
     if len(items) < count:
         checked(answer)

@@ -83,7 +83,7 @@ class SbxSandbox(BaseSandbox):
         """Reads the file at each absolute path."""
         return download(self.id, paths)
 
-    # The inherited three would leave their tool running when cancelled.
+    # These three are overridden because the inherited ones leave their tool running when cancelled.
 
     async def aexecute(self, command: str, *, timeout: float | None = None) -> ExecuteResponse:
         return await in_thread(lambda: self.execute(command, timeout=timeout))

@@ -21,24 +21,24 @@ class SbxError(Exception):
         self.retryable = retryable
 
 
-class _Leash:
-    """Ends a thread's tool, whether it starts before the pull or after."""
+class _Canceller:
+    """Ends a thread's tool, whether it starts before cancel() or after."""
 
-    pulled = False
+    cancelled = False
     process: subprocess.Popen[bytes] | None = None
 
-    def hold(self, process: subprocess.Popen[bytes]) -> None:
+    def watch(self, process: subprocess.Popen[bytes]) -> None:
         self.process = process
-        if self.pulled:
+        if self.cancelled:
             process.terminate()
 
-    def pull(self) -> None:
-        self.pulled = True
+    def cancel(self) -> None:
+        self.cancelled = True
         if self.process:
             self.process.terminate()
 
 
-_leash: ContextVar[_Leash | None] = ContextVar("leash", default=None)
+_canceller: ContextVar[_Canceller | None] = ContextVar("canceller", default=None)
 
 
 def is_text(text: str) -> bool:
@@ -47,7 +47,7 @@ def is_text(text: str) -> bool:
 
 
 def run(tool: str, record: Record, *arguments: str, undo: str | None = None) -> Record:
-    """Gives the record that the tool printed, which may hold an error.
+    """Returns the record that the tool printed, which may hold an error.
 
     After an interrupt the caller never sees that record, so the tool `undo` gets it.
     """
@@ -58,8 +58,8 @@ def run(tool: str, record: Record, *arguments: str, undo: str | None = None) -> 
         raise SbxError(f"'{tool}' is not on PATH; install sbx, or add its bin directory", "usage") from None
     with process:
         try:
-            if leash := _leash.get():
-                leash.hold(process)
+            if canceller := _canceller.get():
+                canceller.watch(process)
             output, words = process.communicate(json.dumps(record).encode())
         except BaseException:
             # Not kill(): on SIGTERM a tool exits only once it has ended what it started.
@@ -85,15 +85,15 @@ def checked(record: Record) -> Record:
 
 async def in_thread(work: Callable[[], T]) -> T:
     """Like asyncio.to_thread, but cancelling it ends the work's tool and waits for that."""
-    leash = _Leash()
+    canceller = _Canceller()
     # A thread of its own, since a few long commands would fill the loop's pool.
-    pool = ThreadPoolExecutor(1, initializer=_leash.set, initargs=(leash,))
+    pool = ThreadPoolExecutor(1, initializer=_canceller.set, initargs=(canceller,))
     outcome = asyncio.wrap_future(pool.submit(work))
     pool.shutdown(wait=False)
     try:
         await asyncio.wait([outcome])
     except asyncio.CancelledError:
-        leash.pull()
+        canceller.cancel()
         await asyncio.gather(outcome, return_exceptions=True)
         raise
     return outcome.result()

@@ -64,7 +64,7 @@ retry_because() {
 	return 1
 }
 
-# fail_with CODE MESSAGE: gives the record an error, as a tool would.
+# fail_with CODE MESSAGE: sets the record's error, as a tool would.
 fail_with() {
 	say "$2"
 	# shellcheck disable=SC2016 # The variables are jq's.

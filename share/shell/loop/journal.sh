@@ -4,9 +4,9 @@
 # Each run of a task has a directory in the log, with the input and output of every tool.  Before each
 # question to the model, ID.paid gets a line: the phase, the attempt, and the file for the answer.
 
-# Where this run stands.
+# The state of this run.
 declare -A journal=([directory]='' [count]=0 [phase]='' [attempt]=0)
-# What an earlier run has paid for: its last program, and the verdict on that program.
+# The answers that an earlier run has logged: its last program, and the verdict on that program.
 declare -A logged=([phase]='' [attempt]=1 [program]='' [verdict]='')
 
 open_journal() {

@@ -35,7 +35,7 @@ list_output() {
 	in_sandbox sbx-exec --raw -- /bin/ls -lRAHci --full-time -- "$1" 2>/dev/null
 }
 
-# A file that was put, or that the setup made, must not count as the program's work.
+# Lists the --get paths before the run, so that a file from --put or --setup does not count as output.
 note_outputs() {
 	local n
 	for n in "${!gets[@]}"; do

@@ -13,7 +13,7 @@ key_backend() {
 	fi
 }
 
-# A server that chooses its own model is known by its address.
+# Prints the model's name, or the server's address if the server chooses the model.
 key_model() {
 	local model
 	model=$(llm-gen --dry-run --jq .model "${for_dotenv[@]}" "${for_model[@]}" 'any task' 2>/dev/null)
@@ -57,8 +57,8 @@ edited_since_log_began() {
 	return 1
 }
 
-# key_of_edits FILE: prints a digest of the --put directories, unless it is the first one, which FILE holds.
-# The first state adds nothing to the key, so the keys in logs that never recorded it still match.
+# key_of_edits FILE: prints a digest of the --put directories if they have changed since the first run,
+# whose digest FILE holds.  Unchanged directories add nothing to the key, so that older logs still match.
 key_of_edits() {
 	local directories=() path digest lock
 	for path in "${puts[@]}"; do

@@ -46,7 +46,7 @@ create_sandbox() {
 	pass_on <"$scratch/created"
 }
 
-# Each attempt gets the default lifetime anew, unless --ttl has set one for all of them.
+# Restarts the default lifetime for each attempt, unless --ttl has set one lifetime for the whole task.
 renew_sandbox() {
 	if ${box[used]} && ! given ttl; then
 		run_tool sbx-extend --ttl 30m
@@ -55,7 +55,7 @@ renew_sandbox() {
 	fi
 }
 
-# The sandbox is kept for its caches, unless the last attempt has changed what it started with.
+# Cleans the sandbox and reuses it, to keep its caches.  If it cannot be restored, a new one replaces it.
 restore_workspace() {
 	if ${box[used]}; then
 		reset_sandbox "${box[fingerprint]% *}"

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The steps that workflows are made of.  flow.sh says what a step is.
 
-# A wrong path or a missing compiler shows here, before the model is asked.
+# Finds a wrong path or a missing compiler before the model is asked.
 open_sandbox() {
 	chain create_sandbox ${opt[put]+put_files} require_toolchain
 }
@@ -10,7 +10,7 @@ pick_docs() {
 	if given pages; then run_tool doc-pick "${for_pick[@]}" "${opt[pages]}"; else pass_on; fi
 }
 
-# A reply without a program is a spent attempt, and not a failure of the task.
+# A reply without a program uses up an attempt, but does not fail the task.
 blame_reply() {
 	if record_is '.error.code | IN("no_code", "reply_cut_off")'; then
 		retry_because .error.message
@@ -34,8 +34,8 @@ stage() {
 	chain restore_workspace put_files
 }
 
-# prefer_import_error FILE: a failed import check is the shorter report, but it stands only if the run
-# has failed in the same words.  So the import check cannot refuse a program that works.
+# prefer_import_error FILE: reports the failed import check in place of the run, because its output is
+# shorter.  It does so only if the run failed with the same message, so a working program is never refused.
 prefer_import_error() {
 	# shellcheck disable=SC2016 # The variables are jq's.
 	run_tool jq -c --slurpfile early "$1" '
@@ -44,7 +44,7 @@ prefer_import_error() {
 		return "$FAILED"
 }
 
-# A run that fails is not yet a retry.  The judge explains it, and tells it from a tool's error.
+# Returns 0 even if the run fails.  The judge then explains the failure, or passes on a tool's error.
 check() {
 	local imported=true
 	announce "checking the imports"

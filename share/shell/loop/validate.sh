@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Finds the mistakes in sbx-loop's command line once, before any task costs tokens.
 
-# accepts TOOL OPTION...: lets the tool that owns the options judge them.
+# accepts TOOL OPTION...: has the tool that owns the options validate them.
 accepts() {
 	local complaint
 	complaint=$("$@" 2>&1 >/dev/null) || die usage "${complaint#*: }"

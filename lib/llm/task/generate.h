@@ -1,4 +1,4 @@
-/* One attempt at a task: what the model is told, and how its program enters the record. */
+/* Asks the model for a program or a suite, and stores it in the record. */
 #pragma once
 #include "llm/chat.h"
 #include "llm/task/briefing.h"
@@ -10,7 +10,7 @@ struct generate_flags {
 	bool write_tests;
 };
 
-/* Gives the program's text too.  A reply without one still counts in "attempt" and "usage". */
+/* Also stores the text in program.  A reply without one still counts in "attempt" and "usage". */
 int generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
     struct buf *program, struct error *err);
 /* Asks no model, and lists the programs that an attempt would need, as toolchain_list() does. */

@@ -1,0 +1,67 @@
+/* The values that fill in the prompt for a program or a suite. */
+#include <string.h>
+
+#include "base/text.h"
+#include "check/suite.h"
+#include "llm/task/attempt.h"
+#include "llm/task/evidence.h"
+
+#define CONTEXT_ROOM 200000
+
+/* The best passages come first, so text that does not fit is cut from the end. */
+static void
+set_context(jv *values, jv passages, size_t room)
+{
+	BUF_AUTO struct buf text = { 0 };
+
+	JSON_EACH (each, passages)
+		buf_format(&text, "%s## %s (%s)\n%s", text.len ? "\n\n" : "",
+		    json_string(each.value, "title"), json_string(each.value, "source"),
+		    json_string(each.value, "text"));
+	if (room < text.len)
+		buf_resize(&text, text_valid_len(text.data, room));
+	json_set(values, "context", json_bytes(text.data, text.len));
+}
+
+static void
+set_commands(jv *values, const struct attempt *attempt, jv record)
+{
+	BUF_AUTO struct buf run = { 0 }, check = { 0 };
+	JSON_AUTO jv command = attempt_command(attempt, "command");
+
+	evidence_command(&run, command);
+	attempt_add_check(&check, attempt, record);
+	evidence_set(values, "run", run.data, run.len, 1000);
+	evidence_set(values, "check", check.data, check.len, 1000);
+}
+
+jv
+attempt_prompt_values(const struct question *question, jv record, int shrink_level)
+{
+	const struct attempt *attempt = (const struct attempt *)question;
+	const char *reason = json_string(record, "verdict.explanation");
+	jv values = evidence_values(record, shrink_level),
+	   title = json_at(attempt->language.entry, "title");
+	/* Under --check, the record's suite decides nothing. */
+	jv tests = attempt->flags->check
+	    ? jv_null()
+	    : record_file_text(record, json_string(record, "sbx_tests.file"));
+	AUTO_FREE char *module = suite_module(attempt->file);
+
+	json_set(&values, "language",
+	    json_has(title, "") ? jv_copy(title) : json_text(attempt->language.name));
+	json_set(&values, "tag", json_text(attempt->language.name));
+	json_set(&values, "file", json_text(attempt->file));
+	json_set(&values, "follow_up", jv_bool(json_has(record, "solution.worked")));
+	json_set(&values, "repeated", jv_bool(json_has(record, "solution.repeats")));
+	briefing_values(&attempt->briefing, record, attempt->file, shrink_level, &values);
+	evidence_set(&values, "reason", reason, strlen(reason), 4000 >> shrink_level);
+	evidence_set(
+	    &values, "tests", json_string(tests, ""), json_length(tests), 16000 >> shrink_level);
+	evidence_set(
+	    &values, "peeks", attempt->peeks.data, attempt->peeks.len, 16000 >> shrink_level);
+	json_set(&values, "module", json_text(module));
+	set_context(&values, json_at(record, "context"), CONTEXT_ROOM >> 2 * shrink_level);
+	set_commands(&values, attempt, record);
+	return values;
+}

@@ -1,4 +1,5 @@
 /* llm-gen: have a model write a program for the record's task, or repair the last one. */
+#include "base/text.h"
 #include "llm/task/generate.h"
 #include "ops/model-options.h"
 #include "ops/registry.h"
@@ -64,6 +65,8 @@ start(struct error *err)
 		return fail(err, "usage", "the task must be one operand; put quotes around it");
 	if (flags.tests && flags.write_tests)
 		return fail(err, "usage", "--tests and --write-tests are two suites; give one");
+	if (flags.check && text_is_blank(flags.check))
+		return fail(err, "usage", "--check is empty, so every program would pass it");
 	if (needs && !tool_raw)
 		return fail(err, "usage", "--needs prints lines and no record; add --raw");
 	if (tool_operands.count)

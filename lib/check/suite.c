@@ -41,7 +41,8 @@ suite_install(jv *record, const char *file, const struct buf *text, const char *
 	const char *command[] = { "python3", RUNNER, file },
 	           *vet[] = { "python3", RUNNER, file, module };
 
-	if (strcmp(file, program) == 0)
+	/* Only the last part of the path is compared, since a directory has many spellings. */
+	if (strcmp(file, basename(program)) == 0)
 		return fail(err, "usage",
 		    "the tests and the program are both '%s'; name the program with --file", file);
 	if (share_text("languages/python/run_tests.py", &runner, err) < 0)

@@ -39,11 +39,21 @@ choose_suite(const struct attempt *attempt, jv *record, struct error *err)
 	return 0;
 }
 
+static bool
+is_blank_line(jv command)
+{
+	return json_is(command, JSON_STRING) && text_is_blank(json_string(command, ""));
+}
+
 static int
 prepare(struct attempt *attempt, jv *record, struct error *err)
 {
 	if (record_validate_attempt(*record, err) < 0)
 		return -1;
+	if (!attempt->flags->check && !attempt->flags->tests && !attempt->flags->write_tests &&
+	    is_blank_line(record_own_check(*record)))
+		return fail(err, "invalid_record",
+		    "the command in 'exec' is empty, so every program would pass it");
 	if (record_verdict_is_finish(*record))
 		begin_follow_up(record);
 	if (text_is_blank(json_string(*record, "task")))

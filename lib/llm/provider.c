@@ -77,17 +77,34 @@ find_named(const char *name, struct provider *provider, struct error *err)
 }
 
 /*
- * Any server may listen on a local row's port.  A URL that comes with a key in OpenAI's manner asks
- * for OpenAI's protocol, also of a vendor that has its own.
+ * Returns the row that serves the URL, or NULL.  Local rows never match, since any server may use
+ * their ports.  A key that is given in OpenAI's way asks for OpenAI's protocol, so a row that has
+ * another protocol then does not match.  But the vendor's own key outranks OPENAI_API_KEY for a URL
+ * from --base-url, because that OPENAI_API_KEY was set for another server.
  */
 static const char *
-find_at(const char *url, bool has_openai_key)
+find_at(const char *url, bool url_is_flag, const char *api_key)
+{
+	JSON_EACH_KEY (each, table) {
+		bool own_key_wins = url_is_flag && key_variable(each.value, is_set);
+		bool as_openai = api_key || (is_set("OPENAI_API_KEY") && !own_key_wins);
+
+		if (serves(each.value, url) && !json_has(each.value, "local") &&
+		    !(as_openai && json_has(each.value, "protocol")))
+			return each.key;
+	}
+	return NULL;
+}
+
+/* Returns the row whose keys start as this one does, or else OpenAI's. */
+static const char *
+find_by_prefix(const char *api_key)
 {
 	JSON_EACH_KEY (each, table)
-		if (serves(each.value, url) && !json_has(each.value, "local") &&
-		    !(has_openai_key && json_has(each.value, "protocol")))
+		if (*json_string(each.value, "key_prefix") &&
+		    text_starts(api_key, json_string(each.value, "key_prefix")))
 			return each.key;
-	return NULL;
+	return "openai";
 }
 
 /*
@@ -104,7 +121,7 @@ find_by_key(const char *api_key)
 		            : variable || key_variable(each.value, dotenv_withheld))
 			return each.key;
 	}
-	return "openai";
+	return api_key ? find_by_prefix(api_key) : "openai";
 }
 
 static int
@@ -189,7 +206,7 @@ provider_choose(const struct provider_flags *flags, struct provider *provider, s
 
 	if (!name)
 		provider->name =
-		    url ? find_at(url, api_key || is_set("OPENAI_API_KEY")) : find_by_key(api_key);
+		    url ? find_at(url, flags->base_url, api_key) : find_by_key(api_key);
 	provider->row = provider->name ? json_key(table, provider->name) : jv_null();
 
 	bool as_openai = !other && (url || strcmp(provider->name, "openai") == 0);

@@ -168,8 +168,9 @@ complete_options() {
 	opt+=([workflow]=program)
 	! given write-tests || opt+=([workflow]=tests_first)
 	# The key travels in the environment, so that it is in no child's arguments.
+	# An empty key becomes a space, because an empty variable would let the provider's key be sent.
 	if given api-key; then
-		export SBX_API_KEY=${opt[api-key]} SBX_API_KEY_IS_FLAG=1
+		export SBX_API_KEY=${opt[api-key]:- } SBX_API_KEY_IS_FLAG=1
 		opt[api-key]=hidden
 	fi
 	if given debug; then

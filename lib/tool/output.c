@@ -13,7 +13,8 @@
 #include "base/text.h"
 
 static char target[PATH_MAX];
-static char spool_path[PATH_MAX + 32]; /* empty if the spool has no name */
+static char spool_path[PATH_MAX + 32]; /* empty if the target is a device or a pipe */
+static bool linked;                    /* whether the spool is at spool_path yet */
 static int spool = -1;
 static off_t spooled;
 static bool unread;
@@ -24,6 +25,29 @@ static int
 cannot_write(struct error *err)
 {
 	return fail_errno(err, "cannot write '%s'", target);
+}
+
+/*
+ * Where it can, the spool has no name until it is complete.  Otherwise `--put .` would upload it,
+ * with the results of earlier records.
+ */
+static int
+open_spool(const char *directory, mode_t mode)
+{
+	int fd = access("/proc/self/fd", F_OK) == 0
+	    ? open(*directory ? directory : ".", O_RDWR | O_TMPFILE | O_CLOEXEC, mode)
+	    : -1;
+
+	linked = fd < 0;
+	return linked ? open(spool_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode) : fd;
+}
+
+static int
+link_spool(void)
+{
+	AUTO_FREE char *path = xformat("/proc/self/fd/%d", spool);
+
+	return linked ? 0 : linkat(AT_FDCWD, path, AT_FDCWD, spool_path, AT_SYMLINK_FOLLOW);
 }
 
 int
@@ -47,11 +71,11 @@ output_open(const char *path, struct error *err)
 		    : 0;
 
 	const char *slash = strrchr(target, '/');
+	AUTO_FREE char *directory = xformat("%.*s", slash ? (int)(slash + 1 - target) : 0, target);
 
 	random_token(token);
-	snprintf(spool_path, sizeof spool_path, "%.*s.sbx-%s",
-	    slash ? (int)(slash + 1 - target) : 0, target, token);
-	spool = open(spool_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+	snprintf(spool_path, sizeof spool_path, "%s.sbx-%s", directory, token);
+	spool = open_spool(directory, exists ? 0600 : 0666);
 	if (spool < 0 && (errno == ENOSPC || errno == EDQUOT)) {
 		cannot_write(&unreported);
 		return 0;
@@ -163,7 +187,7 @@ static int
 move_into_place(void)
 {
 	if (*spool_path)
-		return rename(spool_path, target);
+		return link_spool() < 0 ? -1 : rename(spool_path, target);
 
 	FD_AUTO int device = open(target, O_WRONLY | O_CLOEXEC);
 

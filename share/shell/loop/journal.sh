@@ -13,7 +13,7 @@ open_journal() {
 	local run answers=${opt[log]}/$SBX_EACH_ID.paid
 	for ((run = 1; ; run++)); do
 		journal[directory]=${opt[log]}/$SBX_EACH_ID-$run
-		mkdir "${journal[directory]}" 2>/dev/null && break
+		mkdir -- "${journal[directory]}" 2>/dev/null && break
 		[[ -e ${journal[directory]} ]] || die io_error "cannot write in --log '${opt[log]}'"
 	done
 	tell "logging to ${journal[directory]}"
@@ -42,7 +42,7 @@ find_logged_answers() {
 			logged+=([phase]=$phase [attempt]=$attempt [program]=$file)
 			return
 		fi
-	done < <(tac "$1")
+	done < <(tac -- "$1")
 }
 
 # resumes_in PHASE: whether the earlier run stopped in this phase.

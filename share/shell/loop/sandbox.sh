@@ -34,7 +34,8 @@ note_id() {
 create_sandbox() {
 	box[may_exist]=true
 	if ! run_tool sbx-create "${for_create[@]}" -i -s "${box[name]}" >"$scratch/created"; then
-		box[may_exist]=false
+		# Without an error, the fault may be a full disk that has lost the record of a live sandbox.
+		! record_is .error <"$scratch/created" || box[may_exist]=false
 		pass_on <"$scratch/created"
 		return "$FAILED"
 	fi

@@ -46,6 +46,13 @@ solve() {
 	catch drop_old_verdict chain open_sandbox "workflow_${opt[workflow]}"
 }
 
+# require_record STATUS: a tool that was killed, or met a full disk, may have left no record.
+# A status of 1 is then no retry, but bash's status for a file that it could not open.
+require_record() {
+	(($1 == 0)) || record_is ".error or ($1 == 1 and .verdict)" <"$scratch/record" || die io_error \
+		"a stage left no record in '$scratch'${opt[log]:+ or in --log}; if that disk is full, set TMPDIR"
+}
+
 main() {
 	local status
 	import_config "$@"
@@ -57,9 +64,7 @@ main() {
 
 	chain solve fetch_outputs >"$scratch/record"
 	status=$?
-	# A tool that was killed, or met a full disk, may have left no record.
-	((status <= 1)) || record_is .error <"$scratch/record" ||
-		die io_error "a stage left no record in '${journal[directory]:-$scratch}'; if that disk is full, set TMPDIR"
+	require_record "$status"
 	delete_sandbox <"$scratch/record" || exit "$FAILED"
 	exit $((status > 1 ? FAILED : status))
 }

@@ -7,12 +7,22 @@ accepts() {
 	complaint=$("$@" 2>&1 >/dev/null) || die usage "${complaint#*: }"
 }
 
+# has_word WORD LIST...
+has_word() {
+	local word
+	for word in "${@:2}"; do
+		[[ $word != "$1" ]] || return 0
+	done
+	return 1
+}
+
 validate_own_options() {
 	local checks=${opt[check]+1}${opt[tests]+1}${opt[write-tests]+1}
 	((${#tasks[@]} <= 1)) || die usage "the task must be one operand; put quotes around it"
 	[[ ${opt[attempts]} =~ ^[1-9][0-9]{0,5}$ ]] ||
 		die usage "--attempts needs a whole number above zero, not '${opt[attempts]}'"
 	[[ ${opt[to]} == . ]] || given get || die usage "--to is where --get copies to; add --get PATH"
+	[[ ${opt[to]} ]] || die usage "--to needs the name of a directory"
 	[[ ${opt[log]-} ]] || ! given resume || die usage "--resume takes up a log; add --log DIR"
 	((${#checks} <= 1)) || die usage "give only one of --check, --tests and --write-tests"
 	[[ ${opt[jobs]-} ]] || return 0
@@ -21,8 +31,22 @@ validate_own_options() {
 		die usage "-j is for the records of stdin, which a TASK replaces; give a file with <FILE"
 }
 
+# These are not errors, since scripts may already pass such options.
+warn_of_unused_options() {
+	local name
+	for name in depth max-pages max-page-size budget; do
+		! given "$name" || given docs || say "warning: --$name has no effect without --docs"
+	done
+	! given exclude || given put || say "warning: --exclude has no effect without --put"
+	! given peek || given hosts || has_word --peek "${for_gen[@]}" ||
+		say "warning: --peek has no effect, since no --put names a file"
+	! has_word --arg "${for_gen[@]}" || [[ ! ${opt[check]+1}${opt[tests]+1}${opt[write-tests]+1} ]] ||
+		say "warning: the words after -- have no effect, since the check runs in place of the program"
+}
+
 validate_options() {
 	validate_own_options
+	warn_of_unused_options
 	((${#for_pick[@]} == 0)) || accepts doc-pick "${for_pick[@]}" --version
 	((${#for_crawl[@]} == 0)) || accepts doc-crawl "${for_crawl[@]}" --version
 	((${#for_create[@]} == 0)) || accepts sbx-create "${for_create[@]}" --version

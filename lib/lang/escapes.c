@@ -4,7 +4,10 @@
 
 #include "base/text.h"
 
-/* All on one line, with a \n outside its strings, or in a comment that would hide everything. */
+/*
+ * Whether the code is all on one line, with a \n outside its strings.  If that line is one
+ * comment, which would hide the whole program, any \n counts.
+ */
 static bool
 is_escaped_twice(const struct language *language, const char *code)
 {
@@ -28,7 +31,7 @@ has_plain_quote(const char *code)
 	return *code;
 }
 
-/* A quote without a backslash shows that only the layout was escaped twice. */
+/* If some quote has no backslash, only the newlines and tabs were escaped twice. */
 static char *
 unescape(const char *code)
 {
@@ -47,7 +50,7 @@ unescape(const char *code)
 	return out.data;
 }
 
-/* A newline that breaks a one-line string was meant as \n, if that closes every string. */
+/* Turns newlines inside one-line strings into escapes, if that closes every string. */
 static char *
 escape_broken_strings(const struct language *language, const char *code)
 {

@@ -1,4 +1,4 @@
-/* Code that travelled in a JSON string may have been escaped once too often, or too seldom. */
+/* Code that came in a JSON string may have been escaped twice, or not at all. */
 #pragma once
 #include "lang/language.h"
 

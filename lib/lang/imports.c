@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "lang/source.h"
 
-/* Up to a semicolon or the line's end, but not while a bracket is open. */
+/* An import ends at a semicolon or at the end of its line, but not while a bracket is open. */
 static size_t
 import_length(const char *mask)
 {

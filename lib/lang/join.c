@@ -18,9 +18,9 @@ struct side {
 };
 
 /*
- * What a statement imports, as keys.  The first word is marked, since "import a" is no part of
- * "from a import b".  Of "const a = require(...)" only the names count, since they are what
- * clashes.
+ * Returns the set of a statement's words.  The first word is marked, so that "import a" is not a
+ * subset of "from a import b".  In "const a = require(...)" only the declared names count, since
+ * those are what would clash.
  */
 static jv
 words_of(const struct source *source, const struct statement *statement)
@@ -49,7 +49,7 @@ words_of(const struct source *source, const struct statement *statement)
 	return words;
 }
 
-/* "import a as b" does not bring in "a". */
+/* Whether whole imports all that part does.  "import a as b" does not provide "a". */
 static bool
 covers(jv whole, jv part)
 {
@@ -87,7 +87,7 @@ side_release(struct side *side)
 	source_release(&side->source);
 }
 
-/* The code's copy stays if it can, since it may stand where it does for a reason. */
+/* Of two copies of an import, keeps the code's if it can, since its position may matter. */
 static void
 drop_repeats(struct side *imports, struct side *code)
 {
@@ -126,7 +126,7 @@ write_rest(const struct side *side, size_t from, size_t to, struct buf *out)
 			statement_write(&side->source, &side->source.statements[i], out);
 }
 
-/* The imports go after those of them that the code starts with, so that their order holds. */
+/* Places the imports after any of them that the code starts with, which keeps their order. */
 static size_t
 place_of_imports(const struct side *code)
 {

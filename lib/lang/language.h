@@ -1,4 +1,4 @@
-/* A language from languages.json, and what its patterns say about a line.  See sbx-languages(7). */
+/* A language from languages.json, and the patterns that classify its lines (sbx-languages(7)). */
 #pragma once
 #include "lang/syntax.h"
 
@@ -6,11 +6,11 @@ enum language_pattern {
 	LINE_IS_CODE,         /* as opposed to prose or output */
 	LINE_DEFINES,         /* a function or class; the last group is its name */
 	LINE_IMPORTS,         /* at the top level */
-	LINE_ENDS_IMPORTS,    /* later imports may depend on it, and so cannot be tried alone */
+	LINE_ENDS_IMPORTS,    /* later imports may depend on it, so they cannot run alone */
 	LINE_IMPORTS_PACKAGE, /* the last group is a package's name, or dots for the file's own */
 	LINE_IS_UNFINISHED,   /* its statement must go on */
 	LINE_IS_INSTRUCTION,  /* a command for the reader, which installs or starts something */
-	LINE_IS_HEAD,         /* the first of those that must precede the imports, in their order */
+	LINE_IS_HEAD,         /* the first pattern for lines that must precede the imports */
 	LANGUAGE_PATTERNS = LINE_IS_HEAD + 8
 };
 
@@ -24,17 +24,20 @@ struct language {
 };
 
 #define LANGUAGE_AUTO __attribute__((cleanup(language_release)))
-/* By name or alias; with name NULL by the file's ending; else Python.  Start from { 0 }. */
+/*
+ * Finds a language by its name or an alias.  If name is NULL, the file's ending decides, and the
+ * default is Python.  Initialise *language to { 0 }.
+ */
 int language_find(const char *name, const char *file, struct language *language, struct error *err);
 void language_release(struct language *language);
 
-/* Whether a block with this tag is in the language: its name, an alias, or a file's name. */
+/* Whether a block's tag is the language's name, an alias, or a file name with its ending. */
 bool language_is_tag(const struct language *language, const char *tag);
-/* Looks at the text's first line. */
+/* Whether the first line of the text matches the pattern. */
 bool language_matches(const struct language *, enum language_pattern, const char *line);
-/* What the last group that took part matched in that line, or null. */
+/* Returns the text of the last group that matched in that line, or null. */
 jv language_capture(const struct language *, enum language_pattern, const char *line);
-/* The line's place among those that must precede the imports, from 0; or -1. */
+/* Returns the line's rank, from 0, among those that must precede the imports, or -1. */
 int language_head_rank(const struct language *language, const char *line);
-/* One of the entry's commands with the file filled in, or null. */
+/* Returns one of the entry's commands with the file filled in, or null. */
 jv language_command(const struct language *language, const char *key, const char *file);

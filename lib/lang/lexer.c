@@ -27,9 +27,9 @@ is_word_byte(char byte)
 	return isalnum((unsigned char)byte) || byte == '_';
 }
 
-/* The word's length if it stands at the cursor, else 0. */
+/* Returns the word's length if it is at the cursor, or else 0. */
 static size_t
-sees(const struct cursor *cursor, const char *word)
+match_length(const struct cursor *cursor, const char *word)
 {
 	size_t len = word && *word == *cursor->at ? strlen(word) : 0;
 
@@ -49,11 +49,11 @@ may_start_here(const struct span *span, const struct cursor *cursor)
 	return regexec(span->after, before, 0, NULL, seen < len ? REG_NOTBOL : 0) == 0;
 }
 
-/* The length of the span's opening at the cursor, or 0.  Fills in what will close it. */
+/* Returns the length of the span's opening at the cursor, or 0.  Notes what will close it. */
 static size_t
 opening_length(const struct span *span, const struct cursor *cursor, struct open_span *opened)
 {
-	size_t len = sees(cursor, span->open), rest = cursor->end - cursor->at - len;
+	size_t len = match_length(cursor, span->open), rest = cursor->end - cursor->at - len;
 
 	if (!len || (span->after && !may_start_here(span, cursor)))
 		return 0;
@@ -78,7 +78,7 @@ opening_length(const struct span *span, const struct cursor *cursor, struct open
 }
 
 static char
-paint_of(const struct span *span)
+marker_of(const struct span *span)
 {
 	return span->comment ? MASK_COMMENT : MASK_STRING;
 }
@@ -87,7 +87,7 @@ paint_of(const struct span *span)
 static size_t
 step_escape(struct lexer *lexer, const struct cursor *cursor, const char *escape)
 {
-	size_t len = sees(cursor, escape);
+	size_t len = match_length(cursor, escape);
 
 	if (!len)
 		return 0;
@@ -96,7 +96,7 @@ step_escape(struct lexer *lexer, const struct cursor *cursor, const char *escape
 }
 
 static size_t
-step_opening(struct lexer *lexer, const struct cursor *cursor, char *paint)
+step_opening(struct lexer *lexer, const struct cursor *cursor, char *marker)
 {
 	for (int i = 0; i < lexer->syntax->span_count; i++) {
 		const struct span *span = &lexer->syntax->spans[i];
@@ -110,7 +110,7 @@ step_opening(struct lexer *lexer, const struct cursor *cursor, char *paint)
 		else if (!span->heredoc && (!span->close || *opened.close) &&
 		    lexer->open_count < (int)COUNT(lexer->open))
 			lexer->open[lexer->open_count++] = opened;
-		*paint = paint_of(span);
+		*marker = marker_of(span);
 		return len;
 	}
 	return 0;
@@ -118,9 +118,9 @@ step_opening(struct lexer *lexer, const struct cursor *cursor, char *paint)
 
 /* A bracket that is a word, such as "done", counts only where a statement can start. */
 static size_t
-sees_bracket(const struct cursor *cursor, const char *bracket)
+match_bracket(const struct cursor *cursor, const char *bracket)
 {
-	size_t len = sees(cursor, bracket);
+	size_t len = match_length(cursor, bracket);
 	const char *before = cursor->at;
 
 	if (!len || !is_word_byte(bracket[len - 1]))
@@ -137,8 +137,8 @@ static size_t
 step_bracket(struct lexer *lexer, const struct cursor *cursor)
 {
 	for (int i = 0; i < lexer->syntax->bracket_count; i++) {
-		size_t opens = sees_bracket(cursor, lexer->syntax->brackets[i].open);
-		size_t closes = sees_bracket(cursor, lexer->syntax->brackets[i].close);
+		size_t opens = match_bracket(cursor, lexer->syntax->brackets[i].open);
+		size_t closes = match_bracket(cursor, lexer->syntax->brackets[i].close);
 
 		if (opens || closes) {
 			lexer->brackets += opens ? 1 : -(lexer->brackets > 0);
@@ -148,19 +148,19 @@ step_bracket(struct lexer *lexer, const struct cursor *cursor)
 	return 0;
 }
 
-/* Each step returns how many bytes it took, or 0 for an ordinary byte. */
+/* Each step function returns how many bytes it consumed, or 0 for an ordinary byte. */
 static size_t
-step_in_code(struct lexer *lexer, const struct cursor *cursor, char *paint)
+step_in_code(struct lexer *lexer, const struct cursor *cursor, char *marker)
 {
 	size_t len;
 
 	if (!lexer->syntax->starts[(unsigned char)*cursor->at])
 		return 0;
 	/* Three backticks are Markdown's, even where one would open a string. */
-	if (sees(cursor, "```"))
+	if (match_length(cursor, "```"))
 		return strspn(cursor->at, "`");
 	if ((len = step_escape(lexer, cursor, lexer->syntax->escape)) ||
-	    (len = step_opening(lexer, cursor, paint)))
+	    (len = step_opening(lexer, cursor, marker)))
 		return len;
 	return lexer->open_count ? 0 : step_bracket(lexer, cursor);
 }
@@ -169,15 +169,15 @@ static size_t
 step_in_embedded_code(struct lexer *lexer, const struct cursor *cursor, struct open_span *open)
 {
 	const char *opening = open->span->code_open;
-	size_t len = sees(cursor, open->span->code_close);
-	char paint;
+	size_t len = match_length(cursor, open->span->code_close);
+	char marker;
 
 	if (len) {
 		open->in_code = open->depth > 0;
 		open->depth -= open->in_code;
 		return len;
 	}
-	len = step_in_code(lexer, cursor, &paint);
+	len = step_in_code(lexer, cursor, &marker);
 	open->depth += !len && *cursor->at == opening[strlen(opening) - 1];
 	return len;
 }
@@ -191,11 +191,11 @@ step_in_span(struct lexer *lexer, const struct cursor *cursor, struct open_span 
 		return step_in_embedded_code(lexer, cursor, open);
 	if ((len = step_escape(lexer, cursor, open->span->escape)))
 		return len;
-	if ((len = sees(cursor, open->close)))
+	if ((len = match_length(cursor, open->close)))
 		lexer->open_count -= open->depth-- == 0;
-	else if (open->span->nests && (len = sees(cursor, open->span->open)))
+	else if (open->span->nests && (len = match_length(cursor, open->span->open)))
 		open->depth++;
-	else if ((len = sees(cursor, open->span->code_open)))
+	else if ((len = match_length(cursor, open->span->code_open)))
 		open->in_code = true;
 	return len;
 }
@@ -211,7 +211,7 @@ static size_t
 step_in_heredoc(struct lexer *lexer, const struct cursor *cursor, const struct open_span *open)
 {
 	struct cursor name = { cursor->line, cursor->at + strspn(cursor->at, " \t"), cursor->end };
-	const char *after = name.at + sees(&name, open->close);
+	const char *after = name.at + match_length(&name, open->close);
 
 	if (after == name.at || after + strspn(after, " \t;,)") < cursor->end)
 		return cursor->end - cursor->at;
@@ -220,7 +220,7 @@ step_in_heredoc(struct lexer *lexer, const struct cursor *cursor, const struct o
 	    cursor->at;
 }
 
-/* Ends what cannot outlast its line, starts here-documents, and returns the newline's mask. */
+/* Closes one-line spans, starts pending here-documents, and returns the mask for the newline. */
 static char
 end_line(struct lexer *lexer)
 {
@@ -239,7 +239,7 @@ end_line(struct lexer *lexer)
 	    lexer->open_count < (int)COUNT(lexer->open))
 		lexer->open[lexer->open_count++] = lexer->heredocs[--lexer->heredoc_count];
 	if (lexer->open_count)
-		return paint_of(lexer->open[0].span);
+		return marker_of(lexer->open[0].span);
 	return lexer->continued ? ' ' : '\n';
 }
 
@@ -254,14 +254,14 @@ lexer_line(struct lexer *lexer, const char *line, size_t len, char *mask)
 	lexer->continued = false;
 	while (cursor.at < cursor.end) {
 		struct open_span *open = innermost(lexer);
-		char paint = open ? paint_of(lexer->open[0].span) : '\0';
-		size_t step = !open       ? step_in_code(lexer, &cursor, &paint)
+		char marker = open ? marker_of(lexer->open[0].span) : '\0';
+		size_t step = !open       ? step_in_code(lexer, &cursor, &marker)
 		    : open->span->heredoc ? step_in_heredoc(lexer, &cursor, open)
 		                          : step_in_span(lexer, &cursor, open);
 
 		step += !step;
-		if (paint)
-			memset(mask + (cursor.at - line), paint, step);
+		if (marker)
+			memset(mask + (cursor.at - line), marker, step);
 		cursor.at += step;
 	}
 

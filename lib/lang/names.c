@@ -24,7 +24,7 @@ sets_meet(jv a, jv b)
 	return false;
 }
 
-/* In a string, only ${name}, $name and {name} are names.  After a dot comes a member. */
+/* In a string, only ${name}, $name and {name} are names.  A word after a dot is a member. */
 static bool
 is_name(const struct source *source, size_t at)
 {
@@ -35,7 +35,7 @@ is_name(const struct source *source, size_t at)
 	return source->mask[at] == MASK_STRING ? before == '{' || before == '$' : before != '.';
 }
 
-/* The words of an import that bring in nothing, although other code has them too. */
+/* Keywords in an import are not imported names, and would match any other code that has them. */
 static bool
 is_keyword(const char *word)
 {
@@ -48,7 +48,7 @@ is_keyword(const char *word)
 	return false;
 }
 
-/* As in "a = ", "a, b = " or "a: int = ". */
+/* Whether the name is assigned to, as in "a = ", "a, b = " or "a: int = ". */
 static bool
 is_assigned(const char *after, bool starts_line)
 {

@@ -1,6 +1,6 @@
 /*
- * The names that a piece of code makes and uses, guessed from habits that most languages share.
- * They tell whether two blocks of a reply belong together.
+ * The names that a piece of code defines and uses, guessed from syntax that most languages share.
+ * They show whether two blocks of a reply belong together.
  */
 #pragma once
 #include "lang/source.h"

@@ -29,10 +29,12 @@ piece_needs(const struct piece *piece, const struct piece *other)
 	const struct names *given = &other->names;
 	jv needs = piece->names.needs;
 
-	/* Without that pattern, a function's own variables would pass for the program's. */
+	/* Without a "defines" pattern, a function's local variables would look like globals. */
 	if (!json_has(piece->source.language->entry, "defines"))
 		return false;
-	/* A lone "a = a + 1" is a step.  A longer piece that sets a name has most likely made it.
+	/*
+	 * A lone "a = a + 1" needs an earlier "a".  A longer piece that assigns to a name has most
+	 * likely defined it too.
 	 */
 	JSON_EACH_KEY (each, given->variables)
 		if (set_has(needs, each.key) &&
@@ -69,7 +71,7 @@ piece_is_outline(const struct piece *piece)
 	        (tail[3] == ';' && !strpbrk(mask, "{=")));
 }
 
-/* A definition is known by its name, and any other statement by its text. */
+/* Returns a definition's name after a newline, or any other statement's text. */
 static char *
 key_of(const struct source *source, const struct statement *statement)
 {
@@ -80,7 +82,7 @@ key_of(const struct source *source, const struct statement *statement)
 	    : text_trim(source->text + statement->code, statement->end - statement->code);
 }
 
-/* The index of each statement, by its key. */
+/* Returns an object that maps each statement's key to its index. */
 static jv
 index_of(const struct source *source)
 {
@@ -94,7 +96,10 @@ index_of(const struct source *source)
 	return index;
 }
 
-/* Writes the statements that the other lacks, and those definitions that it has, if asked. */
+/*
+ * Writes the statements, but not the imports and definitions that the other piece has too.  With
+ * revisions set, such definitions are written as well.
+ */
 static void
 write_new(const struct source *source, jv other, bool revisions, struct buf *out)
 {
@@ -133,7 +138,7 @@ piece_append(const struct piece *piece, const struct piece *other)
 	EACH_STATEMENT (each, &piece->source) {
 		AUTO_FREE char *key = key_of(&piece->source, each);
 
-		/* A revision brings its own definitions, and the calls of them. */
+		/* Drop what a revision repeats, since it has its own definitions and calls. */
 		if (!set_has(theirs, key) || statement_is_import(&piece->source, each) ||
 		    !sets_meet(piece->names.defines, other->names.defines))
 			statement_write(&piece->source, each, &text);

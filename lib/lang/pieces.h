@@ -1,4 +1,4 @@
-/* Pieces of one program: what they need of each other, and how two become one. */
+/* Pieces of one program: whether one depends on another, and how two are merged. */
 #pragma once
 #include "lang/names.h"
 
@@ -13,14 +13,14 @@ struct piece piece_read(const struct language *language, const char *text);
 void piece_release(struct piece *piece);
 
 bool piece_needs(const struct piece *piece, const struct piece *other);
-/* Whether it calls something that it defines. */
+/* Whether the piece calls something that it defines. */
 bool piece_runs(const struct piece *piece);
 bool piece_only_imports(const struct piece *piece);
-/* Whether it is one definition, with no body to speak of. */
+/* Whether the piece is one definition whose body is missing or a placeholder. */
 bool piece_is_outline(const struct piece *piece);
 
-/* Each of these makes a new piece.  This one lacks what the other defines or imports too. */
+/* These return a new piece.  The first removes whatever the other also defines or imports. */
 struct piece piece_without(const struct piece *piece, const struct piece *other);
 struct piece piece_append(const struct piece *piece, const struct piece *other);
-/* The other's definitions take the place of their namesakes, and its rest follows the imports. */
+/* The other's definitions replace those of the same name.  The rest of it follows the imports. */
 struct piece piece_insert(const struct piece *piece, const struct piece *other);

@@ -15,7 +15,7 @@ goes_on(const struct source *source, size_t line)
 
 	while (len > 0 && strchr(MASK_BLANKS, mask[len - 1]))
 		len--;
-	/* The line's start stays, since patterns look at both ends. */
+	/* Keep the start of a long line too, since patterns look at both ends. */
 	memcpy(tail, mask, len < TAIL_SEEN ? len : TAIL_SEEN);
 	if (len > TAIL_SEEN)
 		memcpy(tail + TAIL_SEEN / 2, mask + len - TAIL_SEEN / 2, TAIL_SEEN / 2);
@@ -50,7 +50,7 @@ source_read(const struct language *language, const char *text)
 		xrealloc(NULL, sizeof(struct statement)) };
 	struct lexer lexer = { &language->syntax };
 	size_t at = 0, last_code = 0,
-	       comment = 0; /* comment: where those since the last code start */
+	       comment = 0; /* the start of the comments since the last line of code */
 	bool has_code = false, ends_in_string = false;
 
 	for (size_t len; (len = line_length(text + at)); at += len) {

@@ -2,7 +2,7 @@
 #pragma once
 #include "lang/language.h"
 
-/* Offsets into the text.  The comments above a statement and the blank lines below are its own. */
+/* Offsets into the text.  A statement includes the comments above it and the blank lines below. */
 struct statement {
 	size_t start, code, end;
 };
@@ -13,7 +13,7 @@ struct source {
 	char *mask;       /* see syntax.h */
 	struct statement *statements;
 	size_t count;
-	bool unfinished; /* it plainly stops midway */
+	bool unfinished; /* the code clearly stops in the middle of a statement */
 };
 
 #define SOURCE_AUTO __attribute__((cleanup(source_release)))
@@ -22,13 +22,13 @@ struct source {
 	     each < (source)->statements + (source)->count; each++)
 struct source source_read(const struct language *language, const char *text);
 void source_release(struct source *source);
-/* Whether there is more than comments. */
+/* Whether the source has anything besides comments. */
 bool source_has_code(const struct source *source);
 
 bool statement_is_import(const struct source *source, const struct statement *statement);
-/* As language_head_rank().  A string counts only if it is the whole statement. */
+/* Like language_head_rank(), but a string counts only if it is the whole statement. */
 int statement_head_rank(const struct source *source, const struct statement *statement);
-/* The first name that it defines, or null. */
+/* Returns the first name that the statement defines, or null. */
 jv statement_name(const struct source *source, const struct statement *statement);
-/* Appends its text, which then ends in a newline. */
+/* Appends the statement's text, and a newline if it lacks one. */
 void statement_write(const struct source *, const struct statement *, struct buf *out);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What holds in most languages, and so does little harm in the others. */
+/* The syntax for a language that describes none.  It fits most, and does little harm in others. */
 static const char guess[] =
     "{\"comments\": ["
     "{\"open\": \"//\", \"after\": \"^ *\"},"

@@ -1,7 +1,7 @@
 /*
- * Where a language's strings, comments and brackets are, from "syntax" in languages.json.
- * The lexer writes a mask: a copy of the code, byte for byte, with strings and comments painted
- * over.  Whoever searches the mask finds only real code.
+ * Finds a language's strings, comments and brackets, using "syntax" in languages.json.  The lexer
+ * writes a mask, which is a copy of the code with each byte of a string or comment replaced by a
+ * marker.  A search of the mask therefore finds only real code.
  */
 #pragma once
 #include <regex.h>
@@ -32,11 +32,11 @@ struct syntax {
 	bool starts[256]; /* the bytes with which any of these begins */
 };
 
-/* Borrows from the description, which may be null.  what names it in a message. */
+/* The syntax borrows from the description, which may be null.  `what` names it in messages. */
 int syntax_load(struct syntax *syntax, jv description, const char *what, struct error *err);
 void syntax_release(struct syntax *syntax);
 
-/* Start from { syntax }. */
+/* Initialise it to { syntax }. */
 struct lexer {
 	const struct syntax *syntax;
 	bool stretch; /* lets one-line strings go on over lines */
@@ -58,9 +58,9 @@ void lexer_line(struct lexer *lexer, const char *line, size_t len, char *mask);
 char *lexer_text(struct lexer *lexer, const char *text);
 /* Whether the next line starts inside a string or comment, or continues the last. */
 bool lexer_is_inside(const struct lexer *lexer);
-/* Whether it starts outside brackets too. */
+/* Whether the next line starts outside all strings, comments and brackets. */
 bool lexer_is_at_top(const struct lexer *lexer);
 
-/* With the newline, if there is one. */
+/* Returns the line's length, including its newline if it has one. */
 size_t line_length(const char *line);
 bool is_word_byte(char byte);

@@ -3,8 +3,8 @@
 #include "lang/language.h"
 
 /*
- * Adds a line for each: "required" or "usual", the program, and its package if that is known, with
- * tabs between.  check is the user's, or NULL.  A check may do without a program that it does not
- * name.
+ * Appends a line for each program, with three fields between tabs: "required" or "usual", the
+ * program, and its package if that is known.  check is the user's check, or NULL.  A program that
+ * the check does not name is only "usual", since the check may not need it.
  */
 void toolchain_list(struct buf *lines, const struct language *language, const char *check);

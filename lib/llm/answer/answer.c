@@ -7,7 +7,7 @@
 #include "llm/answer/loose.h"
 #include "llm/answer/thinking.h"
 
-/* What does not end as it should is read again.  A limit on that keeps the time linear. */
+/* Text after an unclosed block, object or tag is read again.  These limits keep the time linear. */
 #define READINGS 8
 #define SPARE_BYTES (8 << 20)
 

@@ -1,4 +1,4 @@
-/* Cuts a model's reply into prose, blocks of code and JSON objects, and leaves out its thinking. */
+/* Splits a model's reply into prose, code blocks and JSON objects, and leaves out its thinking. */
 #pragma once
 #include "llm/answer/block.h"
 
@@ -6,7 +6,7 @@ enum part_kind {
 	PART_BLOCK,
 	PART_OBJECT,
 	PART_OPEN_OBJECT, /* the reply ends inside it, so the parts that follow may be its text */
-	PART_END,         /* of the reply, or a tag that closes thinking which nothing opened */
+	PART_END,         /* the reply's end, or a tag such as </think> that nothing opened */
 };
 
 struct part {
@@ -17,7 +17,7 @@ struct part {
 	struct block block;
 };
 
-/* The parts between two ends.  end is the PART_END, whose lead is the last prose. */
+/* The parts up to a PART_END.  end points to that part, whose lead is the section's last prose. */
 struct section {
 	const struct part *first, *end;
 };
@@ -31,14 +31,17 @@ struct answer {
 #define ANSWER_AUTO __attribute__((cleanup(answer_release)))
 #define EACH_PART(each, section)                                                                   \
 	for (const struct part *each = (section).first; each < (section).end; each++)
-/* With language NULL it finds no blocks.  Start from { 0 }. */
+/* Initialise *answer to { 0 }.  If language is NULL, no blocks are found. */
 int answer_read(
     struct answer *answer, const char *reply, const struct language *language, struct error *err);
 void answer_release(struct answer *answer);
 
-/* The last section that is not blank.  A chat template may have opened the thinking before it. */
+/*
+ * Returns the last section that is not blank.  Earlier sections may be thinking whose opening tag
+ * was in the chat template.
+ */
 struct section answer_last(const struct answer *answer);
-/* The section before this one, which must not be the first. */
+/* Returns the section before this one, which must not be the first. */
 struct section answer_before(const struct answer *answer, struct section section);
 /* Copies the last line of the part's lead that is neither blank nor a fence. */
 char *part_introduction(const struct part *part);

@@ -24,7 +24,7 @@ struct scan {
 	struct buf mask;
 	bool lexed, after_blank;
 	int inner; /* blocks that are open within this one */
-	/* These serve if no fence closes the block. */
+	/* The places at which the block may end if no fence closes it, best first. */
 	struct stop hidden_fence, thinking, prose;
 };
 
@@ -42,7 +42,7 @@ ends_line(const char *at)
 	return strchr("\n", at[strspn(at, " \t")]);
 }
 
-/* Copies the word after a fence, and gives what follows it. */
+/* Copies the word after a fence, and returns the text that follows it. */
 static const char *
 read_tag(const char *at, char tag[LONGEST_TAG + 1])
 {
@@ -102,14 +102,16 @@ block_opens(const struct language *language, const char *line, const char *at, s
 
 	size_t indent = strspn(at, " ");
 
-	/* A lone blank is what a tag or a tokenizer left. */
+	/* A single leading space is not indentation.  A tag or a tokenizer has left it. */
 	*block =
 	    (struct block){ BLOCK_BARE, at + (indent == 1), .indent = indent > 1 ? indent : 0 };
 	return (indent <= 1 || indent >= MARKDOWN_INDENT) && !loose_starts_object(at + indent) &&
 	    language_matches(language, LINE_IS_CODE, at + indent);
 }
 
-/* A capital word and then more words, or bold type. */
+/*
+ * Whether the line is prose.  It must start with a capitalised word or bold type, and not be code.
+ */
 static bool
 is_sentence(const struct language *language, const char *line)
 {
@@ -150,7 +152,7 @@ hides_fence(const struct scan *scan)
 	    strcmp(lexer->open[0].close, "\"") != 0;
 }
 
-/* For a line that starts with a fence.  Gives where the block ends, if it does. */
+/* Handles a line that starts with a fence.  Returns the block's end, or NULL if it continues. */
 static const char *
 meet_fence(struct scan *scan, const char *line, const char *fence)
 {
@@ -178,7 +180,7 @@ meet_fence(struct scan *scan, const char *line, const char *fence)
 	return hidden ? NULL : after;
 }
 
-/* For a line with no fence at its start.  Gives the end of bare code, or notes a likely one. */
+/* Handles any other line.  Returns the block's end or NULL, and notes where it might end. */
 static const char *
 meet_text(struct scan *scan, const char *line, const char *text)
 {
@@ -200,7 +202,7 @@ meet_text(struct scan *scan, const char *line, const char *text)
 	return is_tag && block->kind == BLOCK_OURS ? line : NULL;
 }
 
-/* The place of a fence or a closing tag that is glued to the code of this line, or len. */
+/* Returns the offset of a fence or closing tag that follows code on this line, or else len. */
 static size_t
 glued_end(const struct scan *scan, const char *text, size_t len)
 {
@@ -249,7 +251,7 @@ take_line(struct scan *scan, const char *text)
 	return text + kept + (block->closed ? fence_length(text + kept) : 0);
 }
 
-/* A line's share of the indentation that the whole block has, as in a list. */
+/* Returns how much of the line is the whole block's indentation, as in a list item. */
 static size_t
 margin_of(const struct block *block, const char *line)
 {

@@ -1,4 +1,4 @@
-/* Where a block of code starts and ends.  Markdown cannot say, since a string may hold a fence. */
+/* Finds where a code block starts and ends.  Markdown's rules fail if a string holds a fence. */
 #pragma once
 #include "lang/language.h"
 
@@ -26,5 +26,5 @@ struct block {
 /* Whether a block opens here.  line is the start of this line, or of the prose in it. */
 bool block_opens(const struct language *, const char *line, const char *at, struct block *block);
 void block_read(const struct language *language, struct block *block);
-/* The length of the fence here, or 0. */
+/* Returns the length of the fence here, or 0. */
 size_t fence_length(const char *at);

@@ -30,7 +30,7 @@ skip_blanks(const char *at)
 	return at;
 }
 
-/* What follows a key and its colon, or NULL.  The key is set if it is asked for. */
+/* Returns the text after a key and its colon, or NULL.  Appends the key to `key`, if given. */
 static const char *
 after_key(const char *at, struct buf *key)
 {
@@ -68,7 +68,10 @@ follows_string(const char *at, char closer)
 	return !*next || (parted && (closer == ']' || after_key(next, NULL)));
 }
 
-/* A quote that was not escaped comes with a partner, and nothing of JSON follows the first. */
+/*
+ * Finds the closing quote.  Unescaped quotes inside the string come in pairs, and the first of a
+ * pair is not followed by more JSON.
+ */
 static const char *
 string_end(const char *start, char closer)
 {
@@ -93,7 +96,7 @@ is_json_escape(const char *at)
 	return strchr("\"\\/bfnrtu", at[1]);
 }
 
-/* One \d shows that the backslashes were not doubled, and then \b is a pattern's too. */
+/* An escape such as \d shows that backslashes were not doubled, so \b belongs to a regex too. */
 static bool
 has_plain_backslash(const char *at, const char *end)
 {
@@ -103,7 +106,7 @@ has_plain_backslash(const char *at, const char *end)
 	return false;
 }
 
-/* Respells the string as JSON would have it, and lets libjq decode that. */
+/* Rewrites the string as strict JSON, and lets libjq decode that. */
 static bool
 decode_string(const char *start, const char *end, jv *value)
 {
@@ -119,7 +122,9 @@ decode_string(const char *start, const char *end, jv *value)
 			buf_add_string(&strict, "\\n");
 			at += 3;
 		} else if (text_starts(at, "\\'")) {
-			/* Within the code's own single quotes, the backslash is the code's too. */
+			/*
+			 * Inside the code's own single quotes, the backslash belongs to the code.
+			 */
 			buf_add_string(&strict, in_quotes && *start == '"' ? "\\\\'" : "'");
 			at++;
 		} else if (*at == '\\' && is_json_escape(at) && !(plain && strchr("bf", at[1]))) {
@@ -135,7 +140,7 @@ decode_string(const char *start, const char *end, jv *value)
 	return json_parse(strict.data, strict.len, value, NULL) == 0;
 }
 
-/* Python's three quotes and JavaScript's backtick hold their text as it is. */
+/* Reads a string in Python's triple quotes or JavaScript's backticks, without decoding escapes. */
 static bool
 read_raw_string(const char **at, const char *quote, char closer, jv *value)
 {
@@ -172,7 +177,7 @@ read_word(const char **at, jv *value)
 	return *at > start;
 }
 
-/* Commas may be missing, or trail. */
+/* A comma may be missing, or follow the last member. */
 static bool
 read_members(const char **at, char closer, int depth, jv *container)
 {

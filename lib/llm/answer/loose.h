@@ -1,8 +1,8 @@
-/* JSON as models write it: whatever is nearly valid and has one meaning. */
+/* Reads JSON as models write it, accepting whatever is nearly valid and has only one meaning. */
 #pragma once
 #include "json/json.h"
 
-/* Whether a brace, a key and a colon stand here. */
+/* Whether the text starts with a brace, a key and a colon. */
 bool loose_starts_object(const char *text);
 /*
  * Reads the object that starts the text, and sets *end to where the reading stopped.  Keys come in

@@ -1,6 +1,7 @@
 /*
- * The blocks are read in order, as a person would.  Each one replaces the program so far, joins it,
- * or is passed over.  That depends on the names that it makes and uses, and on its introduction.
+ * The blocks are read in order.  Each one replaces the program so far, is joined to it, or is
+ * skipped.  The choice depends on the names that the block defines and uses, and on the sentence
+ * before it.
  */
 #include "llm/answer/program.h"
 
@@ -11,13 +12,13 @@
 #include "base/text.h"
 #include "lang/pieces.h"
 
-/* Only this many blocks count, from the last, which keeps the time linear. */
+/* Only the last blocks count, which keeps the time linear. */
 #define MAX_BLOCKS 24
 
 struct candidate {
 	struct piece piece;
 	bool unfinished, answers, is_test;
-	bool is_aside, is_old, is_fix; /* by its introduction */
+	bool is_aside, is_old, is_fix; /* judged by the sentence before the block */
 };
 
 struct choice {
@@ -28,9 +29,9 @@ struct choice {
 	size_t count;
 };
 
-enum move { PASS_OVER, REPLACE, APPEND, INSERT };
+enum move { SKIP, REPLACE, APPEND, INSERT };
 
-/* Only words that look like code: called, quoted, or with an underscore or inner capital. */
+/* Returns the words that look like code: called, quoted, or with an underscore or inner capital. */
 static jv
 names_in(const char *task)
 {
@@ -125,8 +126,7 @@ rank(const struct choice *choice, const struct part *part, bool bare_counts)
 	return block->kind == BLOCK_OURS || defines_wanted(choice, source.text) ? 4 : 3;
 }
 
-/* The last sentence before the block, after a blank, so that a search can ask for a word's start.
- */
+/* Returns the sentence before the block.  A leading space lets a search match a word's start. */
 static char *
 last_sentence(const struct part *part)
 {
@@ -161,7 +161,7 @@ candidate_read(const struct choice *choice, const struct part *part)
 	return it;
 }
 
-/* A suite is about the function beside it, and must not hold a copy of its own. */
+/* Whether the block is a copy of the function under test, which must stay out of the suite. */
 static bool
 is_beside_suite(const struct choice *choice, const struct candidate *it)
 {
@@ -191,7 +191,7 @@ is_needed_later(const struct choice *choice, const struct piece *piece, const st
 	return false;
 }
 
-/* The next block defines again some of what the program does. */
+/* Decides for a next block that redefines something in the program. */
 static enum move
 weigh_revision(
     const struct choice *choice, const struct piece *program, const struct candidate *next)
@@ -200,14 +200,14 @@ weigh_revision(
 	bool stands_alone = !piece_needs(&next->piece, &rest), runs = piece_runs(&next->piece);
 
 	if (piece_is_outline(&next->piece) || (next->is_aside && !stands_alone))
-		return PASS_OVER;
+		return SKIP;
 	if (stands_alone && !answers(choice, rest.names.defines) &&
 	    (runs || !piece_needs(&rest, &next->piece)))
 		return REPLACE;
 	return runs ? APPEND : INSERT;
 }
 
-/* The next block uses what the program provides. */
+/* Decides for a next block that uses what the program defines. */
 static enum move
 weigh_sequel(
     const struct choice *choice, const struct candidate *program, const struct candidate *next)
@@ -218,18 +218,21 @@ weigh_sequel(
 	if (piece_only_imports(ours))
 		return APPEND;
 	if (json_length(theirs->names.defines))
-		return next->is_aside && is_complete ? PASS_OVER : APPEND;
+		return next->is_aside && is_complete ? SKIP : APPEND;
 	if (set_has(theirs->names.runs, "assert"))
-		return PASS_OVER;
+		return SKIP;
 	if (!json_length(ours->names.defines))
-		return next->is_aside || strstr(ours->text, theirs->text) ? PASS_OVER : APPEND;
+		return next->is_aside || strstr(ours->text, theirs->text) ? SKIP : APPEND;
 	return is_complete ||
 	        (next->is_aside && !MENTIONS(choice->task, "print", "show", "display"))
-	    ? PASS_OVER
+	    ? SKIP
 	    : APPEND;
 }
 
-/* The program uses what the next block provides.  It may be only a line that was quoted. */
+/*
+ * Decides for a next block that defines what the program uses.  The program so far may be only a
+ * quoted line.
+ */
 static enum move
 weigh_supplier(
     const struct choice *choice, const struct piece *program, const struct candidate *next)
@@ -239,7 +242,9 @@ weigh_supplier(
 	return next->piece.names.acts || wants_no_call(choice, next) ? REPLACE : INSERT;
 }
 
-/* A correction follows its draft, but so does a fragment.  This is the share that tells them apart.
+/*
+ * Returns how long the next block must be, as a fraction of the program, to replace it.  Length is
+ * what tells a correction from a fragment.
  */
 static double
 least_share(const struct candidate *program, const struct candidate *next)
@@ -253,7 +258,7 @@ least_share(const struct candidate *program, const struct candidate *next)
 	return next->is_fix || program->is_old || program->is_aside ? 0.25 : 0.6;
 }
 
-/* Neither needs the other. */
+/* Decides for two blocks of which neither needs the other. */
 static enum move
 weigh_rival(
     const struct choice *choice, const struct candidate *program, const struct candidate *next)
@@ -265,14 +270,14 @@ weigh_rival(
 	        is_needed_later(choice, ours, next) && is_needed_later(choice, theirs, next)))
 		return APPEND;
 	if (program->answers != next->answers)
-		return next->answers ? REPLACE : PASS_OVER;
+		return next->answers ? REPLACE : SKIP;
 	if ((next->is_aside && !program->is_aside) || piece_only_imports(theirs) ||
 	    strstr(ours->text, theirs->text))
-		return PASS_OVER;
+		return SKIP;
 	return (double)strlen(theirs->text) >=
 	        (double)strlen(ours->text) * least_share(program, next)
 	    ? REPLACE
-	    : PASS_OVER;
+	    : SKIP;
 }
 
 static enum move
@@ -281,14 +286,14 @@ weigh(const struct choice *choice, const struct candidate *program, const struct
 	const struct piece *ours = &program->piece, *theirs = &next->piece;
 
 	if (program->is_test != next->is_test)
-		return next->is_test ? PASS_OVER : REPLACE;
+		return next->is_test ? SKIP : REPLACE;
 	if (next->is_old && !program->is_old && next->answers <= program->answers)
-		return PASS_OVER;
+		return SKIP;
 	if (sets_meet(ours->names.defines, theirs->names.defines))
 		return program->unfinished ? REPLACE : weigh_revision(choice, ours, next);
-	/* One that imports the other is in a file of its own. */
+	/* A block that imports the program belongs in a file of its own. */
 	if (sets_meet(ours->names.defines, theirs->names.imported))
-		return program->is_old || next->answers ? REPLACE : PASS_OVER;
+		return program->is_old || next->answers ? REPLACE : SKIP;
 	/* The correction of a script must not run after it. */
 	if (piece_needs(theirs, ours) &&
 	    !(next->is_fix && ours->names.acts && !json_length(ours->names.defines)))
@@ -309,27 +314,27 @@ join(struct candidate *program, const struct candidate *next, enum move move)
 		program->answers || next->answers, program->is_test };
 }
 
-/* Gives the candidate that has become the program. */
+/* Merges the blocks in order, and returns the candidate that has become the program. */
 static const struct candidate *
-settle(struct choice *choice)
+merge_blocks(struct choice *choice)
 {
 	struct candidate *program = NULL;
 
 	for (struct candidate *next = choice->blocks; next < choice->blocks + choice->count;
 	     next++) {
-		enum move move = is_beside_suite(choice, next) ? PASS_OVER
+		enum move move = is_beside_suite(choice, next) ? SKIP
 		    : program                                  ? weigh(choice, program, next)
 		                                               : REPLACE;
 
 		if (move == REPLACE)
 			program = next;
-		else if (move != PASS_OVER)
+		else if (move != SKIP)
 			join(program, next, move);
 	}
 	return program;
 }
 
-/* Gives the rank of the blocks that it took. */
+/* Collects the blocks of the highest rank, and returns that rank. */
 static int
 gather(struct choice *choice, struct section section)
 {
@@ -363,7 +368,7 @@ program_choose(
 	JSON_AUTO jv wanted = names_in(task ? task : "");
 	struct choice choice = { language, task, wanted };
 	enum program_found found = gather(&choice, section) > 1 ? PROGRAM_FENCED : PROGRAM_BARE;
-	const struct candidate *chosen = settle(&choice);
+	const struct candidate *chosen = merge_blocks(&choice);
 
 	if (chosen && !chosen->unfinished)
 		buf_add_string(program, chosen->piece.text);

@@ -1,4 +1,4 @@
-/* Which blocks of a reply make up the program. */
+/* Chooses the blocks of a reply that make up the program. */
 #pragma once
 #include "llm/answer/answer.h"
 

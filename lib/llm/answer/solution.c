@@ -18,7 +18,7 @@ struct search {
 	struct buf *program;
 };
 
-/* The object that has "code": this one, or one that it wraps, perhaps as a tool call's string. */
+/* Returns the object that has "code".  It may be nested, even inside a tool call's string. */
 static jv
 unwrap(jv value, int depth)
 {
@@ -36,7 +36,7 @@ unwrap(jv value, int depth)
 	return json_take(&found);
 }
 
-/* Whether a fence stands where the language has no place for one. */
+/* Whether the text starts with a fence, or has one outside its strings and comments. */
 static bool
 is_fenced(const struct language *language, const char *text)
 {
@@ -71,7 +71,10 @@ end_line(struct buf *text)
 		buf_add_string(text, "\n");
 }
 
-/* Beside a block, an object must be plainly the answer, and no data with a field of that name. */
+/*
+ * If the reply has a code block too, the object must clearly be the answer, and not just data that
+ * has a "code" field.
+ */
 static bool
 take_structured(const struct search *search, jv object, bool has_rival)
 {
@@ -122,7 +125,7 @@ has_open_answer(struct section section)
 	return false;
 }
 
-/* Gives 1 if the section holds the solution, 0 if it has no code, and -1 if that is unfinished. */
+/* Returns 1 if the section holds the solution, 0 if it has no code, and -1 if it is unfinished. */
 static int
 take_section(const struct search *search, struct section section, struct error *err)
 {
@@ -148,7 +151,7 @@ take_section(const struct search *search, struct section section, struct error *
 	return found != PROGRAM_NONE;
 }
 
-/* An answer comes to the point at once, and thinking does not. */
+/* Tells an answer from thinking, which usually has a long or hesitant lead-in. */
 static bool
 reads_as_answer(struct section section)
 {
@@ -187,8 +190,7 @@ solution_extract(const char *reply, const char *task, const struct language *lan
 
 	struct section last = answer_last(&answer);
 	struct section earlier = last.first > answer.parts ? answer_before(&answer, last) : last;
-	/* A closing tag is a stray one, if it follows an answer and precedes only usage or remarks.
-	 */
+	/* Ignore a closing tag that has an answer before it, and only usage or remarks after. */
 	bool may_stray = earlier.first < last.first && reads_as_answer(earlier);
 	int taken =
 	    may_stray && is_usage_of(&search, last, earlier) ? 0 : take_section(&search, last, err);

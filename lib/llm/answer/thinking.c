@@ -21,12 +21,12 @@ static const struct {
 enum use { QUOTED, IN_SENTENCE, AS_TAG };
 
 static size_t
-sees(const char *at, const char *tag)
+match_length(const char *at, const char *tag)
 {
 	return *at == *tag && strncasecmp(at, tag, strlen(tag)) == 0 ? strlen(tag) : 0;
 }
 
-/* The last byte before this one on its line, blanks aside, or a newline. */
+/* Returns the previous byte on this line that is not blank, or a newline if there is none. */
 static char
 byte_before(const char *prose, const char *at)
 {
@@ -82,12 +82,15 @@ size_t
 thinking_closes(const char *prose, const char *at)
 {
 	for (size_t i = 0, len; i < COUNT(tags); i++)
-		if ((len = sees(at, tags[i].close)))
+		if ((len = match_length(at, tags[i].close)))
 			return closes_here(prose, at, len) ? len : 0;
 	return 0;
 }
 
-/* A tag in a sentence serves if there is no better one, and it stands where a tag might. */
+/*
+ * Returns the text after the closing tag, or NULL.  A tag inside a sentence is used only if there
+ * is no clear one, and only on the first line or at either end of a line.
+ */
 static const char *
 find_close(const char *start, const char *close, const char **seen)
 {
@@ -96,7 +99,7 @@ find_close(const char *start, const char *close, const char **seen)
 
 	for (size_t len; *(at += strcspn(at, FIRST_BYTES "\n")); at++) {
 		first_line &= *at != '\n';
-		if (!(len = sees(at, close)))
+		if (!(len = match_length(at, close)))
 			continue;
 
 		enum use use = use_of(start, at, at + len);
@@ -116,7 +119,7 @@ thinking_skip(const char *prose, const char *at, bool first, const char **seen)
 {
 	*seen = at;
 	for (size_t i = 0, len; i < COUNT(tags); i++) {
-		if (!(len = sees(at, tags[i].open)))
+		if (!(len = match_length(at, tags[i].open)))
 			continue;
 
 		char before = byte_before(prose, at);

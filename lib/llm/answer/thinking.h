@@ -1,16 +1,16 @@
-/* The tags around a model's thinking, as opposed to a mention of them. */
+/* Recognises the tags around a model's thinking, and tells them from a mere mention of a tag. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 
 /*
- * In both, prose is where the text around the tag began, and nothing before that is looked at.
- * This gives the length of the closing tag that stands here, or 0.
+ * Returns the length of the closing tag at `at`, or 0.  In both functions, prose is the start of
+ * the text around the tag, and nothing before it is read.
  */
 size_t thinking_closes(const char *prose, const char *at);
 /*
- * If thinking opens here, gives what follows it, and sets *seen to how far it had to look.
- * That is at itself if none opens, and NULL if it never ends.  first says that the reply
- * starts here, which makes a tag of what might else be a mention.
+ * If thinking opens at `at`, returns the text after it, or NULL if it never ends.  Otherwise
+ * returns `at`.  Sets *seen to how far it had to look.  `first` means that the reply starts here,
+ * so that a tag counts even if it could be a mention.
  */
 const char *thinking_skip(const char *prose, const char *at, bool first, const char **seen);

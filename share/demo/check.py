@@ -4,9 +4,13 @@ import re
 import sys
 
 FIBONACCI = [0, 1, 1, 2, 3, 5, 8, 13, 21, 34, 55]
+# What this prints goes back to the model, and a local one takes minutes to read a flood of digits.
+MAX_OUTPUT = 600
 
-output = sys.stdin.read()
+output = sys.stdin.read(MAX_OUTPUT + 1)
 print(output, end="")
+if len(output) > MAX_OUTPUT:
+    sys.exit("The program printed far too much. It must print ten numbers.")
 # A number before a colon or an equals sign is a label, as in "F(3) = 2" or "The first 10:".
 values = re.sub(r"(?m)^.*[:=]|(?i:first 10)", "", output)
 numbers = [float(word) for word in re.findall(r"-?\d+(?:\.\d+)?", values)]

@@ -354,8 +354,9 @@ demo() { MAKEFLAGS='' make -s -C "$TESTS/.." -o all BUILD="$BUILD" demo "$@"; }
 		"$(fenced "print($right); 1 / 0")" "$(fenced "for i, n in enumerate([$right]): print(f'F({i}) = {n}')")"
 	expect 0 demo
 	[[ $stderr == *"solved after 5 attempts"* && $stderr != *llm-local* ]]
-	model "$(fenced 'print(55)')"
-	expect 2 demo DEMO_OPTIONS='--attempts 1'
+	model "$(fenced "print($right, ' ' * 1000, *range(1000))")"
+	expect 2 demo DEMO_OPTIONS='--attempts 2'
+	[[ $(prompt 7) == *"far too much"* && $(prompt 7) != *'998 999'* ]]
 }
 
 @test "the demo takes the user's task, and any provider" {

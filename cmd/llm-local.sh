@@ -5,19 +5,19 @@ set -u
 TOOL=llm-local VERSION=@VERSION@
 self=$(readlink -f "$0")
 share=${self%/*}/../share/sbx
-# shellcheck source=share/shell/common.sh
-. "$share/shell/common.sh"
-# shellcheck source=share/shell/llm-local/download.sh
-. "$share/shell/llm-local/download.sh"
-# shellcheck source=share/shell/llm-local/engines.sh
-. "$share/shell/llm-local/engines.sh"
-# shellcheck source=share/shell/llm-local/models.sh
-. "$share/shell/llm-local/models.sh"
+# shellcheck source-path=share
+{
+	. "$share/shell/common.sh"
+	. "$share/shell/arguments.sh"
+	. "$share/shell/llm-local/download.sh"
+	. "$share/shell/llm-local/engines.sh"
+	. "$share/shell/llm-local/models.sh"
+}
 
 # A command that follows these words ends with this script, even if the script is killed.
 TIED=(setpriv --pdeathsig TERM)
 PYTHON=(python3 -B -E -s)
-KEY_ADVICE="To use a hosted model instead, set OPENAI_API_KEY or another provider's key, as llm-gen(1) describes"
+KEY_ADVICE="To use a hosted model instead, set OPENAI_API_KEY or another provider's key, as sbx-models(7) describes"
 
 model=${SBX_LOCAL_MODEL-} server='' context=8192 parallel=1 scratch='' unfinished=''
 

@@ -9,6 +9,7 @@ PATH=${self%/*}:$PATH LOOP=${self%/*}/../share/sbx/shell/loop
 # shellcheck source-path=share/shell/loop
 {
 	. "$LOOP/../common.sh"
+	. "$LOOP/../arguments.sh"
 	. "$LOOP/config.sh"
 	. "$LOOP/options.sh"
 	. "$LOOP/validate.sh"

@@ -73,17 +73,10 @@ endpoint_start(struct endpoint *endpoint, const struct endpoint_flags *flags, st
 static int
 resolve_protocol(struct endpoint *endpoint, struct error *err)
 {
-	static const struct protocol *const protocols[] = { &openai_protocol, &anthropic_protocol };
 	jv row = endpoint->provider.row;
-	const char *name = json_has(row, "protocol") ? json_string(row, "protocol") : "openai";
 
-	for (size_t i = 0; i < COUNT(protocols); i++)
-		if (strcmp(name, protocols[i]->name) == 0)
-			endpoint->protocol = protocols[i];
-	if (!endpoint->protocol)
-		return fail(err, "invalid_config",
-		    "in providers.json, the protocol of '%s' must be openai or anthropic",
-		    endpoint->provider.name);
+	if (!(endpoint->protocol = protocol_of(&endpoint->provider, err)))
+		return -1;
 	endpoint->cap_field = json_has(row, "cap") ? json_string(row, "cap") : "max_tokens";
 	if (endpoint->streaming != NO_STREAM &&
 	    json_equal(json_at(row, "stream_options"), jv_false()))

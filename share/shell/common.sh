@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What sbx-loop and llm-local share: messages, option splitting and cleanup.  The caller sets TOOL.
+# What sbx-loop and llm-local share: messages and cleanup.  The caller sets TOOL.
 
 FAILED=125
 RECORD_ERRORS=true # Whether a failure also prints an error record.
@@ -20,25 +20,6 @@ die() {
 
 cache_directory() {
 	echo "${SBX_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME-}/.cache}/sbx}/$1"
-}
-
-# next_option WORD...: splits the first option, which may be --name VALUE, --name=VALUE or -xVALUE.
-# It sets option, value and used, the number of words that the option has if it takes a value.
-next_option() {
-	option=$1 value=${2-} used=2 words_left=$#
-	case $1 in
-	--*=*) option=${1%%=*} value=${1#*=} used=1 ;;
-	-[!-]?*) option=${1:0:2} value=${1:2} used=1 ;;
-	esac
-}
-
-needs_value() {
-	((used <= words_left)) || die usage "$option needs a value; see --help"
-}
-
-is_flag() {
-	((used == 2)) || die usage "$option takes no value"
-	used=1
 }
 
 # Bash runs a trap only between commands, so a long command runs in the background while we wait.

@@ -16,13 +16,15 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	REPLY_AUTO struct reply reply = REPLY_EMPTY;
 	BUF_AUTO struct buf body = { 0 }, program = { 0 };
 	JSON_AUTO jv solution = jv_null();
+	const struct protocol *const *protocol = protocols;
 	struct error err;
 
 	REQUIRE(language->compiled ||
 	    language_find(names[language - languages], NULL, language, &err) == 0);
 	buf_add(&body, data, size);
-	if (reply_parse(&openai_protocol, &body, &reply, &err) < 0 &&
-	    reply_parse(&anthropic_protocol, &body, &reply, &err) < 0)
+	while (*protocol && reply_parse(*protocol, &body, &reply, &err) < 0)
+		protocol++;
+	if (!*protocol)
 		buf_add_string(&reply.content, buf_string(&body));
 	if (solution_extract(reply_text(&reply), size % 5 ? "write f(x)" : NULL, language,
 	        &solution, &program, &err) == 0)

@@ -36,7 +36,10 @@ struct protocol {
 	long (*status_of)(jv error);
 };
 
-extern const struct protocol openai_protocol, anthropic_protocol;
+/* registry.c: every protocol, up to a NULL. */
+extern const struct protocol *const protocols[];
+/* Returns NULL if the provider names an unknown protocol. */
+const struct protocol *protocol_of(const struct provider *provider, struct error *err);
 
 /* Appends a piece of text to one of the reply's buffers.  A piece that is no string is ignored. */
 void reading_add(struct reading *reading, struct buf *to, jv piece);

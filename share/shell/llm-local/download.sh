@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # the variables belong to llm-local
+# shellcheck shell=bash
 # Downloads into llm-local's cache.  A function that fails returns 1 and leaves the cause in $reason,
 # so that its caller can try something else.
 

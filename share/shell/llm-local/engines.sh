@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # the variables belong to llm-local
+# shellcheck shell=bash
 # Finds the program that runs the model, llama-server or ollama, and installs one if there is none.
 # An install ends by making a link in the cache, so a link means that the install is whole.
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2034,SC2154 # jq's variables, and those of llm-local
+# shellcheck shell=bash disable=SC2016 # The variables in single quotes are jq's.
 # Finds the model as a GGUF file in the cache, and downloads or converts it once if it is missing.
 
 PART='[A-Za-z0-9_][A-Za-z0-9_.-]*'

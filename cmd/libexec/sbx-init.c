@@ -13,7 +13,9 @@ main(int argc, char **argv)
 
 	(void)argv;
 	config.has_cgroup = argc > 1;
-	/* Not dumpable: no guest may trace us, or reach our memory and descriptors through /proc.
+	/*
+	 * A process that is not dumpable cannot be traced by a guest, and /proc hides its memory
+	 * and descriptors.
 	 */
 	if (getpid() != 1 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
 	    fields_from_memfd(INIT_FIELDS, &config.fields) < 0)

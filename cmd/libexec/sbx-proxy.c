@@ -1,4 +1,4 @@
-/* sbx-proxy RULE...: the way out of a sandbox with --allow.  Its listening socket is stdin. */
+/* sbx-proxy RULE...: the HTTP proxy of a sandbox with --allow.  Its listening socket is stdin. */
 #include <err.h>
 #include <errno.h>
 #include <grp.h>
@@ -10,11 +10,11 @@
 #include "local/processes.h"
 #include "proxy/proxy.h"
 
-/* Further connections wait their turn, so a guest cannot fill the host with our processes. */
+/* Further connections wait, so that a guest cannot fill the host with proxy processes. */
 #define MAX_CONNECTIONS 64
 
 static bool
-follow(pid_t parent)
+die_with_parent(pid_t parent)
 {
 	return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent;
 }
@@ -29,7 +29,7 @@ main(int argc, char **argv)
 	if (runs_as_host_root() &&
 	    (setgroups(0, NULL) < 0 || setgid(ROOTS_GUEST_ID) < 0 || setuid(ROOTS_GUEST_ID) < 0))
 		err(STATUS_FAILED, "cannot give up root");
-	if (!follow(keeper) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+	if (!die_with_parent(keeper) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		errx(STATUS_FAILED, "this program is started by sbx-create");
 	for (;;) {
 		while (waitpid(-1, NULL, running < MAX_CONNECTIONS ? WNOHANG : 0) > 0)
@@ -43,7 +43,7 @@ main(int argc, char **argv)
 		pid_t child = guest < 0 ? -1 : fork();
 
 		if (child == 0) {
-			if (follow(self))
+			if (die_with_parent(self))
 				proxy_serve(guest, &rules);
 			_exit(0);
 		}

@@ -53,9 +53,9 @@ local_extend(const struct sbx *box, long long ttl_ms, jv *handle, struct error *
 int
 local_delete(struct sbx *box, struct error *err)
 {
-	/* No one else can have started a process in a sandbox that only we know of. */
+	/* No other tool can have started a process in a sandbox that was never detached. */
 	bool empty = box->owner_fd && box->idle;
-	/* Then the owner_fd can end it, and there is nothing to wait for. */
+	/* Closing owner_fd ends such a sandbox, so there is no need to wait for the keeper. */
 	int status = empty && box->anonymous && unlinkat(state_directory(err), box->name, 0) == 0
 	    ? 0
 	    : ask_keeper(box, WIRE_DELETE, empty, NULL, err);

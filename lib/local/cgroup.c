@@ -1,6 +1,6 @@
 /*
- * A keeper holds a lock on its cgroup's directory, which is how a sweep tells it from an abandoned
- * one. A lock on the parent covers the moment between making the directory and locking it.
+ * A keeper holds a lock on its cgroup's directory, so a sweep can tell which cgroups are abandoned.
+ * A lock on the parent covers the moment between making the directory and locking it.
  */
 #include "local/cgroup.h"
 
@@ -57,14 +57,16 @@ set_limit(struct cgroup *cgroup, long long memory)
 	        v2 ? "0" : bytes) < 0 &&
 	    errno != ENOENT)
 		return -1;
-	/* Joining through "tasks" spares a machine-wide lock; the joiner has only one thread. */
+	/*
+	 * Joining through "tasks" avoids a machine-wide lock.  It moves one thread, which suffices.
+	 */
 	cgroup->join = openat(directory, v2 ? "cgroup.procs" : "tasks", O_WRONLY | O_CLOEXEC);
 	cgroup->events =
 	    openat(directory, v2 ? "memory.events" : "memory.oom_control", O_RDONLY | O_CLOEXEC);
 	return cgroup->join < 0 || cgroup->events < 0 ? -1 : 0;
 }
 
-/* Anyone can lock it, so the wait is drawn from a budget. */
+/* Any user can lock the parent, so the wait is limited to a budget. */
 static int
 lock_parent(int parent, int kind, int *budget_ms)
 {
@@ -92,7 +94,7 @@ make_locked(struct cgroup *cgroup)
 	return status;
 }
 
-/* Under v2, moving a process also needs rights where its old and its new cgroup meet. */
+/* Under cgroup v2, moving a process also needs rights in the common ancestor of both cgroups. */
 static int
 try_joining(const struct cgroup *cgroup)
 {
@@ -181,7 +183,7 @@ remove_if_abandoned(int parent, const char *name)
 void
 cgroup_sweep(const char *chosen)
 {
-	static _Thread_local int budget_ms = 100; /* for all sweeps, since there may be hundreds */
+	static _Thread_local int budget_ms = 100; /* All sweeps share this budget. */
 	FD_AUTO int parent = open_parent(chosen);
 	AUTO_FREE struct dirent **found = NULL;
 

@@ -1,12 +1,14 @@
-/* A memory cgroup for a sandbox's commands.  The init stays outside, beyond the OOM killer. */
+/*
+ * A memory cgroup for a sandbox's commands.  The init stays outside it, safe from the OOM killer.
+ */
 #pragma once
 #include "base/error.h"
 
 /* Each descriptor is -1 while there is no cgroup. */
 struct cgroup {
 	int parent, directory;
-	int join;   /* a process enters by writing "0" here */
-	int events; /* has an "oom_kill N" line */
+	int join;   /* A process joins by writing "0" here. */
+	int events; /* This file has an "oom_kill N" line. */
 	char name[32];
 	long long limit;
 };
@@ -16,8 +18,9 @@ struct cgroup {
 	}
 
 /*
- * Makes one beneath `chosen`, or with NULL beneath our own if the machine allows that.  Only a
- * chosen parent that does not work is an error.  One that we have already stays, if it is as new.
+ * Makes a cgroup beneath `chosen`.  If that is NULL, makes one beneath our own where the machine
+ * allows it, and otherwise succeeds without one.  If *cgroup is nearly empty and has the same
+ * limit, it is reused.
  */
 int cgroup_obtain(const char *chosen, long long memory, struct cgroup *cgroup, struct error *err);
 void cgroup_remove(struct cgroup *cgroup);

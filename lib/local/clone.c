@@ -1,6 +1,6 @@
 /*
- * --from: makes a new sandbox's files those of another.  Both start from the same setup, which may
- * be far larger than their disks, so they are listed and only the difference moves.
+ * --from: gives a new sandbox the files of another.  Both start from the same setup, which may be
+ * far larger than their disks.  So both are listed, and only the difference is copied.
  */
 #include <string.h>
 
@@ -11,7 +11,7 @@
 /* Paths are bytes and jv keys are text, so the keys are the paths in base64. */
 struct listing {
 	struct tree_sink sink;
-	jv marks;         /* key: what tells whether an entry has changed */
+	jv marks;         /* maps each key to a text that changes when the entry does */
 	struct buf paths; /* each with its NUL, in the order of the walk */
 };
 
@@ -64,8 +64,8 @@ feed_copy(struct tree_source *source, struct tree_sink *sink, struct error *err)
 }
 
 /*
- * For each entry of ours that differs in theirs, removes it from `to`, or with `from` copies it
- * there. A directory that differs is dealt with whole.
+ * Takes each entry of `ours` that differs in `theirs`.  Copies it from `from` to `to`, or removes
+ * it from `to` if `from` is NULL.  A directory that differs is copied or removed whole.
  */
 static int
 reconcile(const struct listing *ours, const struct listing *theirs, const char *root,

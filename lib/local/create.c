@@ -1,4 +1,4 @@
-/* Creating a local sandbox: first its setup, then the sandbox, then what it clones. */
+/* Creates a local sandbox: obtains its setup, starts it, and copies in the files of --from. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,10 @@ check_spec(const struct sbx_spec *spec, struct error *err)
 	return 0;
 }
 
-/* Keeps its spelling if it is plainly absolute, since the guest will look for it there. */
+/*
+ * Returns the real path, or null after an error.  A plain absolute path is returned as it was
+ * given, because the guest will look for it under that name.
+ */
 static jv
 absolute(const char *path, const char *flag, bool directory, struct error *err)
 {

@@ -24,7 +24,7 @@ add_pair(struct buf *fields, const char *key, const char *name, const char *valu
 		buf_format(fields, "%s=%s=%s%c", key, name, value, '\0');
 }
 
-/* Loopback names are the guest's own, unless a rule asks for the host's. */
+/* Loopback names mean the guest itself, unless an --allow rule names them. */
 static void
 add_no_proxy(struct buf *fields, const struct strvec *rules)
 {
@@ -66,7 +66,7 @@ add_proxy(struct buf *fields, const struct strvec *rules)
 	add_no_proxy(fields, rules);
 }
 
-/* Gives the network's name for the handle. */
+/* Returns the network's name for the handle. */
 static const char *
 add_network(struct buf *fields, const struct sbx_spec *spec)
 {
@@ -76,7 +76,7 @@ add_network(struct buf *fields, const struct sbx_spec *spec)
 
 	if (!open && !spec->allow.count)
 		return "none";
-	/* Libraries that carry their own roots would miss those that this machine adds. */
+	/* Libraries that bundle root certificates would miss those that this machine adds. */
 	for (size_t i = 0; i < COUNT(trust) && !spec->image && access(CA_BUNDLE, R_OK) == 0; i++)
 		add_pair(fields, "env", trust[i], CA_BUNDLE);
 	if (open)
@@ -135,7 +135,7 @@ add_mounts(struct buf *fields, const struct sbx_spec *spec, struct error *err)
 		    err, "too_large", "there are more than the limit of %d mounts", MAX_MOUNTS);
 	for (size_t i = 0; i < count; i++)
 		paths[i] = spec->mounts.at[i];
-	/* A directory before what lies in it. */
+	/* Sorting mounts each directory before the paths inside it. */
 	qsort(paths, count, sizeof *paths, by_name);
 	for (size_t i = 0; i < count; i++)
 		if (add_mount(fields, paths[i], spec->image, err) < 0)
@@ -149,7 +149,7 @@ memory_size(const struct sbx_spec *spec)
 	return spec->memory ? spec->memory : DEFAULT_MEMORY;
 }
 
-/* The disk is held in memory, and a full one must leave room to run `rm`. */
+/* The disk counts as memory, and a full disk must leave enough memory to run `rm`. */
 long long
 local_disk_size(const struct sbx_spec *spec)
 {
@@ -174,7 +174,7 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 {
 	AUTO_FREE char *init = path_installed("libexec/sbx/sbx-init");
 	const char *net = add_network(fields, spec);
-	/* The keeper keeps this for us, and it becomes part of the handle. */
+	/* The keeper stores this note and returns it in each reply, as part of the handle. */
 	JSON_AUTO jv note = json_object("labels", sbx_labels(&spec->labels), "limits",
 	    add_limits(fields, spec), "setup", json_text(setup && !build_limit ? setup->key : NULL),
 	    "allow", spec->allow.count ? json_strings(&spec->allow) : jv_null(), "guards",

@@ -1,9 +1,8 @@
 /*
- * Prints a seccomp filter as C, the sandbox's or with the argument "command" the one that each
- * command adds, for x86-64 and arm64.  It runs at build time, which saves each create half a
- * millisecond of compiling.
- *
- * The list denies what a program has no use for in a sandbox and what kernel exploits have used.
+ * Prints a seccomp filter as C, for x86-64 and arm64.  By default it prints the sandbox's filter,
+ * and with the argument "command" the one that each command adds.  It runs at build time, which
+ * saves each create half a millisecond.  The filters deny the calls that a sandboxed program does
+ * not need and that kernel exploits have used.
  */
 #include <err.h>
 #include <errno.h>
@@ -27,7 +26,7 @@ static const char *const forbidden[] = {
 	/* Namespaces and mounts. */
 	"unshare", "setns", "mount", "umount2", "pivot_root", "chroot", "open_tree", "move_mount",
 	"fsopen", "fsconfig", "fsmount", "fspick", "mount_setattr", "open_by_handle_at",
-	/* State that no namespace divides. */
+	/* State that no namespace isolates. */
 	"keyctl", "add_key", "request_key", "syslog", "acct", "quotactl", "quotactl_fd", "swapon",
 	"swapoff", "reboot", "settimeofday", "clock_settime", "fanotify_init",
 	/* Ways to run code in the kernel, or to stall it. */
@@ -40,12 +39,13 @@ static const char *const absent[] = { "clone3", "io_uring_setup", "io_uring_ente
 	"io_uring_register", NULL };
 
 /*
- * These can sleep while they hold a pipe's lock, and whoever else touches that pipe, be it the init
- * or a tool, then hangs beyond SIGKILL.  EINVAL is what makes programs fall back on read and write.
+ * These calls can sleep while they hold a pipe's lock.  The init or a tool that then uses the pipe
+ * would hang, and even SIGKILL would not end it.  EINVAL makes programs fall back on read and
+ * write.
  */
 static const char *const unsuitable[] = { "splice", "sendfile", "tee", "vmsplice", NULL };
 
-/* Each takes a pid first.  The init shares the guest's uid, so these would work on it. */
+/* These calls take a pid first.  The init shares the guest's uid, so they would work on it. */
 static const char *const not_on_init[] = { "sched_setaffinity", "sched_setscheduler",
 	"sched_setparam", "sched_setattr", "prlimit64", NULL };
 
@@ -64,12 +64,12 @@ deny(int error, const char *name, const struct scmp_arg_cmp *conditions, unsigne
 static void
 deny_odd_sockets(const char *call)
 {
-	/* Above all AF_VSOCK, which reaches the hypervisor from any network namespace. */
+	/* This denies AF_VSOCK, which reaches the hypervisor from any network namespace. */
 	DENY(EAFNOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_GT, AF_NETLINK));
 	for (int family = AF_INET + 1; family < AF_NETLINK; family++)
 		if (family != AF_INET6)
 			DENY(EAFNOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_EQ, family));
-	/* Of netlink, only what `ip` and `ss` need. */
+	/* Only the netlink protocols that `ip` and `ss` need are allowed. */
 	DENY(EPROTONOSUPPORT, call, SCMP_CMP(0, SCMP_CMP_EQ, AF_NETLINK),
 	    SCMP_CMP(2, SCMP_CMP_GT, NETLINK_SOCK_DIAG));
 	for (int protocol = NETLINK_ROUTE + 1; protocol < NETLINK_SOCK_DIAG; protocol++)
@@ -93,13 +93,15 @@ add_sandbox_rules(void)
 	DENY(EPERM, "ioprio_set", INT_IS(1, 1));
 	DENY(EPERM, "ioprio_set", INT_IS(0, IOPRIO_WHO_USER));
 	DENY(EPERM, "clone", SCMP_CMP(0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER));
-	DENY(EPERM, "ioctl", INT_IS(1, TIOCSETD)); /* would load a line discipline's module */
+	DENY(EPERM, "ioctl", INT_IS(1, TIOCSETD)); /* It would load a line discipline's module. */
 	deny_odd_sockets("socket");
 	deny_odd_sockets("socketpair");
 }
 
-/* The command's tag and its core limit stay as they are.  `ulimit -c 0` is common, so it seems to
- * work. */
+/*
+ * A command cannot change its tag or its core limit.  The calls report success and do nothing,
+ * because scripts often run `ulimit -c 0`.
+ */
 static void
 add_command_rules(void)
 {
@@ -118,7 +120,9 @@ print_filter(const char *macro, uint32_t arch, void (*add_rules)(void))
 	FILE *program = tmpfile();
 
 	filter = seccomp_init(SCMP_ACT_ALLOW);
-	/* The 32-bit entry points have other numbers, and so would pass every rule. */
+	/*
+	 * The 32-bit calls have other numbers and would evade every rule, so they kill the process.
+	 */
 	if (!program || !filter || seccomp_arch_remove(filter, SCMP_ARCH_NATIVE) < 0 ||
 	    seccomp_arch_add(filter, arch) < 0 ||
 	    seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) < 0 ||

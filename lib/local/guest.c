@@ -11,8 +11,7 @@ const struct guest_directory guest_directories[] = {
 	{ "/dev/shm", "shm", 01777 },
 };
 
-/* Whatever our uid is called in this namespace, only the host's root owns the kernel's own files.
- */
+/* A user namespace can rename our uid, but only the host's root owns the kernel's files. */
 bool
 runs_as_host_root(void)
 {

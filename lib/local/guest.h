@@ -1,4 +1,4 @@
-/* What a local guest is and has, as both the tools and the keeper must know it. */
+/* The guest's identity and directories, which both the tools and the keeper need. */
 #pragma once
 #include <stdbool.h>
 #include <sys/types.h>
@@ -10,15 +10,15 @@
 #define GUEST_OURS "/run/sbx"
 #define MAX_MOUNTS 64
 
-/* Whom root's guests run as on the host.  Debian reserves this id and gives it to no one. */
+/* The host uid of guests that root starts.  Debian reserves this id and assigns it to no one. */
 #define ROOTS_GUEST_ID 65533
 bool runs_as_host_root(void);
 
-/* The only places where it can write. */
+/* The only directories in which the guest can write. */
 struct guest_directory {
 	const char *path, *name;
 	mode_t mode;
-	bool on_disk; /* while a setup is made, and not in memory */
-	bool frozen;  /* kept as part of the setup */
+	bool on_disk; /* While a setup is built, it is on disk and not in memory. */
+	bool frozen;  /* It is kept as part of the setup. */
 };
 extern const struct guest_directory guest_directories[5];

@@ -3,7 +3,7 @@
 
 #include "local/local.h"
 
-/* How each guard is enforced. */
+/* Says how each guard is enforced. */
 static jv
 describe_guards(const char *net, int64_t found)
 {

@@ -1,4 +1,4 @@
-/* The tool's side of the local backend.  processes.h has the whole picture. */
+/* The tool's side of the local backend.  processes.h shows how its processes fit together. */
 #pragma once
 #include "local/processes.h"
 #include "sandbox/client.h"
@@ -6,11 +6,11 @@
 #define DEFAULT_MEMORY (4LL << 30)
 #define DEFAULT_PROCS 1024
 
-/* state.c: a sandbox is one socket, named as it is, in the state directory. */
+/* state.c: each sandbox has one socket in the state directory, under the sandbox's name. */
 int state_directory(struct error *err);
 int state_bind(const char *name, struct error *err);
 int state_connect(const struct sbx *box, struct error *err);
-/* Removes some of what killed keepers left behind; over many calls, all of it. */
+/* Removes some of the sockets that killed keepers left behind.  Many calls remove them all. */
 void state_sweep(void);
 
 /* handle.c: waits for WIRE_STATE and makes the handle from it.  handle may be NULL. */
@@ -19,7 +19,7 @@ int await_handle(int socket, const struct sbx *box, jv *handle, struct error *er
 /* create.c */
 int local_create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err);
 
-/* start.c and fields.c.  setup may be NULL; with a build_limit it is writable, up to that size. */
+/* start.c and fields.c.  setup may be NULL.  A build_limit makes it writable, up to that size. */
 struct setup;
 int local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *setup,
     long long build_limit, jv *handle, struct error *err);

@@ -5,14 +5,15 @@
  *                      on the host            pid 1 in the namespaces
  *                          `--spawns--> sbx-proxy, under --allow
  *
- * The keeper starts with no environment and builds the jail.  Then it owns the sandbox's one piece
- * of state, a datagram socket, and its lifetime, out of any guest's reach.  It answers the requests
- * of wire/wire.h that concern the sandbox itself, and hands the others to the init, descriptors and
- * all.
+ * The keeper starts with no environment and builds the jail: the sandbox's namespaces and mounts.
+ * It then holds the sandbox's datagram socket and enforces its lifetime, out of any guest's reach.
+ * It answers the requests of wire/wire.h that concern the sandbox as a whole, and passes the others
+ * to the init with their descriptors.
  *
- * To spare a batch the start of a keeper for each record, one whose sandbox has ended offers to
- * keep another.  The offer carries the creator's next socket, and the answer on that socket carries
- * the fields and the state.  It builds every jail anew, and keeps only its emptied cgroup.
+ * A batch reuses keepers, to save starting one for each record.  When its sandbox has ended, a
+ * keeper sends its creator an offer, which carries a new socket.  The creator answers on that
+ * socket with the next sandbox's fields and datagram socket.  The keeper builds every jail anew,
+ * and reuses only its emptied cgroup.
  */
 #pragma once
 #include "local/guest.h"

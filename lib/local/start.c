@@ -9,12 +9,15 @@
 #include "base/os.h"
 #include "local/local.h"
 
-static int idle_keepers[2] = { -1, -1 }; /* our end, and that of all our keepers */
+static int idle_keepers[2] = { -1, -1 }; /* our end, and the end that our keepers share */
 
 static void
-open_offers(void)
+open_idle_keepers(void)
 {
-	/* Room for some twenty.  A keeper that finds none exits, so a burst leaves no crowd. */
+	/*
+	 * The socket holds about twenty offers.  A keeper that finds it full exits, so a burst of
+	 * records leaves few idle keepers.
+	 */
 	const int room = 8192;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, idle_keepers) ==
@@ -22,20 +25,20 @@ open_offers(void)
 		setsockopt(idle_keepers[1], SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
 }
 
-/* Like spawn_keeper(), with one that is free; -1 if there is none. */
+/* Works like spawn_keeper(), with an idle keeper.  Returns -1 if there is none. */
 static int
 reuse_keeper(int memfd, int listener)
 {
-	const struct wire_message order = { .fds = { memfd, listener }, .fd_count = 2 };
+	const struct wire_message assignment = { .fds = { memfd, listener }, .fd_count = 2 };
 	WIRE_AUTO struct wire_message offer = { 0 };
 
 	if (wire_receive(idle_keepers[0], &offer, NULL) <= 0 || offer.fd_count != 1 ||
-	    set_io_timeout(offer.fds[0]) < 0 || wire_send(offer.fds[0], &order, NULL, 0) < 0)
+	    set_io_timeout(offer.fds[0]) < 0 || wire_send(offer.fds[0], &assignment, NULL, 0) < 0)
 		return -1;
 	return fd_take(&offer.fds[0]);
 }
 
-/* Gives the socket on which the keeper will report. */
+/* Returns the socket on which the keeper will report. */
 static int
 spawn_keeper(const struct sbx *box, int memfd, int listener, bool reuse, struct error *err)
 {
@@ -45,7 +48,7 @@ spawn_keeper(const struct sbx *box, int memfd, int listener, bool reuse, struct 
 		return -1;
 
 	FD_AUTO int ours = pair[0], theirs = pair[1];
-	/* Not our own descriptor, whose lock would then outlive a kill. */
+	/* The keeper gets a new descriptor.  If it shared ours, our lock would outlive a kill. */
 	FD_AUTO int directory = openat(state_directory(err), ".", O_PATH | O_CLOEXEC);
 
 	if (directory < 0)
@@ -62,7 +65,7 @@ start_keeper(const struct sbx *box, struct buf *fields, bool reuse, struct error
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	reuse = reuse && pthread_once(&once, open_offers) == 0 && idle_keepers[0] >= 0;
+	reuse = reuse && pthread_once(&once, open_idle_keepers) == 0 && idle_keepers[0] >= 0;
 	fields_add(fields, "reuse", reuse ? "" : NULL);
 
 	FD_AUTO int memfd = fields_to_memfd(fields);
@@ -93,12 +96,12 @@ local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *se
 	if (local_fields(box->name, spec, setup, build_limit, &fields, err) < 0)
 		return -1;
 
-	/* The keeper of a setup's build takes on a limit that it cannot shed. */
+	/* A keeper that builds a setup lowers its file size limit for good, so it is not reused. */
 	FD_AUTO int keeper = start_keeper(box, &fields, earlier && !build_limit, err);
 
 	if (keeper < 0)
 		return -1;
-	/* There is time for chores while the keeper builds.  Earlier keepers are our children. */
+	/* While the keeper builds the sandbox, reap earlier keepers and remove stale sockets. */
 	while (waitpid(-1, NULL, WNOHANG) > 0)
 		;
 	if (earlier % 32 == 0)

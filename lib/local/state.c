@@ -20,11 +20,11 @@
 int
 state_directory(struct error *err)
 {
-	static _Thread_local int directory = -1; /* or threads would share its lock */
+	static _Thread_local int directory = -1; /* Threads must not share its lock. */
 	struct utsname machine;
 
 	if (directory < 0 && uname(&machine) == 0) {
-		/* In a shared home directory, another machine's sockets would all look dead. */
+		/* Each machine has its own directory, since another's sockets would look dead. */
 		AUTO_FREE char *name = xformat("local/%s", machine.nodename);
 
 		directory = open_state_directory(name, err);
@@ -32,7 +32,7 @@ state_directory(struct error *err)
 	return directory;
 }
 
-/* Goes through /proc, since an address holds only 108 bytes. */
+/* The path goes through /proc, because a socket address holds only 108 bytes. */
 static int
 open_socket(int directory, const char *name, bool listen)
 {
@@ -59,7 +59,7 @@ is_abandoned(int directory, const char *name)
 	return fd < 0 && errno == ECONNREFUSED;
 }
 
-/* The lock keeps the name from being taken anew between the test and the unlink. */
+/* The lock keeps a new sandbox from taking the name between the test and the unlink. */
 static void
 remove_if_abandoned(int directory, const char *name)
 {
@@ -72,7 +72,7 @@ remove_if_abandoned(int directory, const char *name)
 	cgroup_sweep(env_value("SBX_CGROUP"));
 }
 
-/* Under the lock too: bind() makes the file a moment before it can be connected to. */
+/* This takes the lock too, because bind() creates the file just before it accepts connections. */
 static int
 bind_name(int directory, const char *name)
 {
@@ -128,7 +128,7 @@ state_sweep(void)
 	int directory = state_directory(&ignored), live = 0;
 	int own = directory < 0 ? -1 : openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = own < 0 ? NULL : fdopendir(own);
-	/* So that a create does not slow down with the number of sandboxes. */
+	/* Most sweeps stop early, so that creating does not slow down with many sandboxes. */
 	bool thorough = now_ms() % 64 == 0;
 
 	if (!listing) {
@@ -143,7 +143,7 @@ state_sweep(void)
 			live++;
 	}
 	closedir(listing);
-	/* A keeper that was killed between two sandboxes left no socket to tell of its cgroup. */
+	/* A keeper that was killed while idle leaves a cgroup but no socket. */
 	if (thorough)
 		cgroup_sweep(env_value("SBX_CGROUP"));
 }

@@ -1,5 +1,4 @@
-/* Connects on the guest's behalf.  libcurl does it, through the user's own proxy if there is one.
- */
+/* Connects to a server for the guest.  libcurl goes through the user's proxy if there is one. */
 #include <curl/curl.h>
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -23,7 +22,10 @@ upstream_for(const struct proxy_request *request)
 	return "";
 }
 
-/* The handle is never cleaned up: that would close the socket, and this process serves only one. */
+/*
+ * The handle is never cleaned up, because that would close the socket.  This process serves only
+ * one connection.
+ */
 static int
 connect_to(const struct proxy_request *request, const char *address, struct error *err)
 {
@@ -51,14 +53,14 @@ connect_to(const struct proxy_request *request, const char *address, struct erro
 }
 
 static bool
-spell(const struct sockaddr *address, char text[NI_MAXHOST])
+format_address(const struct sockaddr *address, char text[NI_MAXHOST])
 {
 	return address &&
 	    getnameinfo(address, sizeof(struct sockaddr_storage), text, NI_MAXHOST, NULL, 0,
 	        NI_NUMERICHOST) == 0;
 }
 
-/* A public address can still be this machine's own.  If we cannot tell, it is. */
+/* A public address can still belong to this machine.  If that is unknown, assume that it does. */
 static bool
 is_our_own(const char *address)
 {
@@ -70,12 +72,12 @@ is_our_own(const char *address)
 		return true;
 	address += strncmp(address, "::ffff:", 7) == 0 ? 7 : 0;
 	for (const struct ifaddrs *each = interfaces; each; each = each->ifa_next)
-		found |= spell(each->ifa_addr, own) && strcmp(own, address) == 0;
+		found |= format_address(each->ifa_addr, own) && strcmp(own, address) == 0;
 	freeifaddrs(interfaces);
 	return found;
 }
 
-/* The address that was judged is the one dialled, so a second DNS answer cannot swap it. */
+/* Connects to the very address that was checked, so a second DNS answer cannot replace it. */
 static int
 connect_in_public(const struct proxy_request *request, struct error *err)
 {
@@ -89,7 +91,7 @@ connect_in_public(const struct proxy_request *request, struct error *err)
 	error_set(err, "refused", "its address is not public, so a wildcard does not cover it");
 	for (const struct addrinfo *each = found; each && socket < 0 && tried < MAX_ADDRESSES;
 	     each = each->ai_next) {
-		if (!proxy_is_public(each->ai_addr) || !spell(each->ai_addr, address) ||
+		if (!proxy_is_public(each->ai_addr) || !format_address(each->ai_addr, address) ||
 		    is_our_own(address))
 			continue;
 
@@ -106,7 +108,7 @@ connect_in_public(const struct proxy_request *request, struct error *err)
 int
 proxy_dial(const struct proxy_request *request, enum proxy_match match, struct error *err)
 {
-	/* Not even a look-up for the others: a name can carry data out through DNS. */
+	/* A refused name is not even looked up, because a DNS query can carry data out. */
 	if (match == PROXY_REFUSED)
 		return fail(err, "refused", "it is not among the --allow hosts");
 	return match == PROXY_BY_NAME ? connect_to(request, NULL, err)

@@ -1,6 +1,6 @@
 /*
  * The proxy behind --allow.  It listens on the sandbox's loopback and connects from the host, so it
- * is the only way out.  All that it reads comes from the guest.
+ * is the guest's only route to the network.  Its requests come from the guest, and are not trusted.
  */
 #pragma once
 #include <sys/socket.h>
@@ -10,11 +10,13 @@
 #define PROXY_PORT 3128
 #define PROXY_HEAD_LIMIT 32768
 
-/* A lower-case name or IPv4 address, or an IPv6 address in brackets.  A rule's may start with "*.".
+/*
+ * The host is a lower-case name, an IPv4 address, or an IPv6 address in brackets.  In a rule it may
+ * start with "*.".
  */
 struct proxy_target {
 	char host[256];
-	int port; /* 0 in a rule: 80 and 443 */
+	int port; /* In a rule, 0 means 80 and 443. */
 };
 
 /* rules.c: pure functions. */
@@ -22,19 +24,19 @@ bool proxy_parse_target(const char *text, size_t len, struct proxy_target *targe
 int proxy_parse_rule(const char *text, struct proxy_target *rule, struct error *err);
 enum proxy_match { PROXY_REFUSED, PROXY_BY_WILDCARD, PROXY_BY_NAME };
 enum proxy_match proxy_match(const struct strvec *rules, const struct proxy_target *target);
-/* False for loopback, private, link-local and every other address that is not on the internet. */
+/* Returns false for loopback, private, link-local and all other addresses outside the internet. */
 bool proxy_is_public(const struct sockaddr *address);
 
 /* request.c: also pure. */
 struct proxy_request {
 	struct proxy_target target;
 	bool tunnel;     /* CONNECT, as opposed to plain HTTP */
-	struct buf head; /* for plain HTTP, what to send on */
+	struct buf head; /* for plain HTTP, the head to send to the server */
 };
-/* Takes a request's head, up to and with its blank line. */
+/* Parses a request's head, including its final blank line. */
 bool proxy_parse_request(const char *head, size_t len, struct proxy_request *request);
 
-/* dial.c: gives a connected socket, or fails as "refused" or "unreachable". */
+/* dial.c: returns a connected socket, or fails as "refused" or "unreachable". */
 int proxy_dial(const struct proxy_request *request, enum proxy_match match, struct error *err);
 
 /* relay.c: serves one connection to its end. */

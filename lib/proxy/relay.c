@@ -6,8 +6,8 @@
 #include "base/os.h"
 #include "proxy/proxy.h"
 
-#define HEAD_PATIENCE_MS 30000
-#define IDLE_PATIENCE_MS (15 * 60 * 1000)
+#define HEAD_TIMEOUT_MS 30000
+#define IDLE_TIMEOUT_MS (15 * 60 * 1000)
 
 /* One direction of the relay. */
 struct flow {
@@ -16,11 +16,11 @@ struct flow {
 	bool ended;
 };
 
-/* Gives the head's length, or 0.  What follows the head stays in the buffer. */
+/* Returns the head's length, or 0.  What follows the head stays in the buffer. */
 static size_t
 read_head(int guest, struct buf *input)
 {
-	long long deadline = now_ms() + HEAD_PATIENCE_MS;
+	long long deadline = now_ms() + HEAD_TIMEOUT_MS;
 
 	while (input->len <= PROXY_HEAD_LIMIT &&
 	    poll(&(struct pollfd){ guest, POLLIN, 0 }, 1, ms_until(deadline)) > 0 &&
@@ -31,7 +31,7 @@ read_head(int guest, struct buf *input)
 	return 0;
 }
 
-/* The reason goes in the status line too: of a refused tunnel, clients show nothing else. */
+/* The reason is also in the status line, which is all that clients show of a refused tunnel. */
 static void
 refuse(int guest, int status, const char *reason)
 {
@@ -76,7 +76,7 @@ relay(struct flow flows[2])
 			events[i] = flows[i].held.len
 			    ? (struct pollfd){ flows[i].to, POLLOUT, 0 }
 			    : (struct pollfd){ flows[i].ended ? -1 : flows[i].from, POLLIN, 0 };
-		if (poll(events, 2, IDLE_PATIENCE_MS) <= 0)
+		if (poll(events, 2, IDLE_TIMEOUT_MS) <= 0)
 			return;
 		for (int i = 0; i < 2; i++)
 			if (events[i].revents && !move(&flows[i]))

@@ -3,7 +3,7 @@
 
 #include "proxy/proxy.h"
 
-/* The length of the line without its CRLF or LF. */
+/* Returns the length of the line without its CRLF or LF. */
 static size_t
 line_length(const char *line)
 {
@@ -39,7 +39,10 @@ is_plain_text(const char *head, size_t len)
 	return len > 0 && head[len - 1] == '\n';
 }
 
-/* Host names the target that we judged, and one request per connection keeps it the only one. */
+/*
+ * Sets Host to the target that was checked.  The connection closes after this request, so that a
+ * second one cannot name another host.
+ */
 static bool
 add_headers(struct proxy_request *request, const char *line)
 {

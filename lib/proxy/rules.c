@@ -122,7 +122,7 @@ is_in(const unsigned char *address, const struct network *networks, size_t count
 	return false;
 }
 
-/* IANA's special-purpose registry, multicast, and the public address of Azure's host agent. */
+/* These are IANA's special-purpose ranges, multicast, and the address of Azure's host agent. */
 static bool
 is_public_v4(const unsigned char *address)
 {
@@ -142,7 +142,9 @@ is_public_v6(const unsigned char *address)
 	static const struct network wrapping[] = { { { [10] = 0xff, 0xff }, 96 },
 		{ { 0, 0x64, 0xff, 0x9b }, 96 } };
 	static const struct network global = { { 0x20 }, 3 };
-	/* Teredo and the like, documentation, and 6to4. */
+	/*
+	 * These are the ranges for Teredo and similar protocols, for documentation, and for 6to4.
+	 */
 	static const struct network closed[] = { { { 0x20, 0x01 }, 23 },
 		{ { 0x20, 0x01, 0x0d, 0xb8 }, 32 }, { { 0x20, 0x02 }, 16 },
 		{ { 0x3f, 0xff }, 20 } };

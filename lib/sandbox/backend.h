@@ -1,4 +1,4 @@
-/* The one table of operations.  Tools never ask which backend they are on. */
+/* The operations that every backend provides.  Tools never ask which backend they are on. */
 #pragma once
 #include "tree/tree.h"
 #include "json/json.h"
@@ -9,9 +9,9 @@
 struct sbx {
 	const struct sbx_backend *backend;
 	char name[SBX_NAME_LIMIT + 1];
-	int owner_fd;   /* if not 0, a socket whose closing ends the sandbox */
-	bool anonymous; /* its name is random, and it holds no setup against pruning */
-	bool idle;      /* no process was left after our last command */
+	int owner_fd;   /* Unless this is 0, closing it ends the sandbox. */
+	bool anonymous; /* Its name is random, and it has no setup to keep from being pruned. */
+	bool idle;      /* No process was left after our last command. */
 };
 
 /* What sbx-create's flags ask for.  Zero and NULL leave the choice to the backend. */
@@ -20,20 +20,20 @@ struct sbx_spec {
 	struct strvec env, labels, allow, mounts;
 	const char *net, *setup, *from, *image, *size;
 	long long setup_timeout_ms, setup_disk;
-	bool setup_open_net; /* even under --allow */
-	bool crowded;        /* other sandboxes are being created at the same time */
-	bool named;          /* by the user, and not at random */
+	bool setup_open_net; /* The setup gets the whole network, even under --allow. */
+	bool crowded;        /* Other sandboxes are being created at the same time. */
+	bool named;          /* The user chose the sandbox's name. */
 };
 
 struct sbx_command {
 	struct strvec argv, env;
 	const char *cwd;
 	long long timeout_ms;
-	struct buf input; /* for stdin, followed by all that input_fd gives */
-	int input_fd;     /* or -1 */
-	/* If not 0, only this many bytes at either end of each stream are needed. */
+	struct buf input; /* The command's stdin is this, and then all of input_fd. */
+	int input_fd;     /* -1 if there is none */
+	/* If this is not 0, the caller needs only so many bytes at each end of each stream. */
 	long long keep;
-	/* Gets the output as it comes.  stream is 1 or 2; -1 kills the command. */
+	/* Receives output as it arrives, on stream 1 or 2.  Returning -1 kills the command. */
 	int (*listen)(void *listener, int stream, const char *bytes, size_t len, struct error *err);
 	void *listener;
 };
@@ -41,30 +41,30 @@ struct sbx_command {
 struct sbx_outcome {
 	enum { SBX_EXITED, SBX_SIGNALED, SBX_TIMEOUT, SBX_OUT_OF_MEMORY } status;
 	int exit_code;
-	long long
-	    skipped[2]; /* bytes that the listener never got, from the middle of each stream */
+	/* The bytes from the middle of each stream that the listener never got. */
+	long long skipped[2];
 };
 
-/* K=V that every command has unless it is told otherwise, up to a NULL. */
+/* The K=V pairs that every command gets unless they are overridden.  A NULL ends the list. */
 extern const char *const default_env[];
 
 /*
- * A handle is the record's "sandbox".  A sandbox that is gone is sandbox_not_found everywhere, and
- * what concerns only one path is an error_is_about_path().
+ * A handle is the record's "sandbox" object.  Every operation fails with sandbox_not_found if the
+ * sandbox is gone.  An error that concerns only one path satisfies error_is_about_path().
  */
 struct sbx_backend {
 	const char *name;
-	/* May change the box's name.  The sandbox ends with us, even if we are killed... */
+	/* May change the box's name.  The sandbox ends when this process does, even by a kill. */
 	int (*create)(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err);
-	/* ...until this, once someone else knows its id. */
+	/* Lets the sandbox outlive this process.  Call it once someone else knows the id. */
 	void (*detach)(struct sbx *box);
 	int (*list)(const struct sbx *any, jv *handles, struct error *err);
 	int (*extend)(const struct sbx *box, long long ttl_ms, jv *handle, struct error *err);
 	int (*delete)(struct sbx *box, struct error *err);
-	/* A new socket for the commands and file requests of sandbox/client.h. */
+	/* Returns a new socket for the commands and file requests of sandbox/client.h. */
 	int (*connect)(const struct sbx *box, struct error *err);
-	bool has_helper; /* which answers in the sandbox's place, and sets its own deadlines */
-	void (*drop_helper)(const struct sbx *box); /* so that the next request starts a new one */
+	bool has_helper; /* A helper answers for the sandbox, and sets its own timeouts. */
+	void (*drop_helper)(const struct sbx *box); /* The next request starts a new helper. */
 };
 
 extern const struct sbx_backend local_backend;

@@ -17,7 +17,7 @@ capture_add(struct capture *capture, const char *bytes, size_t len)
 		buf_drop_front(&capture->tail, capture->tail.len - capture->limit);
 }
 
-/* The head, or if the stream is longer than the limit, both its ends in *cut. */
+/* Returns the head if it holds the whole stream.  Otherwise joins both ends in *cut. */
 static const struct buf *
 kept_bytes(const struct capture *capture, struct buf *cut)
 {
@@ -27,7 +27,7 @@ kept_bytes(const struct capture *capture, struct buf *cut)
 	return cut;
 }
 
-/* The bytes that its text and base64 take in a record. */
+/* Returns how many bytes the capture's text and base64 take in a record. */
 static size_t
 stored_size(const struct capture *capture)
 {

@@ -9,8 +9,7 @@ struct capture {
 };
 
 void capture_add(struct capture *capture, const char *bytes, size_t len);
-/* Lowers the limit that both streams share until they fit in the record.  Returns whether it did.
- */
+/* Lowers both streams' limit until they fit in the record.  Returns whether it was lowered. */
 bool capture_fit(struct capture streams[2], jv record);
 /* Sets NAME, NAME_bytes, and NAME_base64 if the text is not the exact bytes. */
 void capture_store(const struct capture *capture, jv *result, const char *name);

@@ -1,16 +1,16 @@
-/* The tool's end of wire.h, for every backend. */
+/* The tool's end of wire/wire.h, for every backend. */
 #pragma once
 #include "sandbox/backend.h"
 #include "wire/wire.h"
 
 /* request.c */
-/* How long any one answer from a sandbox or a service may take: SBX_PATIENCE, or 30 s. */
+/* Returns how long one answer from a sandbox or a service may take: SBX_PATIENCE, or 30 s. */
 long long io_timeout_ms(void);
-/* Makes reads and writes give up after that long. */
+/* Makes the socket's reads and writes time out after io_timeout_ms(). */
 int set_io_timeout(int socket);
-/* A pair whose first end waits no longer than this backend needs. */
+/* Makes a socket pair.  Its first end times out, unless the backend's helper sets the timeouts. */
 int socket_pair_for(const struct sbx *box, int type, int pair[2], struct error *err);
-/* Sends a request with its fields (or NULL) and further descriptors, and gives the reply socket. */
+/* Sends a request with its fields (or NULL) and further descriptors.  Returns the reply socket. */
 int request_send(const struct sbx *box, enum wire_kind kind, int64_t value, struct buf *fields,
     const int *fds, int fd_count, struct error *err);
 /* Waits for a reply of this kind.  body may be NULL; wire_fields() finds the fields in it. */
@@ -18,8 +18,8 @@ int request_await(int socket, const struct sbx *box, enum wire_kind kind, struct
     struct buf *body, struct error *err);
 
 /*
- * spawn.c: starts libexec/sbx/ARGV[0] in a session of its own, with these descriptors from 3 up.
- * Only a trusted helper gets our variables and stderr.
+ * spawn.c: starts libexec/sbx/ARGV[0] in a new session, with these descriptors numbered from 3.
+ * Only a trusted helper inherits the environment and stderr.
  */
 pid_t spawn_helper(
     const char *const *argv, const int *fds, int count, bool trusted, struct error *err);
@@ -29,12 +29,12 @@ int box_exec(
     struct sbx *box, const struct sbx_command *command, struct sbx_outcome *, struct error *err);
 
 /* files.c */
-/* Makes path, and any missing parents, a copy of the source's tree. */
+/* Copies the source's tree to path, and creates any missing parent directories. */
 int box_put(const struct sbx *box, const char *path, struct tree_source *source, struct error *err);
 int box_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
     struct error *err);
 int box_put_keeping_times(
     const struct sbx *box, const char *path, struct tree_source *source, struct error *err);
-/* As tree_walk(), inside the sandbox. */
+/* Works like tree_walk(), inside the sandbox. */
 int box_get(const struct sbx *box, const char *path, int depth, struct tree_sink *, struct error *);
 int box_remove(const struct sbx *box, const char *path, bool recursive, struct error *err);

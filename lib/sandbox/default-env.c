@@ -1,9 +1,9 @@
 #include "sandbox/backend.h"
 
 const char *const default_env[] = {
-	/* Output printed before a timeout is kept. */
+	/* Without buffering, what Python printed before a timeout is kept. */
 	"PYTHONUNBUFFERED=1",
-	/* Python takes a file rewritten within a second, at the same size, for unchanged. */
+	/* Python would run stale bytecode for a file rewritten within a second at the same size. */
 	"PYTHONDONTWRITEBYTECODE=1",
 	/* The system is read-only or disposable, so pip can break nothing. */
 	"PIP_BREAK_SYSTEM_PACKAGES=1",

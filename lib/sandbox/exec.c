@@ -17,11 +17,11 @@ struct run {
 	const struct sbx_command *command;
 	int pipes[3]; /* our ends of the guest's stdin, stdout and stderr */
 	int reply;
-	int source; /* the caller's input, until its end */
+	int source; /* the caller's input, or -1 once it has ended */
 	struct buf relay;
 	const char *pending; /* input that the guest has not taken yet */
 	size_t pending_len;
-	bool given_up; /* because we were signalled */
+	bool cancelled; /* A signal has cancelled the command. */
 };
 
 static void
@@ -42,7 +42,7 @@ make_pipe(int stream, int *ours, int *theirs)
 		return -1;
 	*ours = ends[stream == STDIN_FILENO];
 	*theirs = ends[stream != STDIN_FILENO];
-	/* Opening /dev/stdout checks the pipe's mode, and root's guest is not its owner. */
+	/* Opening /dev/stdout checks the pipe's mode, and root's guest does not own the pipe. */
 	return fchmod(*ours, 0666) < 0 ? -1 : fcntl(*ours, F_SETFL, O_NONBLOCK);
 }
 
@@ -93,14 +93,14 @@ move_input(struct run *run, struct error *err)
 		run->pending += taken;
 		run->pending_len -= taken;
 	} else if (errno != EAGAIN) {
-		/* The command has stopped reading, which is its right. */
+		/* The command has stopped reading, which is not an error. */
 		run->pending_len = 0;
 		run->source = -1;
 	}
 	return 0;
 }
 
-/* Gives the number of bytes passed on, or -1. */
+/* Returns the number of bytes passed on, or -1. */
 static ssize_t
 move_output(struct run *run, int stream, struct error *err)
 {
@@ -114,7 +114,9 @@ move_output(struct run *run, int stream, struct error *err)
 	return run->command->listen(run->command->listener, stream, chunk, got, err) < 0 ? -1 : got;
 }
 
-/* Copies until the reply comes.  The server enforces the timeout; our deadline is for the server.
+/*
+ * Copies input and output until the reply arrives.  The server enforces the command's timeout.  The
+ * deadline here only catches a server that does not answer.
  */
 static int
 relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
@@ -128,7 +130,7 @@ relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
 
 		struct pollfd events[] = { { run->source, POLLIN, 0 }, { run->pipes[1], POLLIN, 0 },
 			{ run->pipes[2], POLLIN, 0 }, { run->reply, POLLIN, 0 },
-			{ run->given_up ? -1 : interrupt, POLLIN, 0 } };
+			{ run->cancelled ? -1 : interrupt, POLLIN, 0 } };
 
 		if (run->pending_len)
 			events[0] = (struct pollfd){ run->pipes[0], POLLOUT, 0 };
@@ -139,7 +141,7 @@ relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
 			return 0;
 		if (events[4].revents) {
 			shutdown(run->reply, SHUT_WR);
-			run->given_up = true;
+			run->cancelled = true;
 		}
 		if (!endless && now_ms() >= deadline)
 			return fail(err, "sandbox_unresponsive",
@@ -152,7 +154,7 @@ relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
 	}
 }
 
-/* Takes what the pipes hold now.  A background job may keep them open, and full, for ever. */
+/* Reads only what the pipes hold now, because a background job may write to them for ever. */
 static int
 collect_rest(struct run *run, struct error *err)
 {
@@ -197,7 +199,7 @@ box_exec(struct sbx *box, const struct sbx_command *command, struct sbx_outcome 
 	if (status < 0 || collect_rest(&run, err) < 0)
 		return -1;
 	status = request_await(run.reply, box, WIRE_ENDED, &ended, &skipped, err);
-	if (run.given_up)
+	if (run.cancelled)
 		ended = (struct wire_header){ .value = interrupt_pending() };
 	else if (status < 0)
 		return -1;

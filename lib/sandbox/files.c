@@ -32,7 +32,7 @@ begin(struct transfer *transfer, enum wire_kind kind, int64_t value, const char 
 	return transfer->reply < 0 ? -1 : 0;
 }
 
-/* If the stream just broke, the reply or its absence tells why. */
+/* If the stream broke without an error of its own, the reply or its absence tells why. */
 static int
 end(struct transfer *transfer, int status, struct error *err)
 {
@@ -62,7 +62,7 @@ send_tree(int stream, struct tree_source *source, struct error *err)
 	bool stalled = fed < 0 && error_is(&ours, "sandbox_unresponsive");
 	int stored = stalled ? 0 : tree_decode(stream, NULL, &theirs);
 
-	/* A worker that stopped reading knows the reason better than we do. */
+	/* If the worker stopped reading, its error names the cause better than ours. */
 	if (stored < 0 && (fed == 0 || encoder.broken))
 		*err = theirs;
 	else if (fed < 0)

@@ -2,14 +2,14 @@
 #pragma once
 #include "json/json.h"
 
-/* Whether it can be a sandbox's name or id, and so also part of a path or a URL. */
+/* Returns whether this is a valid name or id for a sandbox, which is safe in a path or a URL. */
 bool sbx_is_name(const char *name);
 /* Returns an object made from K=V pairs. */
 jv sbx_labels(const struct strvec *pairs);
 int sbx_check_path(const char *path, struct error *err);
 
-/* The name that a copy of path gets, as with cp -r: "." if it is only the contents. */
+/* Returns the name that cp -r would give a copy of path, or "." if only its contents are copied. */
 char *sbx_copy_name(const char *path);
 char *sbx_join(const char *directory, const char *path);
-/* The path without repeated slashes, "." parts or a final slash, so that two spellings compare. */
+/* Removes repeated slashes, "." parts and a final slash, so that two paths can be compared. */
 char *sbx_plain_path(const char *path);

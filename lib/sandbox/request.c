@@ -18,11 +18,11 @@ io_timeout_ms(void)
 int
 set_io_timeout(int socket)
 {
-	const struct timeval patience = { io_timeout_ms() / 1000, io_timeout_ms() % 1000 * 1000 };
+	const struct timeval timeout = { io_timeout_ms() / 1000, io_timeout_ms() % 1000 * 1000 };
 
-	if (setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0)
+	if (setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) < 0)
 		return -1;
-	return setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+	return setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
 }
 
 int
@@ -39,7 +39,7 @@ static int
 no_answer(const struct sbx *box, struct error *err)
 {
 	if (errno == EPIPE && box->backend->has_helper) {
-		/* Its sockets close one by one, so it may still seem to take requests. */
+		/* A dying helper's sockets close one by one, so it may still look alive. */
 		box->backend->drop_helper(box);
 		return fail(err, "io_error", "our helper sbx-remote was killed");
 	}
@@ -55,7 +55,10 @@ no_answer(const struct sbx *box, struct error *err)
 	    box->name, (double)io_timeout_ms() / 1000);
 }
 
-/* Descriptors in flight count per user against the sender's limit, and a guest can park some. */
+/*
+ * Linux counts all of a user's descriptors in flight against the sender's limit on open files.  A
+ * guest can leave some in flight, so raise the limit if it is reached.
+ */
 static int
 send_with_room(int socket, const struct wire_message *request)
 {

@@ -1,4 +1,4 @@
-/* Runs the command of --setup, and words its failure. */
+/* Runs the command of --setup, and explains its failure. */
 #include "sandbox/setup.h"
 
 #include <sys/param.h>
@@ -12,7 +12,7 @@
 
 struct log {
 	const struct secrets *secrets;
-	struct buf held[2]; /* for each stream */
+	struct buf held[2]; /* each stream's bytes that may be the start of a secret */
 	struct capture ends;
 };
 
@@ -33,7 +33,7 @@ sbx_setup_line(const struct sbx_spec *spec)
 	return json_text(line);
 }
 
-/* The log goes to stderr as it comes, so that it is there however the setup ends. */
+/* The log goes to stderr as it arrives, so that the user has it however the setup ends. */
 static int
 show_log(void *listener, int stream, const char *bytes, size_t len, struct error *err)
 {
@@ -48,7 +48,7 @@ show_log(void *listener, int stream, const char *bytes, size_t len, struct error
 	return 0;
 }
 
-/* Returns its last words, for the caller to free. */
+/* Returns the end of the log, which the caller frees. */
 static char *
 end_log(struct log *log)
 {

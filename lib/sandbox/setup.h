@@ -8,8 +8,8 @@ typedef int sbx_runner(
 
 int sbx_run_setup(struct sbx *box, const struct sbx_spec *spec, sbx_runner *run, struct error *err);
 void sbx_announce_setup(const struct sbx_spec *spec);
-/* The line as the cache lists it, without its passwords. */
+/* Returns the setup's command without its passwords, as the cache lists it. */
 jv sbx_setup_line(const struct sbx_spec *spec);
-/* Like sbx_run_setup(), for a sandbox that has more secrets than the spec's, which are added. */
+/* Works like sbx_run_setup(), and also hides these secrets.  The spec's own are added to them. */
 int sbx_run_setup_hiding(struct sbx *box, const struct sbx_spec *spec, struct secrets *secrets,
     sbx_runner *run, struct error *err);

@@ -7,7 +7,7 @@
 #include "sandbox/names.h"
 
 struct listed_file {
-	size_t name; /* an offset into the upload's names, which grows in the order of the walk */
+	size_t name; /* an offset into the upload's names, so it also gives the walk's order */
 	size_t rank;
 	long long size;
 };
@@ -42,7 +42,9 @@ is_excluded(const struct upload *upload, const char *path)
 	return false;
 }
 
-/* A file ranks by its depth and its place in its directory, so no one directory fills a short list.
+/*
+ * A file's rank grows with its depth and with its position in its directory, so that no single
+ * directory fills a short list.
  */
 static void
 list_entry(struct upload *upload, const struct tree_entry *entry)

@@ -1,4 +1,6 @@
-/* A file or directory of the host as a sandbox gets it: without what must stay at home. */
+/*
+ * Sends a host file or directory to a sandbox, without .env files, special files or excluded paths.
+ */
 #pragma once
 #include "tree/tree.h"
 #include "json/json.h"
@@ -9,17 +11,17 @@ struct upload {
 	const char *path;
 	char *real_path;
 	struct strvec excluded; /* real paths, which the upload owns */
-	bool quiet;             /* say nothing of what is skipped */
+	bool quiet;             /* Skipped files are not announced. */
 	long long size;
 	jv skipped;
-	struct buf listed, names; /* of the files that describe the directory */
-	struct buf counts;        /* for each depth, the files so far in the directory under way */
+	struct buf listed, names; /* the files that upload_item() may list, and their paths */
+	struct buf counts;        /* for each depth, the files seen in the current directory */
 };
 
 #define UPLOAD_AUTO __attribute__((cleanup(upload_release)))
 struct upload upload_of(const char *host_path, const struct strvec *excluded);
-/* After the feeding: an item of the record's "written", which names at most so many files. */
+/* Returns an item of the record's "written" that lists at most most_files.  Feed the tree first. */
 jv upload_item(struct upload *upload, const char *guest_path, size_t most_files);
 void upload_release(struct upload *upload);
-/* Whether the path is, or lies in, a directory that a tool keeps for itself, such as .git. */
+/* Returns whether the path is, or lies in, a directory that a tool generates, such as .git. */
 bool upload_is_generated(const char *path);

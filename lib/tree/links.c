@@ -18,17 +18,17 @@ struct identity {
 	uint64_t device, inode;
 };
 
-struct judge {
+struct resolver {
 	struct link *links;
 	size_t count;
 	const struct buf *arrived;
 	const struct tree_link_maker *maker;
-	int depth; /* of links that are under way */
+	int depth; /* the number of links that are being resolved */
 };
 
 /*
- * Only leading ".." may climb, and no higher than the link lies.  One after a name could not be
- * judged, since that name may be, or later become, a link itself.
+ * A target may have ".." only at its start, and may not climb above the tree's root.  A ".." after
+ * a name cannot be checked, because that name may be, or later become, a link itself.
  */
 static bool
 stays_inside(const char *path, const char *target)
@@ -90,20 +90,20 @@ by_path(const void *a, const void *b)
 }
 
 static bool
-has_arrived(const struct judge *judge, const struct stat *info)
+has_arrived(const struct resolver *resolver, const struct stat *info)
 {
 	const struct identity identity = { info->st_dev, info->st_ino };
 
-	return bsearch(&identity, buf_string(judge->arrived), judge->arrived->len / sizeof identity,
-	    sizeof identity, by_identity);
+	return bsearch(&identity, buf_string(resolver->arrived),
+	    resolver->arrived->len / sizeof identity, sizeof identity, by_identity);
 }
 
 static struct link *
-link_at(const struct judge *judge, const char *path)
+link_at(const struct resolver *resolver, const char *path)
 {
 	const struct link key = { (char *)path };
 
-	return bsearch(&key, judge->links, judge->count, sizeof key, by_path);
+	return bsearch(&key, resolver->links, resolver->count, sizeof key, by_path);
 }
 
 static void
@@ -114,12 +114,14 @@ go_up(struct buf *path)
 	buf_resize(path, slash ? slash - path->data : 0);
 }
 
-static void settle(struct judge *judge, struct link *link);
+static void decide(struct resolver *resolver, struct link *link);
 
-/* Follows the link, whose own path is in `at`, and leaves its end there.  Returns why it must go.
+/*
+ * Follows the link, whose path is in `at`, and leaves its destination in `at`.  Returns the reason
+ * to drop the link, or NULL.
  */
 static const char *
-follow(struct judge *judge, const struct link *link, struct buf *at, int *hops)
+follow(struct resolver *resolver, const struct link *link, struct buf *at, int *hops)
 {
 	const char *name = link->target, *why = NULL;
 	struct stat info;
@@ -134,43 +136,46 @@ follow(struct judge *judge, const struct link *link, struct buf *at, int *hops)
 		}
 		buf_format(at, "%s%.*s", at->len ? "/" : "", (int)len, name);
 
-		struct link *next = link_at(judge, at->data);
+		struct link *next = link_at(resolver, at->data);
 
 		if (next) {
-			settle(judge, next);
+			decide(resolver, next);
 			why = next->state == DROPPED ? "a link to a link that was dropped"
 			    : next->state != MADE || ++*hops >= MAX_HOPS
 			    ? "a link in a loop, or in too long a chain"
-			    : follow(judge, next, at, hops);
-		} else if (fstatat(judge->maker->directory, at->data, &info, AT_SYMLINK_NOFOLLOW) <
-		    0) {
+			    : follow(resolver, next, at, hops);
+		} else if (fstatat(resolver->maker->directory, at->data, &info,
+		               AT_SYMLINK_NOFOLLOW) < 0) {
 			return errno == ENOENT || errno == ENOTDIR
 			    ? NULL
 			    : "a link that cannot be followed";
-		} else if (S_ISLNK(info.st_mode) || !has_arrived(judge, &info)) {
+		} else if (S_ISLNK(info.st_mode) || !has_arrived(resolver, &info)) {
 			why = "a link to something that was already on the host";
 		}
 	}
 	return why;
 }
 
-/* The links on its way are settled first, so that it is judged by what is really there. */
+/*
+ * Makes or drops the link.  The links along its target are decided first, so that the check sees
+ * what is really there.
+ */
 static void
-settle(struct judge *judge, struct link *link)
+decide(struct resolver *resolver, struct link *link)
 {
-	const struct tree_link_maker *maker = judge->maker;
+	const struct tree_link_maker *maker = resolver->maker;
 	BUF_AUTO struct buf at = { 0 };
 	int hops = 0;
 
-	if (link->state != WAITING || judge->depth == MAX_HOPS)
+	if (link->state != WAITING || resolver->depth == MAX_HOPS)
 		return;
 	link->state = UNDER_WAY;
-	judge->depth++;
+	resolver->depth++;
 	buf_add_string(&at, link->path);
 
-	const char *why = follow(judge, link, &at, &hops);
+	const char *why = follow(resolver, link, &at, &hops);
 
-	judge->depth--;
+	resolver->depth--;
 	if (why)
 		maker->drop(maker->owner, link->path, why);
 	link->state =
@@ -180,20 +185,20 @@ settle(struct judge *judge, struct link *link)
 void
 tree_links_finish(struct tree_links *links, const struct tree_link_maker *maker)
 {
-	struct judge judge = { (struct link *)links->waiting.data,
+	struct resolver resolver = { (struct link *)links->waiting.data,
 		links->waiting.len / sizeof(struct link), &links->arrived, maker };
 
-	if (judge.count)
-		qsort(judge.links, judge.count, sizeof(struct link), by_path);
-	if (judge.count && links->arrived.len)
+	if (resolver.count)
+		qsort(resolver.links, resolver.count, sizeof(struct link), by_path);
+	if (resolver.count && links->arrived.len)
 		qsort(links->arrived.data, links->arrived.len / sizeof(struct identity),
 		    sizeof(struct identity), by_identity);
-	/* By its path, so that a second link of that name cannot replace one that was judged. */
-	for (size_t i = 0; i < judge.count; i++)
-		settle(&judge, link_at(&judge, judge.links[i].path));
-	for (size_t i = 0; i < judge.count; i++) {
-		free(judge.links[i].path);
-		free(judge.links[i].target);
+	/* Look each link up by path, so that a duplicate cannot replace one that was checked. */
+	for (size_t i = 0; i < resolver.count; i++)
+		decide(&resolver, link_at(&resolver, resolver.links[i].path));
+	for (size_t i = 0; i < resolver.count; i++) {
+		free(resolver.links[i].path);
+		free(resolver.links[i].target);
 	}
 	buf_release(&links->waiting);
 	buf_release(&links->arrived);

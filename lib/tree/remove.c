@@ -15,7 +15,7 @@
 
 static int remove_at(int top, int directory, const char *name, int depth);
 
-/* Removes what the directory holds now, and gives how many entries that was. */
+/* Removes what the directory holds now, and returns how many entries that was. */
 static int
 empty_directory(int top, int directory, int depth)
 {
@@ -55,7 +55,7 @@ remove_at(int top, int directory, const char *name, int depth)
 
 	if (child < 0)
 		return -1;
-	/* By descriptor, so that a link swapped in meanwhile is not followed. */
+	/* Change the mode by descriptor, so that a link swapped in meanwhile is not followed. */
 	snprintf(self, sizeof self, "/proc/self/fd/%d", child);
 	chmod(self, 0700);
 	if (depth == MAX_DEPTH) {
@@ -78,7 +78,7 @@ char *
 tree_path_to_remove(const char *path, bool recursive, struct error *err)
 {
 	AUTO_FREE char *bare = xformat("%s", path);
-	const char *name = basename(bare); /* also cuts final slashes, which would follow a link */
+	const char *name = basename(bare); /* This also cuts final slashes, which follow links. */
 
 	if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, "/") != 0)
 		return xformat("%s", recursive ? bare : path);

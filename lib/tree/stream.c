@@ -1,4 +1,7 @@
-/* A tree as frames on a socket.  Both ends are on one machine, so numbers are in its byte order. */
+/*
+ * Sends a tree as frames on a socket.  Both ends are on one machine, so numbers are in its byte
+ * order.  The format is part of the wire and never changes; see sbx-wire(7).
+ */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -13,7 +16,7 @@ struct frame {
 	uint32_t kind, len;
 };
 
-/* Followed by the path and the link's target, each with its NUL. */
+/* The path and the link's target follow this, each ending in a NUL. */
 struct packed_entry {
 	int32_t type, mode;
 	int64_t size, mtime_ns, ctime_ns;
@@ -126,7 +129,7 @@ malformed(struct error *err)
 	return fail(err, "protocol_error", "the sandbox sent a malformed file stream");
 }
 
-/* No name in it is empty, "." or "..". */
+/* Returns whether no part of the path is empty, "." or "..". */
 static bool
 stays_beneath(const char *path)
 {
@@ -161,7 +164,7 @@ unpack_entry(const struct buf *body, bool root, struct tree_entry *entry)
 	    packed.mode <= 07777;
 }
 
-/* The other side may blame a path, but cannot make up any other kind of error. */
+/* The other side is not trusted, so it may report only errors about a path. */
 static int
 unpack_failure(const char *body, struct error *err)
 {

@@ -1,7 +1,6 @@
 /*
- * A file or a directory in motion: a source feeds entries to a sink, each directory before what it
- * holds. The same walker and the same unpacker run on the host and in the guest, joined by a
- * stream:
+ * Copies files and directories.  A source feeds entries to a sink, each directory before its
+ * contents.  The same walker and unpacker run on the host and in the guest, joined by a stream:
  *
  *     put:  tree_walk (host)  -> tree_encoder ... tree_decode -> tree_unpacker (guest)
  *     get:  tree_walk (guest) -> tree_encoder ... tree_decode -> tree_unpacker (host)
@@ -13,23 +12,22 @@
 #include "tree/links.h"
 
 enum tree_type { TREE_FILE, TREE_DIRECTORY, TREE_LINK, TREE_SPECIAL };
-#define TREE_ANY_MODE (-1) /* keep the mode of a file that is there, else 644 */
+#define TREE_ANY_MODE (-1) /* An existing file keeps its mode, and a new one gets 644. */
 
 struct tree_entry {
-	const char *path; /* from the root, whose own path is "" */
+	const char *path; /* relative to the root, whose own path is "" */
 	enum tree_type type;
 	int mode;
-	int64_t size; /* of a file; of the root directory, that of all its files, or 0 if unknown */
+	int64_t size; /* a file's size; for the root directory, the total, or 0 if unknown */
 	int64_t mtime_ns, ctime_ns;
-	const char *target; /* of a link; else "" */
+	const char *target; /* a link's target, or "" */
 };
 
 #define TREE_SKIP 1
 struct tree_sink {
-	/* Gives 0, -1 to stop everything, or TREE_SKIP to pass over the file's or directory's
-	 * contents. */
+	/* Returns 0, -1 to stop the walk, or TREE_SKIP to skip the entry's contents. */
 	int (*entry)(struct tree_sink *sink, const struct tree_entry *entry, struct error *err);
-	/* A file's bytes, in pieces; an empty piece ends it.  NULL if only entries are wanted. */
+	/* Receives a file's bytes, and then an empty piece.  NULL asks for entries only. */
 	int (*data)(struct tree_sink *sink, const char *bytes, size_t len, struct error *err);
 };
 
@@ -38,7 +36,7 @@ struct tree_source {
 };
 
 #define TREE_ANY_DEPTH (-1)
-/* Any depth too, but without following path if it is a link, and without other mounts. */
+/* Like TREE_ANY_DEPTH, but does not follow path if it is a link, and skips other mounts. */
 #define TREE_AS_IT_IS (-2)
 /*
  * Feeds path to the sink, down to depth levels below it.  A link is followed only if it is path
@@ -47,25 +45,26 @@ struct tree_source {
 int tree_walk(const char *path, int depth, struct tree_sink *sink, struct error *err);
 /* Removes name and all beneath it, whatever their modes and depth.  Follows no link. */
 int tree_remove(int directory, const char *name);
-/* A user's path as it is to be removed, in new memory; NULL if it is refused. */
+/* Returns the path that is to be removed, which the caller frees, or NULL if it is refused. */
 char *tree_path_to_remove(const char *path, bool recursive, struct error *err);
 
 struct tree_encoder {
 	struct tree_sink sink;
 	int fd;
-	bool broken; /* the other side stopped reading */
+	bool broken; /* The other side has stopped reading. */
 };
 struct tree_encoder tree_encoder(int fd, bool with_data);
 /*
- * From now on, streams fail once they have kept us waiting this long, plus a second for each
- * megabyte moved.  A guest could otherwise draw a transfer out for ever, a drop at a time.
+ * Makes this thread's streams fail once they have waited this long in all, plus a second for each
+ * megabyte moved.  A guest could otherwise prolong a transfer for ever by sending slowly.
  */
 void tree_limit_waiting(long long ms);
 /* Ends the stream with its outcome: NULL, or the source's failure. */
 int tree_encode_end(int fd, const struct error *failure);
 /*
- * Feeds a stream to the sink (NULL if only the outcome may come) and gives that outcome.  The
- * stream is not trusted: the sink sees only well-formed entries whose paths stay beneath the root.
+ * Feeds a stream to the sink, and returns the stream's outcome.  If the sink is NULL, only an
+ * outcome may arrive.  The stream is not trusted: the sink sees only well-formed entries whose
+ * paths stay beneath the root.
  */
 int tree_decode(int fd, struct tree_sink *sink, struct error *err);
 
@@ -76,26 +75,26 @@ struct tree_unpacker {
 	const char *name;
 	bool keep_times;
 	/*
-	 * If set, the tree is hostile: set-id bits and the links that tree/links.h refuses are
-	 * dropped too.  If not, it is the user's own, and is written into read-only directories as
-	 * well.
+	 * If this is set, the tree is untrusted.  Set-id bits, special files and the links that
+	 * tree/links.h refuses are dropped and reported here.  If it is NULL, the tree is the
+	 * user's own, and is written even into read-only directories.
 	 */
 	void (*dropped)(struct tree_unpacker *unpacker, const char *path, const char *why);
 	int umask;
-	int64_t
-	    size_limit; /* of all files together, with a block for each entry inside; 0 for none */
+	/* Limits the size of all files together, plus a block for each entry.  0 means no limit. */
+	int64_t size_limit;
 	int64_t size, entries;
 
-	struct buf path;  /* of the entry under way, from the directory */
-	struct buf modes; /* of read-only directories, which wait until their contents are in */
+	struct buf path;  /* the current entry, relative to the directory */
+	struct buf modes; /* read-only directories' modes, which are applied last */
 	int parent, file;
 	char temporary[40]; /* the name under which each file or link is made */
 	struct tree_links links;
 	int64_t mtime_ns;
-	struct error failure; /* the first; later entries are still written */
+	struct error failure; /* the first failure; later entries are still written */
 };
 struct tree_unpacker tree_unpacker(int directory, const char *name);
-/* Always call this last.  Takes the feeding's status and gives the whole outcome. */
+/* Always call this last.  It takes the status of the feed, and returns the overall outcome. */
 int tree_unpack_end(struct tree_unpacker *unpacker, int status, struct error *err);
 /* Removes the file that is half written.  Safe in a signal handler. */
 void tree_unpack_abandon(const struct tree_unpacker *unpacker);

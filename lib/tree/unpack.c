@@ -73,7 +73,7 @@ defer_mode(struct tree_unpacker *u, const char *path, int mode)
 		buf_format(&u->modes, "%c%04o%s", '\0', mode, path);
 }
 
-/* Opens the directory of the entry under way. */
+/* Opens the parent directory of the current entry. */
 static int
 open_parent(struct tree_unpacker *u)
 {
@@ -96,7 +96,7 @@ make_link(const struct tree_unpacker *u, const char *target)
 }
 
 static int
-make_judged_link(void *unpacker, const char *path, const char *target)
+make_checked_link(void *unpacker, const char *path, const char *target)
 {
 	struct tree_unpacker *u = unpacker;
 
@@ -202,7 +202,7 @@ tree_check_room(const char *path, int64_t size, int64_t room, struct error *err)
 	    path, (long long)size, (long long)room);
 }
 
-/* A directory's files may replace others, so only the size of the whole disk can rule it out. */
+/* A directory's files may replace others, so it is refused only if it exceeds the whole disk. */
 static int
 check_room(const struct tree_unpacker *u, const struct tree_entry *entry, struct error *err)
 {
@@ -267,7 +267,7 @@ unpack_data(struct tree_sink *sink, const char *bytes, size_t len, struct error 
 	note_failure(u);
 	if (!full)
 		return 0;
-	/* The rest may be huge, and would be read for nothing. */
+	/* Stop on a full disk, because the rest of the stream may be huge. */
 	*err = u->failure;
 	return -1;
 }
@@ -287,7 +287,7 @@ tree_unpacker(int directory, const char *name)
 	return u;
 }
 
-/* Last first, so that a directory is closed after those inside it. */
+/* The modes are applied in reverse, so a directory becomes read-only after those inside it. */
 static void
 apply_directory_modes(struct tree_unpacker *u)
 {
@@ -307,7 +307,7 @@ tree_unpack_end(struct tree_unpacker *u, int status, struct error *err)
 {
 	discard_temporary(u);
 	tree_links_finish(
-	    &u->links, &(struct tree_link_maker){ u->directory, u, make_judged_link, drop_link });
+	    &u->links, &(struct tree_link_maker){ u->directory, u, make_checked_link, drop_link });
 	fd_close(&u->parent);
 	apply_directory_modes(u);
 	buf_release(&u->modes);

@@ -16,7 +16,7 @@ struct walk {
 	struct tree_sink *sink;
 	struct error *err;
 	struct error unreadable;
-	char target[PATH_MAX]; /* of the link at hand */
+	char target[PATH_MAX]; /* the current link's target */
 };
 
 static int visit(struct walk *walk, int directory, const char *name, int depth);
@@ -30,14 +30,16 @@ note_unreadable(struct walk *walk)
 	return 0;
 }
 
-/* Its buffer must not join the frame of the recursion. */
+/* This is not inlined, so that its buffer is not part of every frame of the recursion. */
 __attribute__((noinline)) static int
 send_contents(struct walk *walk, int file, int64_t size)
 {
 	char chunk[CHUNK];
 	ssize_t got = 0;
 
-	/* A growing file ends at the size that was announced.  Files of /proc announce none. */
+	/*
+	 * A growing file is cut at the size that was announced.  Files in /proc announce no size.
+	 */
 	for (int64_t left = size ? size : INT64_MAX; left > 0; left -= got) {
 		got = read(file, chunk, left < CHUNK ? left : CHUNK);
 		if (got <= 0)
@@ -75,7 +77,7 @@ visit_children(struct walk *walk, int directory, int depth)
 	return count < 0 ? note_unreadable(walk) : status;
 }
 
-/* Any time can be set, so the product may wrap. */
+/* A file can have any timestamp, so the multiplication may wrap. */
 static int64_t
 nanoseconds(struct statx_timestamp time)
 {
@@ -121,7 +123,7 @@ visit(struct walk *walk, int directory, const char *name, int depth)
 	}
 	if (entry.type == TREE_FILE ? walk->sink->data != NULL
 	                            : entry.type == TREE_DIRECTORY && depth) {
-		/* Non-blocking, in case it has just been swapped for a FIFO. */
+		/* The open does not block, in case the file was just replaced by a FIFO. */
 		fd = openat(
 		    directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
 		if (fd < 0)

@@ -1,4 +1,4 @@
-/* A command's last steps before it becomes the guest's. */
+/* Sets up a command's environment and limits, and executes it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -20,7 +20,7 @@ static const char *const base_environment[] = {
 	("HOME=" GUEST_HOME),
 	"USER=user",
 	"LOGNAME=user",
-	"EMAIL=user@sandbox", /* or git refuses to commit */
+	"EMAIL=user@sandbox", /* Without this, git refuses to commit. */
 	"SHELL=/bin/sh",
 	"LANG=C.UTF-8",
 	"TERM=dumb",
@@ -46,9 +46,9 @@ apply_limits(const struct init_config *config)
 	        : lower_limit(RLIMIT_DATA, fields_number(&config->fields, "memory")) < 0)
 		return -1;
 	/*
-	 * The kernel counts processes per user namespace, the init among them, against the limit of
-	 * whoever forks: so the init can always start a command.  A core limit of exactly 1 also
-	 * keeps the host's crash handler from being run.
+	 * The kernel counts the processes of a user namespace, including the init, against the
+	 * limit of the process that forks.  So the init can always start a command.  A core limit
+	 * of exactly 1 also keeps the host's crash handler from running.
 	 */
 	if (lower_limit(RLIMIT_NPROC, fields_number(&config->fields, "procs") + 1) < 0 ||
 	    lower_limit(RLIMIT_CORE, 1) < 0)
@@ -56,8 +56,10 @@ apply_limits(const struct init_config *config)
 	return 0;
 }
 
-/* Descriptors in flight count for the whole user, so a guest must not be able to use up the tools'
- * share. */
+/*
+ * Linux counts descriptors in flight for the whole user.  A guest gets at most half of the limit,
+ * so that the tools can still send theirs.
+ */
 static int
 limit_open_files(void)
 {

@@ -1,5 +1,4 @@
-/* File requests.  They run as the guest and in its root, so no guest path is resolved on the host.
- */
+/* File requests run as the guest and in its root, so no guest path is resolved on the host. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -15,7 +14,7 @@
 
 #define STREAM 3
 
-/* As make_directories(), also beneath a read-only directory of the guest's own. */
+/* Works like make_directories(), also beneath a read-only directory that the guest owns. */
 static int
 make_parents(const char *path)
 {
@@ -107,7 +106,7 @@ run_file_request(const struct init_config *config, const struct wire_message *re
 	struct error err;
 
 	signal(SIGXFSZ, SIG_IGN);
-	/* The guest's links may point at /proc/self/fd, so we keep nothing but the stream. */
+	/* The guest's links may point into /proc/self/fd, so only the stream is kept open. */
 	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0 || apply_limits(config) < 0 ||
 	    arrange_fds(&request->fds[FD_STREAM], 1, STREAM) < 0)
 		_exit(1);

@@ -15,7 +15,7 @@
 #define MAX_JOBS 256
 #define YEAR_MS (366 * 86400000LL)
 /* How long the reply waits for killed processes that are slow to die. */
-#define KILL_PATIENCE_MS 3000
+#define KILL_TIMEOUT_MS 3000
 
 struct guest_request {
 	pid_t pid; /* 0 once it has ended */
@@ -23,8 +23,8 @@ struct guest_request {
 	int outputs[2];
 	rlim_t tag;
 	int status;
-	bool writes;  /* a put, which removes its draft when its stream breaks */
-	bool killing; /* its processes are being hunted down; the reply waits for that */
+	bool writes;  /* It is a put, which needs time to remove its temporary file. */
+	bool killing; /* Its processes are being killed, and the reply waits for that. */
 	long long deadline, oom_kills;
 };
 
@@ -60,7 +60,7 @@ forget(int index)
 	memmove(jobs + index, jobs + index + 1, (--job_count - index) * sizeof *jobs);
 }
 
-/* When the table is full, the oldest background job loses its reader. */
+/* When the table is full, the init stops draining the oldest background job. */
 static bool
 make_room(void)
 {
@@ -105,7 +105,7 @@ start_job(struct wire_message *request, struct error *err)
 		.deadline = now_ms() + (command ? request->header.value : YEAR_MS),
 		.oom_kills = count_oom_kills() };
 
-	/* Not vfork(): a guest could stop the child, and with it us. */
+	/* With vfork(), a guest could stop the child and so block the init. */
 	if ((job.pid = fork()) < 0)
 		return fail_for_now(err, "sandbox_busy", "the sandbox cannot start a process: %m");
 	if (job.pid == 0) {
@@ -124,7 +124,7 @@ start_job(struct wire_message *request, struct error *err)
 	return 0;
 }
 
-/* Gives false once the keeper has gone. */
+/* Returns false once the keeper has gone. */
 static bool
 take_request(void)
 {
@@ -168,7 +168,7 @@ reap(int signals)
 
 	if (read(signals, &info, sizeof info) < 0)
 		return;
-	/* Bounded, so that a stream of orphans cannot keep us here. */
+	/* The loop is bounded, so that a stream of orphans cannot stall the init. */
 	for (int round = 0; round < 4096; round++) {
 		if ((pid = waitpid(-1, &status, WNOHANG | __WALL)) <= 0)
 			return;
@@ -193,15 +193,15 @@ start_killing(struct guest_request *job)
 	kill(-job->pid, SIGKILL);
 	kill(job->pid, SIGKILL);
 	job->killing = true;
-	job->deadline = now_ms() + KILL_PATIENCE_MS;
+	job->deadline = now_ms() + KILL_TIMEOUT_MS;
 }
 
 /*
- * A process that forks and exits to dodge a search leaves a zombie, which is only reaped between
- * searches.  So a search that finds nothing at all proves that nothing is left.
+ * A process that forks and exits to dodge a search leaves a zombie, and zombies are reaped only
+ * between searches.  So a search that finds nothing proves that nothing is left.
  */
 static void
-go_on_killing(struct guest_request *job)
+continue_killing(struct guest_request *job)
 {
 	bool done = tag_kill(job->tag) == 0;
 
@@ -226,7 +226,7 @@ drain(int *output)
 		fd_close(output);
 }
 
-/* Each job watches two descriptors: the tool's socket, and after the tool has gone, its pipes. */
+/* A job watches the tool's socket, and once the tool has gone, the command's two output pipes. */
 static int
 watch(const struct guest_request *job, struct pollfd events[2], int wait_ms)
 {
@@ -245,7 +245,7 @@ advance(struct guest_request *job, const struct pollfd events[2])
 	if (job->reply >= 0 && events[0].revents) {
 		fd_close(&job->reply);
 		if (job->writes)
-			job->deadline = now_ms() + KILL_PATIENCE_MS;
+			job->deadline = now_ms() + KILL_TIMEOUT_MS;
 		else
 			start_killing(job);
 	} else if (job->reply < 0) {
@@ -256,7 +256,7 @@ advance(struct guest_request *job, const struct pollfd events[2])
 	if (now_ms() >= job->deadline)
 		start_killing(job);
 	if (job->killing)
-		go_on_killing(job);
+		continue_killing(job);
 }
 
 int

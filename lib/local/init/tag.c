@@ -7,7 +7,7 @@
 
 #include "local/init/init.h"
 
-/* Downwards, since a hard limit cannot be raised. */
+/* Tags count downwards, because a hard limit cannot be raised. */
 rlim_t
 tag_next(void)
 {
@@ -37,7 +37,7 @@ tag_seal(void)
 }
 
 static int
-signal_wearers(rlim_t tag, int number)
+signal_tagged(rlim_t tag, int number)
 {
 	DIR *processes = opendir("/proc");
 	int found = 0;
@@ -46,9 +46,10 @@ signal_wearers(rlim_t tag, int number)
 		return 0;
 	for (const struct dirent *entry; (entry = readdir(processes));) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		struct rlimit worn;
+		struct rlimit limit;
 
-		if (pid > 1 && prlimit(pid, RLIMIT_LOCKS, NULL, &worn) == 0 && worn.rlim_max == tag)
+		if (pid > 1 && prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 &&
+		    limit.rlim_max == tag)
 			found += kill(pid, number) == 0;
 	}
 	closedir(processes);
@@ -58,6 +59,6 @@ signal_wearers(rlim_t tag, int number)
 int
 tag_kill(rlim_t tag)
 {
-	/* Stopped first, or one could take another's death as its cue to go on. */
-	return signal_wearers(tag, SIGSTOP) ? signal_wearers(tag, SIGKILL) : 0;
+	/* All are stopped first, or one could react to another's death by doing more work. */
+	return signal_tagged(tag, SIGSTOP) ? signal_tagged(tag, SIGKILL) : 0;
 }

@@ -12,7 +12,7 @@
 #include "base/os.h"
 #include "local/keeper/keeper.h"
 
-/* Newer than the headers of the oldest systems that we build on. */
+/* The headers of the oldest systems that we build on lack these definitions. */
 #define ACCESS_REFER (1ULL << 13)
 #define ACCESS_TRUNCATE (1ULL << 14)
 #define SCOPE_ABSTRACT_SOCKETS (1ULL << 0)
@@ -43,9 +43,9 @@ allow_beneath(int ruleset, const char *path, uint64_t access)
 }
 
 /*
- * A second wall: only files beneath our root can be opened, whatever descriptor might slip in. From
- * version 6 it also hides the host's abstract sockets under --net open.  Version 1 is passed over,
- * because it forbids every rename between directories.
+ * Landlock is a second defence: only files beneath the sandbox's root can be opened, even through a
+ * leaked descriptor.  From version 6 it also hides the host's abstract sockets under --net open.
+ * Version 1 is not used, because it forbids every rename between directories.
  */
 static int
 apply_landlock(int *guards)

@@ -1,4 +1,4 @@
-/* Says why isolation cannot be had on this machine, and what would fix it. */
+/* Says why this machine cannot isolate a sandbox, and what would fix that. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

@@ -44,7 +44,7 @@ map_ids(pid_t child, bool root, struct error *err)
 	return 0;
 }
 
-/* The capabilities of the new namespace survive this, because it has no uid 0 to leave. */
+/* The process keeps its capabilities in the new namespace, because that has no uid 0 to leave. */
 static int
 become_guest(bool root, struct error *err)
 {
@@ -52,17 +52,19 @@ become_guest(bool root, struct error *err)
 	    syscall(SYS_setresgid, GUEST_ID, GUEST_ID, GUEST_ID) < 0 ||
 	    syscall(SYS_setresuid, GUEST_ID, GUEST_ID, GUEST_ID) < 0)
 		return cannot_isolate(err, "become the guest's user");
-	/* Only now, since a change of ids clears it. */
+	/* This comes last, because a change of ids clears the parent-death signal. */
 	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? cannot_isolate(err, "tie the init to us") : 0;
 }
 
 static int
-hear_keeper(int channel, struct wire_message *message, struct error *err)
+receive_from_keeper(int channel, struct wire_message *message, struct error *err)
 {
 	return wire_receive(channel, message, NULL) > 0 ? 0 : fail(err, "io_error", "no keeper");
 }
 
-/* The init lives among the guests, and the other fields hold the host's paths and proxy password.
+/*
+ * The init runs beside the guest, so it gets only these fields.  The others hold host paths and the
+ * proxy's password.
  */
 static int
 select_init_fields(const struct buf *fields, struct error *err)
@@ -108,14 +110,14 @@ build_jail(int channel, const struct buf *fields, bool root, struct error *err)
 
 	if (network_prepare(fields, err) < 0 ||
 	    (init_fields = select_init_fields(fields, err)) < 0 ||
-	    hear_keeper(channel, &mapped, err) < 0 || rootfs_open(fields, &files, err) < 0 ||
-	    become_guest(root, err) < 0)
+	    receive_from_keeper(channel, &mapped, err) < 0 ||
+	    rootfs_open(fields, &files, err) < 0 || become_guest(root, err) < 0)
 		return -1;
 	if (sethostname("sandbox", 7) < 0)
 		return cannot_isolate(err, "name the sandbox");
 	if (rootfs_enter(fields, &files, err) < 0 ||
 	    network_enter(fields, &built.fds[0], err) < 0 || confine(&guards, err) < 0 ||
-	    hear_keeper(channel, &cgroup, err) < 0)
+	    receive_from_keeper(channel, &cgroup, err) < 0)
 		return -1;
 	if (access(INIT_PATH, X_OK) < 0)
 		return fail(err, "io_error",
@@ -159,12 +161,12 @@ jail_start(const struct buf *fields, struct jail *jail, struct error *err)
 }
 
 static int
-hear_jail(const struct jail *jail, struct wire_message *message, struct error *err)
+receive_from_jail(const struct jail *jail, struct wire_message *message, struct error *err)
 {
 	BUF_AUTO struct buf text = { 0 };
 	int got = wire_receive(jail->channel, message, &text);
 
-	/* A child that left our message unread is reported as a reset, ahead of its last words. */
+	/* If the child exited with our message unread, a reset arrives before its error. */
 	if (got == 0)
 		got = wire_receive(jail->channel, message, &text);
 	if (got <= 0)
@@ -180,12 +182,12 @@ jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err)
 	const struct wire_message handover = { .header.kind = WIRE_STATE,
 		.fds = { cgroup->join, cgroup->events },
 		.fd_count = cgroup->directory >= 0 ? 2 : 0 };
-	const struct timeval patience = { .tv_sec = 30 };
+	const struct timeval timeout = { .tv_sec = 30 };
 	struct wire_message built;
 
-	setsockopt(jail->channel, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	setsockopt(jail->channel, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
 	wire_send(jail->channel, &handover, NULL, 0);
-	if (hear_jail(jail, &built, err) < 0)
+	if (receive_from_jail(jail, &built, err) < 0)
 		return -1;
 	jail->listener = built.fd_count ? built.fds[0] : -1;
 	jail->guards = (int)built.header.detail | (handover.fd_count ? GUARD_CGROUP : 0);
@@ -209,10 +211,14 @@ jail_end(struct jail *jail)
 {
 	if (jail->init <= 0)
 		return;
-	/* The kernel kills all else in a pid namespace before its pid 1 can be waited for. */
+	/*
+	 * The kernel kills every other process in a pid namespace before its pid 1 can be reaped.
+	 */
 	kill(jail->init, SIGKILL);
-	/* Unless the init sleeps on a lock that a guest holds.  Orphans become its children in
-	 * turn. */
+	/*
+	 * The init cannot die while it sleeps on a lock that a guest process holds.  So kill its
+	 * children, repeatedly, because their orphans become its children too.
+	 */
 	while (poll(&(struct pollfd){ jail->pidfd, POLLIN, 0 }, 1, 200) == 0)
 		kill_children_of(jail->init);
 	waitpid(jail->init, NULL, 0);

@@ -1,13 +1,13 @@
 /*
- * The parts of sbx-keeper.  They read these of the creator's fields:
+ * The parts of sbx-keeper.  They read these fields, which the creating tool sends:
  *
  *     name note ttl cgroup             the keeper itself
  *     reads_fields                     set if the creator can read a reply that has fields
- *     reuse                            set if it is to offer itself again afterwards
+ *     reuse                            set if the keeper should offer to keep another sandbox
  *     net proxy allow proxy_env        the network: "net" is set if it is the host's
  *     crowded                          set if the creator makes others at the same time
  *     init disk image mount source     the file system: "source" is each mount's path on the host
- *     layer build                      a setup: "build" is set while it is made, to its size limit
+ *     layer build                      a setup: "build" is its size limit while it is built
  *     workspace home                   set if that directory of the setup will be copied in
  *     memory procs env                 the init, which gets no others
  */
@@ -28,10 +28,10 @@ struct jail {
 	pid_t init;
 	int pidfd;
 	int channel;  /* to the init */
-	int listener; /* on the jail's loopback, if the fields ask for a proxy */
+	int listener; /* the proxy's socket on the jail's loopback, if there is one */
 	int guards;
 };
-/* Clones the process that will become the init.  It builds the jail while the keeper goes on. */
+/* Clones the process that will become the init.  It builds the jail while the keeper continues. */
 int jail_start(const struct buf *fields, struct jail *jail, struct error *err);
 /* Hands over the cgroup and waits until the jail is built. */
 int jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err);
@@ -39,23 +39,26 @@ int jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err
 void jail_end(struct jail *jail);
 
 /* network.c */
-/* In the jail.  Making a network takes as long as all the mounts, so a thread does it meanwhile. */
+/*
+ * Runs in the jail.  Making a network is as slow as all the mounts, so a thread does it meanwhile.
+ */
 int network_prepare(const struct buf *fields, struct error *err);
-/* Also sets *listener, if the fields ask for a proxy. */
+/* Joins that network.  Sets *listener if the fields ask for a proxy. */
 int network_enter(const struct buf *fields, int *listener, struct error *err);
-/* In the keeper. */
+/* These two run in the keeper. */
 int proxy_start(const struct buf *fields, int listener, struct error *err);
 void proxy_end(void);
 
-/* layer.c: in the keeper.  Holds a setup against pruning, and watches over one that is being made.
- */
+/* layer.c: keeps a setup from being pruned, and limits the size of one that is being built. */
 int layer_hold(const struct buf *fields, struct error *err);
 void layer_release(void);
 bool layer_is_overgrown(const struct buf *fields);
 void layer_discard(const struct buf *fields);
 
 /* rootfs.c */
-/* Detached mounts of what comes from the host, opened while we have the creator's file rights. */
+/*
+ * Detached mounts of the host's files.  They are opened while we still have the creator's rights.
+ */
 struct host_files {
 	int init, image, layer;
 	int mounts[MAX_MOUNTS];
@@ -64,12 +67,12 @@ int rootfs_open(const struct buf *fields, struct host_files *host, struct error 
 /* Builds the guest's file system and makes it the root. */
 int rootfs_enter(const struct buf *fields, struct host_files *host, struct error *err);
 
-/* skeleton.c: each works beneath "root" in the current directory, and gives -1 with errno set. */
+/* skeleton.c: each works beneath "root" in the current directory, and fails with -1 and errno. */
 int skeleton_build(const struct buf *fields);
-/* Shows the host's /usr and the few other things that programs need of it. */
+/* Mounts the host's /usr, and the few other host files that programs need. */
 int skeleton_add_system(void);
-/* Also makes what came from the host read-only. */
+/* Mounts /dev and /proc, and makes everything that came from the host read-only. */
 int skeleton_add_kernel_files(void);
 
-/* confine.c: gives up every right that the guest must not have, and adds to *guards. */
+/* confine.c: drops every privilege that the guest must not have, and adds to *guards. */
 int confine(int *guards, struct error *err);

@@ -46,7 +46,7 @@ layer_hold(const struct buf *fields, struct error *err)
 	}
 	free_at_start = free_bytes();
 
-	/* One fallocate() could fill the disk between two looks. */
+	/* Without a file size limit, one fallocate() could fill the disk between two checks. */
 	rlim_t largest = 2 * fields_number(fields, "build");
 
 	if (largest)
@@ -60,7 +60,7 @@ layer_release(void)
 	fd_close(&layer);
 }
 
-/* By the disk's free space, which also counts files that are deleted but still open. */
+/* This goes by the disk's free space, which also counts files that are deleted but still open. */
 bool
 layer_is_overgrown(const struct buf *fields)
 {

@@ -73,7 +73,7 @@ make_mount_point(const char *path, bool directory)
 	return make_directories(AT_FDCWD, dirname(copy), 0755) < 0 ? -1 : make_empty_file(path);
 }
 
-/* A link through /proc/self/fd would lead out to the host, whose descriptors we still hold. */
+/* Magic links are refused, because /proc/self/fd still holds descriptors of the host's files. */
 static int
 open_place(int directory, const char *name)
 {

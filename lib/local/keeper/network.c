@@ -41,13 +41,15 @@ network_prepare(const struct buf *fields, struct error *err)
 
 	if (fields_get(fields, "net"))
 		return 0;
-	/* In a batch no CPU is free, and the thread would wait for one. */
+	/* In a batch no CPU is free, so a thread would only wait for one. */
 	if (fields_get(fields, "crowded")) {
 		make_network(NULL);
 		return 0;
 	}
 	pthread_attr_init(&attributes);
-	/* The scheduler would queue it behind us, since the keeper keeps another CPU busy just now.
+	/*
+	 * Pin the thread to the other CPUs.  The scheduler would otherwise queue it on this one,
+	 * because the keeper is keeping another CPU busy.
 	 */
 	if (sched_getaffinity(0, sizeof others, &others) == 0 && CPU_COUNT(&others) > 1) {
 		CPU_CLR(sched_getcpu(), &others);

@@ -1,12 +1,12 @@
 /*
- * The guest's file system.  It is put together in one tmpfs of --disk bytes, our current directory:
+ * The guest's file system.  It is built in the current directory, a tmpfs of --disk bytes:
  *
  *     root/             the skeleton, which becomes the read-only root; an image lies beneath it
  *     workspace/ ...    the guest's own directories; a setup's lie beneath them, read-only
- *     image/ layer/ N/  where the host's directories are attached on their way in
+ *     image/ layer/ N/  temporary mount points for the host's directories
  *
- * Until the pivot, a link would lead into the host.  So no path is followed through a setup, an
- * image or a mount before it, except the skeleton's own.
+ * Until pivot_root, a symbolic link could lead into the host.  So until then only the skeleton's
+ * own paths are followed, and none through a setup, an image or a --mount.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -66,7 +66,7 @@ make_disk(const struct buf *fields, const struct host_files *host)
 	    xformat("mode=755,size=%lld,nr_inodes=%lld", size, size / 4096 + 1024);
 	int count = 0;
 
-	/* Any directory would do as a place to work in; only we see this mount. */
+	/* Any directory would do as the mount point, because only this namespace sees it. */
 	if (mount("sbx", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, options) < 0 || chdir("/tmp") < 0 ||
 	    stage(host->image, "image") < 0 || stage(host->layer, "layer") < 0 ||
 	    skeleton_build(fields) < 0)
@@ -78,7 +78,7 @@ make_disk(const struct buf *fields, const struct host_files *host)
 		    make_mount_point(inside, true) < 0)
 			return -1;
 	}
-	/* An image's root cannot be written to later. */
+	/* An image's root cannot be written to later, so the mount points are made now. */
 	FIELDS_EACH (target, fields, "mount") {
 		AUTO_FREE char *inside = xformat("root%s", target);
 
@@ -128,8 +128,8 @@ mount_guest_directory(const struct guest_directory *directory, bool has_layer, b
 }
 
 /*
- * A read-only mount would still let the guest connect to the sockets in a directory and write to
- * its FIFOs.  Seen through overlayfs they are other inodes, which lead nowhere.
+ * A read-only mount would still let the guest connect to a directory's sockets and write to its
+ * FIFOs.  Through overlayfs they are different inodes, which are connected to nothing.
  */
 static int
 make_view(int *mounts, int index)

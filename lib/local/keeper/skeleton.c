@@ -42,14 +42,14 @@ static const struct {
 static const char *const devices[] = { "/dev/null", "/dev/zero", "/dev/full", "/dev/random",
 	"/dev/urandom", "/dev/tty" };
 
-/* What programs need of the host.  Nothing here says who uses the machine or holds a secret. */
+/* The host files that programs need.  None of them identifies a user or holds a secret. */
 static const char *const host_system[] = { "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
 	"/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/protocols",
 	"/etc/services", "/etc/mime.types", "/etc/ssl/certs", "/etc/ssl/openssl.cnf",
 	"/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/fonts", "/etc/matplotlibrc",
 	"/etc/maven/m2.conf", "/etc/maven/logging", "/etc/R" };
 
-/* On the host's network, names resolve as they do there. */
+/* Copies a resolver file, so that names resolve under --net open as they do on the host. */
 static int
 append_host_file(const char *path)
 {
@@ -148,18 +148,22 @@ skeleton_add_kernel_files(void)
 		if (mount(devices[i], path, NULL, MS_BIND, NULL) < 0)
 			return -1;
 	}
-	/* A read-only device still takes writes, but the host's node keeps its mode and times. */
+	/*
+	 * A device on a read-only mount still takes writes, but its mode and times cannot change.
+	 */
 	if (seal_mirrors() < 0)
 		return -1;
-	/* Terminals come from a pool that the whole machine shares. */
+	/* The number of terminals is limited, because the whole machine shares one pool. */
 	if (mount("devpts", "root/dev/pts", "devpts", plain, "ptmxmode=666,mode=620,max=64") < 0 ||
 	    mount("proc", "root/proc", "proc", plain | MS_NODEV, NULL) < 0)
 		return -1;
-	/* Only here can message queues be listed, and so be removed between attempts. */
+	/* Message queues can be listed only here, and sbx-loop removes them between attempts. */
 	if (mount("mqueue", "root/dev/mqueue", "mqueue", plain | MS_NODEV, NULL) < 0 &&
 	    errno != ENODEV)
 		return -1;
-	/* It would list the keys of the user whose uid the guest has.  This bind is read-only too.
+	/*
+	 * Hide /proc/keys, which would list the keys of the host user whose uid the guest has.
+	 * This bind mount is read-only too.
 	 */
 	if (mount("root/dev/null", "root/proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
 		return -1;

@@ -75,14 +75,14 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 	    ? -1
 	    : sbx_run_setup_hiding(&box, given, &secrets, box_exec, err);
 
-	/* Only the keeper's word proves that no process can still write. */
+	/* Only the keeper's reply to a delete proves that no process can still write. */
 	return local_delete(&box, status < 0 ? &late : err) < 0 ? -1 : status;
 }
 
 struct size_sink {
 	struct tree_sink sink;
 	long long bytes, entries;
-	bool closed; /* it has a file that even its owner cannot read */
+	bool closed; /* It has a file that even its owner cannot read. */
 };
 
 static int
@@ -97,7 +97,7 @@ add_size(struct tree_sink *sink, const struct tree_entry *entry, struct error *e
 	return 0;
 }
 
-/* Adds the directory to "size", and to "room" what a copy would take, if one can be made. */
+/* Adds the directory's bytes to "size".  If it can be copied, "room" gets the size of a copy. */
 static void
 measure(const struct setup *layer, const struct guest_directory *directory, jv *info)
 {
@@ -130,7 +130,7 @@ freeze(const struct sbx_spec *spec, const struct setup *layer, int cache, struct
 			measure(layer, directory, &info);
 	}
 	json_dump(&text, info);
-	/* On disk before it has its name, or a crash could leave a cached setup of empty files. */
+	/* Sync before the rename, or a crash could leave a cached setup of empty files. */
 	if (write_file(layer->directory, "info.json", O_CREAT, text.data) < 0 ||
 	    syncfs(layer->directory) < 0 || renameat(cache, layer->path, cache, layer->key) < 0)
 		return fail_errno(err, "cannot store the setup in SBX_CACHE_DIR");
@@ -163,7 +163,7 @@ build(const struct sbx_spec *spec, struct setup *setup, int cache, const char *c
 	return -1;
 }
 
-/* The builder has a timeout, and the lock goes with its process. */
+/* The wait ends, because a build has a timeout and its lock is released when its process dies. */
 static int
 lock_key(int cache, const char *key, struct error *err)
 {
@@ -183,7 +183,7 @@ lock_key(int cache, const char *key, struct error *err)
 static int
 build_once(const struct sbx_spec *spec, struct setup *setup, struct error *err)
 {
-	/* In a batch, every record would meet the same failure again. */
+	/* A failure is remembered, or every record of a batch would run the failing setup again. */
 	static struct error failure;
 	const char *cache_path;
 	int cache = setup_cache(&cache_path, err), found;

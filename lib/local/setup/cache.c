@@ -33,8 +33,10 @@ is_key(const char *name)
 	return strlen(name) == SETUP_KEY_SIZE - 1 && !name[strspn(name, "0123456789abcdef")];
 }
 
-/* Whether the name still leads to this directory: it may have been pruned while we waited for its
- * lock. */
+/*
+ * Returns whether the name still leads to this directory, which may have been pruned while we
+ * waited for its lock.
+ */
 static bool
 is_still_there(int cache, const char *name, int directory)
 {
@@ -58,7 +60,7 @@ setup_open(struct setup *setup, struct error *err)
 	if (directory < 0 || flock(directory, LOCK_SH) < 0 ||
 	    !is_still_there(cache, setup->key, directory))
 		return 0;
-	/* The time of the last use. */
+	/* The file's modification time records the setup's last use. */
 	utimensat(directory, "info.json", NULL, 0);
 	setup->path = xformat("%s/%s", path, setup->key);
 	setup->directory = fd_take(&directory);
@@ -112,16 +114,16 @@ setup_remove(const char *key, struct error *err)
 		return -1;
 	random_token(token);
 
-	AUTO_FREE char *doomed = xformat("%s.%s.build", key, token);
+	AUTO_FREE char *renamed = xformat("%s.%s.build", key, token);
 	FD_AUTO int directory = openat(cache, key, DIRECTORY);
 
 	if (directory < 0)
 		return errno == ENOENT ? 1 : fail_errno(err, "cannot open the setup %s", key);
 	if (flock(directory, LOCK_EX | LOCK_NB) < 0)
 		return 0;
-	/* Renamed first, so that half a setup is never taken for a whole one. */
+	/* It is renamed first, so that a half-removed setup is never taken for a whole one. */
 	if (is_still_there(cache, key, directory) &&
-	    (renameat(cache, key, cache, doomed) < 0 || tree_remove(cache, doomed) < 0))
+	    (renameat(cache, key, cache, renamed) < 0 || tree_remove(cache, renamed) < 0))
 		return fail_errno(err, "cannot remove the setup %s", key);
 	return 1;
 }

@@ -1,6 +1,7 @@
 /*
- * Before Linux 6.6 a tmpfs has no user attributes, without which overlayfs cannot remove a lower
- * directory.  Changes on a real disk would escape --disk, so there a small setup is copied instead.
+ * Before Linux 6.6 a tmpfs has no user attributes, and overlayfs needs them to remove a lower
+ * directory.  Keeping the changes on a real disk would evade --disk.  So on those kernels a small
+ * setup is copied instead.
  */
 #include <sys/mman.h>
 #include <sys/xattr.h>
@@ -53,7 +54,7 @@ setup_copy_in(const struct setup *setup, const struct sbx_spec *spec, const stru
 		AUTO_FREE char *path = sbx_join(setup->path, directory->name);
 		struct frozen frozen = { { feed_frozen }, path };
 
-		/* What is denied lies beneath a --mount, and is hidden anyway. */
+		/* A path that is denied lies beneath a --mount, which hides it anyway. */
 		if (setup_is_copied(setup, spec, directory) &&
 		    box_put_keeping_times(box, directory->path, &frozen.source, err) < 0 &&
 		    !error_is(err, "permission_denied"))

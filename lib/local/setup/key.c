@@ -6,7 +6,7 @@
 #include "base/os.h"
 #include "local/setup/setup.h"
 
-/* What a setup compiles or installs fits these as they were. */
+/* What a setup compiles or installs depends on these files, so they are part of its key. */
 static const char *const toolchain[] = { "/usr/lib/os-release", "/usr/bin/python3",
 	"/usr/local/bin/python3", "/usr/bin/node", "/usr/local/bin/node", "/usr/bin/cc",
 	"/usr/bin/java", "/usr/bin/perl", "/usr/bin/ruby", "/usr/bin/R" };

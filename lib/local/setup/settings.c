@@ -1,6 +1,7 @@
 /*
- * Only a setup sees these.  Files are copied to its /tmp, which is not kept, and of npm's file
- * only the registry is taken, since the rest of it often holds a token that can publish.
+ * Gathers the user's package settings, which only a setup sees.  Files are copied to its /tmp,
+ * which is not kept.  Only the registry is taken from .npmrc, because that file often holds a token
+ * that can publish.
  */
 #include <fcntl.h>
 #include <regex.h>
@@ -46,7 +47,7 @@ set_path(struct settings *settings, const char *name, const char *value)
 	set(settings, name, S_ISREG(info.st_mode) ? copy : value);
 }
 
-/* The value of a line "key = value", for the caller to free, or NULL. */
+/* Returns the value of a line "key = value", which the caller frees, or NULL. */
 static char *
 value_in(const char *path, const char *key)
 {
@@ -97,7 +98,7 @@ settings_gather(bool host_network, struct settings *settings)
 	AUTO_FREE char *npmrc = xformat("%s/.npmrc", home), *registry = value_in(npmrc, "registry");
 
 	*settings = (struct settings){ jv_array(), jv_object(), jv_array() };
-	/* Downloads would double the size of what is frozen. */
+	/* Cached downloads would double the size of the setup. */
 	set(settings, "PIP_NO_CACHE_DIR", "1");
 	set(settings, "npm_config_cache", "/tmp/npm");
 	set(settings, "npm_config_registry", registry);
@@ -106,7 +107,7 @@ settings_gather(bool host_network, struct settings *settings)
 		set(settings, plain_variables[i], env_value(plain_variables[i]));
 	for (size_t i = 0; i < COUNT(path_variables); i++)
 		set_path(settings, path_variables[i], env_value(path_variables[i]));
-	/* Under --allow, it is our proxy that goes through the user's. */
+	/* Under --allow the guest uses sbx-proxy, which goes through the user's proxy itself. */
 	for (const char *const *name = proxy_variables; host_network && *name; name++)
 		set(settings, *name, env_value(*name));
 }

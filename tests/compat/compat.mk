@@ -32,8 +32,3 @@ test-compat-suite: all $(TEST_PROGRAMS) $(RELEASED).tar
 	rm -rf $(RELEASED_SUITE) && mkdir $(RELEASED_SUITE) && tar -xf $(RELEASED).tar -C $(RELEASED_SUITE)
 	tests/compat/skip-exceptions.sh tests/compat/exceptions.txt $(RELEASED_SUITE)
 	$(MAKE) -C $(RELEASED_SUITE) -o all BUILD="$(abspath $(BUILD))" TEST_PROGRAMS= test
-
-test test-compat-stored: $(BUILD)/tests/request
-$(BUILD)/tests/request: $(BUILD)/obj/tests/helpers/request.o $(BUILD)/obj/libsbx.a
-	@mkdir -p $(@D)
-	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)

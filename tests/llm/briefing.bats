@@ -15,13 +15,13 @@ make_checkout() {
 	make_checkout
 	model "$(fenced 'open("plot.png", "w")')"
 	options=(--no-judge --put . --file plot.py --get plot.png --to ../out --setup 'true pip install matplotlib'
-		--allow api.example.org --env MODE=hush --mount "$TESTS/guest" --log log)
+		--allow api.example.org --env MODE=hush --mount "$TESTS/fakes" --log log)
 	record='{"task": "draw", "exec": {"stdin": "17 23\n"}, "files": [{"path": "given.csv", "text": "a"}]}'
 	sbx-loop "${options[@]}" --dry-run <<<"$record" >"$scratch/dry"
 	expect 0 sbx-loop "${options[@]}" <<<"$record"
 	text=$(prompt 1)
 	for wanted in '- src/pkg/util.py (14 bytes)' '- given.csv' 'must write: plot.png' 'pip install matplotlib' \
-		api.example.org '17 23' 'the old plot' MODE "$TESTS/guest" '- and 153 more'; do
+		api.example.org '17 23' 'the old plot' MODE "$TESTS/fakes" '- and 153 more'; do
 		[[ $text == *"$wanted"* ]]
 	done
 	for unwanted in .git node_modules .env private hush log/ 'print("util")' 'no network' 'Nobody is there'; do

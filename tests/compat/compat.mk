@@ -20,7 +20,7 @@ $(RELEASED)/built: $(RELEASED).tar
 	touch $@
 
 # The two parts run one after the other, because each keeps every core busy.
-test-compat:
+test-compat: $(RELEASED).tar
 	@$(MAKE) test-compat-stored; stored=$$?; $(MAKE) test-compat-suite && exit $$stored
 
 # The released tools store things, and today's tools use them.

@@ -11,4 +11,5 @@ released() { PATH=$RELEASED/bin:$PATH "$RELEASED/bin/$1" "${@:2}"; }
 today() { "$BUILD/bin/$1" "${@:2}"; }
 
 # Prints the number of requests that fakes/files.py has logged.
+# shellcheck disable=SC2154 # common.bash sets scratch.
 fetches() { grep -c ^GET "$scratch/log"; }

@@ -21,7 +21,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		REQUIRE(text.len == size - sizeof message.header);
 		FIELDS_EACH (value, &named, "feature")
-			REQUIRE(value > text.data + strlen(text.data) &&
+			REQUIRE(value > text.data + strlen(buf_string(&text)) &&
 			    value + strlen(value) <= text.data + text.len);
 		wire_error(&message.header, buf_string(&text), &err);
 		REQUIRE(*err.code && !strpbrk(err.code, " \"\n"));

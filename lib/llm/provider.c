@@ -209,7 +209,8 @@ provider_choose(const struct provider_flags *flags, struct provider *provider, s
 		    url ? find_at(url, flags->base_url, api_key) : find_by_key(api_key);
 	provider->row = provider->name ? json_key(table, provider->name) : jv_null();
 
-	bool as_openai = !other && (url || strcmp(provider->name, "openai") == 0);
+	bool is_openai = provider->name && strcmp(provider->name, "openai") == 0;
+	bool as_openai = !other && (url || is_openai);
 	bool own_model = json_has(provider->row, "model_variable") || other;
 
 	provider->model_variable = own_model && !(as_openai && is_set("OPENAI_MODEL"))

@@ -8,7 +8,7 @@
 #include "config/dotenv.h"
 #include "config/paths.h"
 
-/* Names the keys that were unset, each between blanks, so that a child can say why it has none. */
+/* This variable lists the withheld keys between blanks, so that a child can explain their loss. */
 #define WITHHELD "SBX_KEYS_WITHHELD"
 
 #define LIST(...) list((const char *[]){ __VA_ARGS__, NULL })
@@ -31,7 +31,10 @@ add_service(jv *services, const char *default_url, jv addresses, jv keys, jv oth
 	        "others", others));
 }
 
-/* SBX_API_KEY goes to any provider.  sbx-loop says if it holds a key from the command line. */
+/*
+ * SBX_API_KEY is sent to any model provider, so it counts among the keys of each.  The exception is
+ * a key from the command line, which sbx-loop marks with SBX_API_KEY_IS_FLAG.
+ */
 static jv
 model_keys(jv row)
 {
@@ -71,12 +74,12 @@ dotenv_names(jv services)
 		JSON_EACH_KEY (field, service.value)
 			JSON_EACH (name, field.value)
 				json_set(&names, json_string(name.value, ""), jv_true());
-	/* The file's own key would outrank that of a flag, and go to any provider. */
+	/* A file may not set SBX_API_KEY: it would override a flag, and go to any provider. */
 	json_delete(&names, "SBX_API_KEY");
 	return names;
 }
 
-/* A variable's value once these variables are set; "" if it has none. */
+/* Returns the value that a variable will have once the file's variables are set, or "". */
 static const char *
 value_with(jv variables, const char *name)
 {
@@ -96,7 +99,10 @@ address_with(jv variables, jv service)
 	return json_string(service, "default_url");
 }
 
-/* An address may leave out the end of its path, as ANTHROPIC_BASE_URL leaves out /v1. */
+/*
+ * Whether the file changes the service's address.  The new address may omit the end of the path, as
+ * ANTHROPIC_BASE_URL omits /v1.
+ */
 static bool
 is_moved(jv service, jv variables)
 {

@@ -1,14 +1,17 @@
-/* Which variables a .env file may set, and which keys must not follow it to another address. */
+/* Decides which variables a .env file may set, and which keys to withhold from its addresses. */
 #pragma once
 #include "config/service.h"
 #include "json/json.h"
 
 /*
- * Appends a { usual, addresses, keys, others } for each cloud and model provider: its usual
- * address, and then lists of variables.
+ * Appends {default_url, addresses, keys, others} for each model provider and each cloud.  The last
+ * three are lists of variable names.
  */
 int dotenv_services(const struct service *const *clouds, jv *services, struct error *err);
-/* An object whose keys are the variables that a file may set. */
+/* Returns an object whose keys are the variables that a file may set. */
 jv dotenv_names(jv services);
-/* Call before the file's variables are set. */
+/*
+ * Unsets the environment's keys for each service whose address the file changes.  Call it before
+ * the file's variables are set.
+ */
 void dotenv_withhold_keys(jv services, jv variables, const char *path);

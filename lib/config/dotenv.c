@@ -16,7 +16,7 @@ skip_blanks(const char *at)
 	return at + strspn(at, " \t");
 }
 
-/* Gives where the value ends, or NULL if its quote never closes.  A quoted one may span lines. */
+/* Returns the end of the value, or NULL if its quote never closes.  Quotes may span lines. */
 static const char *
 read_value(const char *at, struct buf *value)
 {
@@ -35,7 +35,7 @@ read_value(const char *at, struct buf *value)
 	return *at ? at + 1 : NULL;
 }
 
-/* What is wrong with a line for one of our variables, or NULL.  No message quotes the value. */
+/* Returns what is wrong with a value, or NULL.  It never quotes the value, which may be a key. */
 static const char *
 complaint_about(const char *start, const char *end, const char *value)
 {

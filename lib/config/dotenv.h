@@ -1,17 +1,16 @@
-/* .env files, as people write them: with export, quotes, comments and CRLF. */
+/* Reads .env files as people write them: with export, quotes, comments and CRLF. */
 #pragma once
 #include "config/service.h"
 #include "json/json.h"
 
-/* Reads the variables that are keys of known.  Others are passed over, and never evaluated. */
+/* Reads the variables that are keys of known, and skips the others.  Nothing is evaluated. */
 int dotenv_parse(const struct buf *bytes, jv known, jv *variables, struct error *err);
 /*
- * Sets the variables that we document, over those of the environment.  Where the file moves a
- * service to another address, the environment's keys for it are unset, also for our children.
+ * Sets the documented variables from the file, overriding the environment.  If the file changes a
+ * service's address, the environment's keys for that service are unset, also for our children.
  */
 int dotenv_load(const char *path, const struct service *const *clouds, struct error *err);
-/* Whether this process or a parent has unset that variable, and the file had no key in its place.
- */
+/* Whether this process or a parent unset that key, and the file had none to replace it. */
 bool dotenv_withheld(const char *variable);
 #define DOTENV_WITHHELD_BECAUSE                                                                    \
 	"the key comes from the environment and its address from --dotenv; keep both in one place"

@@ -24,7 +24,7 @@ find_prefix(void)
 	if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0)
 		for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)
 			*strrchr(prefix, '/') = '\0';
-	/* Our helpers lie one level deeper. */
+	/* The helpers are one level deeper, in libexec/sbx. */
 	if (strcmp(basename(prefix), "libexec") == 0)
 		*strrchr(prefix, '/') = '\0';
 }
@@ -116,7 +116,7 @@ shipped_path(const char *name)
 	return path_installed(relative);
 }
 
-/* NULL if the user has no such file. */
+/* Returns the path of the user's version of a file, or NULL if there is none. */
 static char *
 override_path(const char *name)
 {

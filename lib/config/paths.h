@@ -1,14 +1,14 @@
-/* Where our files are.  Every returned path is the caller's to free. */
+/* Finds our installed files, state, cache and settings.  The caller frees every returned path. */
 #pragma once
 #include "json/json.h"
 
-/* A file of our own tree, such as "libexec/sbx/sbx-init", found from the running program. */
+/* Returns the path of an installed file, such as "libexec/sbx/sbx-init", from our own path. */
 char *path_installed(const char *relative);
-/* Open a private directory beneath SBX_STATE_DIR or SBX_CACHE_DIR, making it if need be. */
+/* These open a private directory below SBX_STATE_DIR or SBX_CACHE_DIR, and create it if needed. */
 int open_state_directory(const char *name, struct error *err);
 int open_cache_directory(const char *name, char **path, struct error *err);
 
-/* Adds the names in a directory, in order and but for hidden ones, to an array.  Sets errno. */
+/* Appends a directory's names to an array, sorted and without hidden ones.  Sets errno. */
 int directory_names(int directory, jv *names);
 
 /* Reads a file of share/, or the user's own version of it from SBX_CONFIG_DIR. */

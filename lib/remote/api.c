@@ -1,4 +1,4 @@
-/* One request to the provider, repeated for as long as that is safe and may help. */
+/* Sends requests to a cloud service, and retries them. */
 #include <poll.h>
 #include <sha2.h>
 #include <stdlib.h>
@@ -109,7 +109,7 @@ is_cancelled(const struct cloud *cloud)
 	return api_sleep(cloud, 0, &ignored) < 0;
 }
 
-/* With some chance in it, so that a batch does not come back all at once. */
+/* The wait varies a little, so that the workers of a batch do not all retry at once. */
 int
 api_back_off(const struct cloud *cloud, int failures, struct error *err)
 {
@@ -136,7 +136,7 @@ take_answer(
 	    cloud->name, cloud->provider->service->url_variables[0], buf_string(body));
 }
 
-/* On failure, sets the wait that the server asked for, or -1. */
+/* On failure, sets *wait_ms to the wait that the server asked for, or to -1. */
 static int
 send_once(struct cloud *cloud, const struct call *call, const struct http_request *request,
     long long *wait_ms, struct error *err)

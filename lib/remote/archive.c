@@ -1,3 +1,4 @@
+/* Packs and unpacks the tar streams in which directories travel to and from a sandbox. */
 #include <archive.h>
 #include <archive_entry.h>
 #include <string.h>
@@ -5,7 +6,7 @@
 #include "base/text.h"
 #include "remote/transfer.h"
 
-/* Our own failure, if that is what stopped libarchive. */
+/* Reports the transfer's own failure if that stopped libarchive, and else libarchive's. */
 static int
 archive_failed(struct transfer *transfer, struct archive *archive, struct error *err)
 {
@@ -60,7 +61,7 @@ pack_data(struct tree_sink *sink, const char *bytes, size_t len, struct error *e
 {
 	struct archive_sink *packer = (struct archive_sink *)sink;
 
-	/* tar would pad it, or cut it, to the size that it had. */
+	/* A file must keep the size in its header, or libarchive would silently pad or cut it. */
 	packer->left -= (long long)len;
 	if (len ? packer->left < 0 : packer->left > 0)
 		return fail(err, "io_error",
@@ -76,7 +77,7 @@ archive_sink(struct transfer *transfer)
 {
 	struct archive *archive = archive_write_new();
 
-	/* This format takes names as bytes, at any length. */
+	/* The GNU format stores names as plain bytes, of any length. */
 	archive_write_set_format_gnutar(archive);
 	archive_write_open(archive, transfer, NULL, write_block, NULL);
 	return (struct archive_sink){ { pack_entry, pack_data }, transfer, archive };
@@ -96,7 +97,7 @@ archive_sink_end(struct archive_sink *sink, struct error *err)
 struct reader {
 	struct transfer *transfer;
 	bool begun;
-	long long header_at; /* in the stream, while a header is being read; else -1 */
+	long long header_at; /* the offset of the header being read, or -1 */
 };
 
 static la_ssize_t
@@ -109,7 +110,9 @@ read_block(struct archive *archive, void *data, const void **block)
 	if (reader->begun)
 		buf_resize(bytes, 0);
 	reader->begun = true;
-	/* libarchive holds all of a header in memory, and a sparse file's map has no end. */
+	/*
+	 * libarchive keeps a whole header in memory, and the map of a sparse file can be endless.
+	 */
 	if (reader->header_at >= 0 &&
 	    reader->transfer->job.streams[0].at - reader->header_at > 2LL * JOB_PIECE)
 		return fail(&reader->transfer->failure, "protocol_error",
@@ -120,8 +123,10 @@ read_block(struct archive *archive, void *data, const void **block)
 	return (la_ssize_t)bytes->len;
 }
 
-/* The tool checks the paths, as it does those of a local guest.  Gives -2 if the archive is at
- * fault. */
+/*
+ * Returns -2 if the archive is malformed.  The paths are not checked here, because the tool checks
+ * them, as it does for a local sandbox.
+ */
 static int
 unpack_member(struct archive *archive, struct archive_entry *header, struct tree_sink *sink,
     struct error *err)

@@ -16,7 +16,7 @@
 #include "remote/store.h"
 #include "sandbox/client.h"
 
-/* A helper does one thing at a time, so each thread has its own, for as long as the tool runs. */
+/* A helper serves one request at a time, so each thread keeps its own until the tool ends. */
 static _Thread_local struct {
 	const struct sbx_backend *backend;
 	int socket; /* 0 if no helper is running */
@@ -69,7 +69,7 @@ helper_connect(const struct sbx *box, struct error *err)
 	return copy < 0 ? fail_errno(err, "cannot reach sbx-remote") : copy;
 }
 
-/* Releases the fields. */
+/* Sends a request whose answer is JSON, and releases the fields.  answer may be NULL. */
 static int
 ask(const struct sbx *box, enum wire_kind kind, int64_t value, struct buf fields, jv *answer,
     struct error *err)

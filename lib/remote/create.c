@@ -1,4 +1,4 @@
-/* Creating a sandbox so that, whatever goes wrong, there is one or none. */
+/* Creates a sandbox.  Whatever fails, there is exactly one afterwards, or none. */
 #include <arpa/inet.h>
 #include <string.h>
 #include <sys/param.h>
@@ -77,7 +77,10 @@ name_is_taken(struct cloud *cloud, const char *name, struct error *err)
 	    cloud->name, name);
 }
 
-/* Leaves *machine null if there is none with our tag.  A list may lag, but a name does not. */
+/*
+ * Finds the sandbox with our tag, or sets *machine to null.  It asks by name where it can, because
+ * a list may lag behind.
+ */
 static int
 find_tagged(struct cloud *cloud, jv body, const char *tag, jv *machine, struct error *err)
 {
@@ -94,7 +97,10 @@ find_tagged(struct cloud *cloud, jv body, const char *tag, jv *machine, struct e
 	                                         : -1;
 }
 
-/* Another create could make two, while the server is still at work or its list lags.  So we watch.
+/*
+ * Looks for the sandbox of a create that seemed to fail, even if the tool has cancelled.  It keeps
+ * looking for a while, because the server may still be working or its list may lag, and a second
+ * create would then make a second sandbox.
  */
 static int
 recover(struct cloud *cloud, jv body, const char *tag, bool ongoing, jv *machine, struct error *err)
@@ -115,12 +121,12 @@ recover(struct cloud *cloud, jv body, const char *tag, bool ongoing, jv *machine
 	return status;
 }
 
-/* Goes on when the tool gives up, since only the answer says what there is to delete. */
+/* A request in flight is not cancelled, because only its answer says what to delete. */
 static int
 send_create(struct cloud *cloud, jv body, const char *tag, jv *machine, struct error *err)
 {
 	JSON_AUTO jv sandbox = jv_null();
-	bool pending = false; /* an earlier try may yet come true */
+	bool pending = false; /* An earlier try may still succeed. */
 
 	for (int failures = 1;; failures++) {
 		if (api(cloud, err, "POST", xformat("%s", cloud->provider->sandboxes),
@@ -138,7 +144,7 @@ send_create(struct cloud *cloud, jv body, const char *tag, jv *machine, struct e
 		    failures < MAX_FAILURES && !is_cancelled(cloud) &&
 		    (cloud->provider->unique_names || !pending);
 
-		/* A start that fails at once may leave its sandbox behind, too. */
+		/* A create that is refused with 400 may have left a failed sandbox behind. */
 		if ((last.unsure || pending || clash ||
 		        (cloud->provider->unique_names && last.status == 400)) &&
 		    recover(cloud, body, tag, pending && !again, machine, err) < 0)
@@ -173,7 +179,7 @@ make_ready(
 {
 	const char *net = spec->allow.count ? "allow" : spec->net ? spec->net : "none";
 
-	/* An older server passes over the fields that it does not know. */
+	/* An older server ignores the network settings that it does not know. */
 	if (json_has(*machine, "net") && strcmp(json_string(*machine, "net"), net) != 0)
 		return fail(err, "unsupported",
 		    "this server of %s did not set the network as asked, so its sandbox was deleted; "
@@ -184,7 +190,7 @@ make_ready(
 	if (!json_number(*machine, "expires"))
 		say("warning: %s did not confirm the lifetime of '%s', so be sure to delete it",
 		    cloud->name, json_string(*machine, "id"));
-	/* A snapshot may hold the variables of its source. */
+	/* A snapshot may contain its source's stored variables, so they are overwritten. */
 	if (cloud->provider->lacks_env && (spec->env.count || restored) &&
 	    remote_store_env(cloud, *machine, &spec->env, err) < 0)
 		return -1;
@@ -223,7 +229,9 @@ remote_create(struct cloud *cloud, const char *name, const struct sbx_spec *spec
 	JSON_AUTO jv body = jv_null(), other = jv_null(), snapshot = jv_null(), key = jv_null();
 
 	name = spec->named ? name : NULL;
-	/* An option that cannot be had shows before anything is paid for. */
+	/*
+	 * Build the body once now, so that an unsupported option fails before anything is billed.
+	 */
 	if (make_body(cloud, name, spec, "", spec->from, &body, err) < 0 ||
 	    (name && !cloud->provider->unique_names &&
 	        machine_search(cloud, "name", name, &other, err) < 0))

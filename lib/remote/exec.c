@@ -1,10 +1,10 @@
-/* Runs a command as a job, passing its input and output on as they come. */
+/* Runs a command as a job (job.h), and passes on its input and output as they arrive. */
 #include <errno.h>
 #include <poll.h>
 
 #include "remote/job.h"
 
-/* Takes what is there, or about to be, so that a short input goes along with the start. */
+/* Waits briefly for input, so that a short input can be sent with the start of the job. */
 static int
 gather_input(struct remote_command *job, struct error *err)
 {

@@ -1,4 +1,4 @@
-/* Putting, getting, listing and removing, each as one transfer. */
+/* Puts, gets, lists and removes files.  Each operation is one transfer (transfer.h). */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,10 +8,10 @@
 #include "remote/transfer.h"
 
 #define LISTING_LIMIT (20 << 20)
-/* An upload up to this size is not worth a request for the size of the disk. */
+/* For an upload up to this size, we do not spend a request on measuring the disk. */
 #define SMALL_UPLOAD (16 << 20)
 
-/* The first entry says whether a file or a directory is coming. */
+/* Receives an upload from the tool.  Its first entry says whether it is a file or a directory. */
 struct receiver {
 	struct tree_sink sink;
 	struct cloud *cloud;
@@ -21,9 +21,9 @@ struct receiver {
 	struct transfer transfer;
 	struct archive_sink packer;
 	bool in_file;
-	int64_t announced; /* bytes, of all files so far */
-	int64_t disk_size,
-	    unused; /* 0 until they are asked for, and -1 if the sandbox cannot say */
+	int64_t announced; /* the total size of the files so far */
+	/* Both are 0 until they are measured, and -1 if the sandbox cannot measure them. */
+	int64_t disk_size, unused;
 };
 
 static int
@@ -46,7 +46,10 @@ measure_disk(struct receiver *receiver, struct error *err)
 	return status < 0 ? -1 : 0;
 }
 
-/* A directory's files replace others as they arrive, but a single file is first written beside. */
+/*
+ * A directory's files replace old ones as they arrive, so they need only fit the disk.  A single
+ * file is first written next to the old one, so it must fit the free space.
+ */
 static int
 check_room(struct receiver *receiver, const struct tree_entry *entry, struct error *err)
 {
@@ -102,7 +105,7 @@ remote_put(struct cloud *cloud, jv machine, const char *path, int stream, struct
 {
 	struct receiver receiver = { { receive_entry, receive_data }, cloud, machine, path };
 	int status = tree_decode(stream, &receiver.sink, err);
-	/* A directory still arrives if only some of its files could not be read. */
+	/* A directory is still delivered if some of its files could not be read. */
 	bool whole = status == 0 ||
 	    (receiver.packer.archive && !receiver.in_file && error_is_about_path(err));
 	struct error late;
@@ -117,7 +120,7 @@ remote_put(struct cloud *cloud, jv machine, const char *path, int stream, struct
 	return status;
 }
 
-/* "TYPE MODE SIZE TIME PATH\0TARGET\0".  Gives its length, or 0 if it is not whole. */
+/* Parses "TYPE MODE SIZE TIME PATH\0TARGET\0".  Returns its length, or 0 if it is incomplete. */
 static size_t
 parse_entry(const char *text, size_t len, struct tree_entry *entry)
 {

@@ -31,7 +31,7 @@ guest_parse(const char *text, struct guest_answer *answer)
 	char code[4], waiting[10], names[2][7], sizes[2][9];
 	int len = 0;
 
-	/* A provider's shell may have its say first. */
+	/* The provider's shell may print something of its own first. */
 	if (!(text = strstr(text, "sbx-job ")) ||
 	    sscanf(text, "sbx-job %15[a-z] %3[0-9] %9[0-9] %6[a-z] %8[0-9] %6[a-z] %8[0-9]%n",
 	        answer->state, code, waiting, names[0], sizes[0], names[1], sizes[1], &len) != 7)
@@ -112,7 +112,7 @@ guest_program(struct cloud *cloud, const struct sbx_command *command, bool is_tr
 	    &text, "stored_env", cloud->provider->lacks_env && !is_transfer ? STORED_ENV : "");
 	add_setting(&text, "workdir", SBX_WORKDIR);
 	add_setting(&text, "cwd", cwd);
-	buf_add_string(&text, "habits() { export");
+	buf_add_string(&text, "set_default_env() { export");
 	for (const char *const *pair = default_env; *pair; pair++) {
 		int len = (int)strcspn(*pair, "=");
 
@@ -121,7 +121,7 @@ guest_program(struct cloud *cloud, const struct sbx_command *command, bool is_tr
 	buf_add_string(&text, "; }\nset --");
 	for (size_t i = 0; i < command->env.count; i++)
 		text_add_shell_word(&text, command->env.at[i]);
-	/* env would take such a name for a variable. */
+	/* env(1) would mistake a command name with an = for a variable. */
 	if (strchr(command->argv.at[0], '='))
 		buf_add_string(&text, " /bin/sh -c 'exec \"$@\"' sh");
 	for (size_t i = 0; i < command->argv.count; i++)

@@ -1,29 +1,32 @@
-/* Talking to share/guest/call.sh in a sandbox, and the files of a job there.  It is not trusted.
- */
+/* Calls share/guest/call.sh in a sandbox, and moves a job's files.  The guest is not trusted. */
 #pragma once
 #include "remote/remote.h"
 
-#define STORED_ENV "/tmp/.sbx-jobs/env" /* for a provider that lacks_env */
+#define STORED_ENV "/tmp/.sbx-jobs/env" /* holds --env, for a provider with lacks_env */
 
+/* The parsed answer of call.sh, which describes its format. */
 struct guest_answer {
 	char state[16];
 	int code;
 	long long waiting, sizes[2];
 	struct buf bytes[2];
-	bool cut; /* it began well, but has no end */
+	bool cut; /* The answer starts correctly, but its end is missing. */
 };
 #define GUEST_ANSWER_AUTO __attribute__((cleanup(guest_answer_release)))
 void guest_answer_release(struct guest_answer *answer);
 int guest_parse(const char *text, struct guest_answer *answer);
 
-/* Once.  The words end with NULL; answer may be NULL.  A garbled answer counts as a lost one. */
+/*
+ * Runs call.sh once, with these words up to a NULL.  answer may be NULL.  A garbled answer counts
+ * as a lost one, so the call may still have had its effect.
+ */
 int guest_call(struct cloud *cloud, jv machine, const char *const *words, long long wait_ms,
     struct guest_answer *answer, struct error *err);
-/* share/guest/supervise.sh, made to run this command, in base64. */
+/* Appends share/guest/supervise.sh in base64, with the settings that make it run this command. */
 int guest_program(struct cloud *cloud, const struct sbx_command *command, bool is_transfer,
     struct buf *program, struct error *err);
 
-/* The suffix that split(1) gives a piece. */
+/* Returns the suffix that split(1) puts on the piece with this number. */
 struct guest_piece {
 	char name[7];
 } guest_piece(long long number);

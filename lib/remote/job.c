@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "remote/guest.h"
 
-#define INLINE_INPUT (32 << 10) /* Linux allows an argument 128 KiB */
+#define INLINE_INPUT (32 << 10) /* Linux limits one argument to 128 KiB. */
 #define INLINE_PROGRAM (96 << 10)
 #define MAX_WAITING 4
 #define SLOWEST_BYTES_PER_MS 20
@@ -27,7 +27,7 @@ id_of(const struct remote_command *job)
 	return xformat("%s-%d", job->token, job->tries);
 }
 
-/* How much more of the stream is wanted for now.  Its tail is known only at the end. */
+/* Returns how many more bytes to fetch for now.  The tail can be found only after the end. */
 static long long
 room(const struct remote_command *job, const struct job_stream *stream)
 {
@@ -123,7 +123,10 @@ take_answer(
 	bool was_over = job->ended;
 	long long fetched = 0;
 
-	/* It never started, and now never can.  Later than this, its traces may have been swept. */
+	/*
+	 * The command never started, and find has made sure that it never will, so start it again.
+	 * After a long time that is unsafe, because the traces of a start may have been removed.
+	 */
 	if (searched && strcmp(answer->state, "absent") == 0 && !job->cancelled &&
 	    now_ms() - job->since < 10 * io_timeout_ms()) {
 		job->stage = JOB_NEW;
@@ -154,7 +157,7 @@ wait_for(const struct remote_command *job)
 {
 	if (job->stage == JOB_UNSURE && !job->cancelled)
 		return 0;
-	/* More input may come at any time. */
+	/* While the input is open, poll more often, because more may arrive at any time. */
 	return job->closed || job->cancelled || job->input.len ? job->cloud->max_wait_ms
 	                                                       : MIN(job->cloud->max_wait_ms, 500);
 }
@@ -176,7 +179,7 @@ poll_arguments(const struct remote_command *job, bool has_input)
 	return text.data;
 }
 
-/* The last two arguments of a start.  What is too large for one goes ahead as a file. */
+/* Builds the last two arguments of a start.  A program that is too large is uploaded first. */
 static int
 prepare_start(struct remote_command *job, struct buf *program, struct buf *input, struct error *err)
 {
@@ -218,7 +221,7 @@ call_guest(
 	return status;
 }
 
-/* A start that may have arrived is not sent again: `find` settles whether it did. */
+/* A start that may have arrived is not sent again until `find` has shown that it did not. */
 static int
 poll_guest(struct remote_command *job, bool has_input, struct error *err)
 {
@@ -280,7 +283,10 @@ advance(struct remote_command *job, struct error *err)
 	    err);
 }
 
-/* Beyond the command's own time, a guest earns ours by moving bytes, so it cannot drip them. */
+/*
+ * Apart from the command's own timeout, the time allowed grows with the bytes moved.  So a guest
+ * cannot hold us up by sending them very slowly.
+ */
 int
 job_step(struct remote_command *job, struct error *err)
 {

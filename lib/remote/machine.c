@@ -1,4 +1,4 @@
-/* Finding, awaiting and ending a provider's sandboxes. */
+/* Finds a provider's sandboxes, waits for them, and deletes them. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -95,7 +95,7 @@ machine_get(struct cloud *cloud, const char *id, jv *machine, struct error *err)
 {
 	JSON_AUTO jv sandbox = jv_null();
 
-	/* A name where an id belongs may be taken for a malformed request. */
+	/* A service may answer 400 when it gets a name in place of an id. */
 	if (api(cloud, err, "GET", xformat("%s/%s", cloud->provider->sandboxes, id),
 	        .reply = &sandbox) < 0)
 		return cloud->last.status == 404 ||
@@ -236,7 +236,7 @@ machine_delete(struct cloud *cloud, jv machine, struct error *err)
 	struct error gone;
 
 	json_release(&cloud->ready_machine);
-	/* Daytona refuses while the state is changing, as it does after an earlier delete. */
+	/* A service may answer 409 while the state is changing, as after an earlier delete. */
 	for (int failures = 1;
 	     api(cloud, err, "DELETE", xformat("%s/%s", cloud->provider->sandboxes, id)) < 0;
 	     failures++) {

@@ -1,4 +1,4 @@
-/* sbx-remote: serve one tool's requests at one cloud provider.  See remote/remote.h. */
+/* The loop of sbx-remote, which carries out one tool's requests at one provider. */
 #include <sys/wait.h>
 
 #include "base/os.h"
@@ -74,8 +74,7 @@ delete_sandbox(struct cloud *cloud, const struct request *request, struct error 
 		JSON_AUTO jv cursor = jv_null(), page = jv_null();
 		struct error wrong_address;
 
-		/* A wrong address has no such sandbox either, and that must not count as deleted.
-		 */
+		/* A wrong address answers 404 too, which must not count as deleted. */
 		if (cloud->provider->unique_names && error_is(err, "sandbox_not_found") &&
 		    cloud->provider->list(cloud, &cursor, &page, &wrong_address) < 0)
 			*err = wrong_address;
@@ -122,7 +121,7 @@ execute(struct cloud *cloud, const struct request *request, struct error *err)
 		.listener = message->fds };
 	struct sbx_outcome outcome;
 
-	/* Or a write would wait for ever once the tool has gone. */
+	/* With these open, a write would block for ever once the tool has gone. */
 	fd_close(&message->fds[FD_STDOUT_READ]);
 	fd_close(&message->fds[FD_STDERR_READ]);
 	if (remote_exec(cloud, request->name, &command, &outcome, err) < 0)
@@ -137,7 +136,10 @@ execute(struct cloud *cloud, const struct request *request, struct error *err)
 	return 0;
 }
 
-/* The stream can only blame the path.  The tool looks at the reply when it just breaks off. */
+/*
+ * The stream carries only errors about the path.  After any other error the stream just ends, and
+ * the tool then reads the reply.
+ */
 static int
 move_files(struct cloud *cloud, const struct request *request, struct error *err)
 {

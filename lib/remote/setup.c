@@ -1,4 +1,7 @@
-/* --setup: run once in a sandbox of its own, since a network is fixed at the start, and saved. */
+/*
+ * Runs a --setup once, and keeps the result as a snapshot.  The setup gets a sandbox of its own,
+ * because it needs a network, and a sandbox's network cannot change after the start.
+ */
 #include <errno.h>
 #include <sha2.h>
 #include <stdio.h>
@@ -71,7 +74,7 @@ key_of(struct cloud *cloud, const struct sbx_spec *spec)
 	return json_bytes(SHA256Data((const uint8_t *)recipe.data, recipe.len, digest), 32);
 }
 
-/* The holder has deadlines, and the lock goes with its process. */
+/* This wait needs no timeout: the holder has its own, and its lock ends with its process. */
 static int
 lock_key(struct cloud *cloud, int store, const char *key, struct error *err)
 {
@@ -109,7 +112,7 @@ prune(struct cloud *cloud, int store, const char *key, struct error *err)
 	AUTO_FREE char *account = api_account(cloud);
 	JSON_AUTO jv entry = store_read(store, key);
 
-	/* Another account would call it missing, and we would forget one that is still billed. */
+	/* Another account would not find the snapshot, and we would forget one that is billed. */
 	if (json_has(entry, "account") && strcmp(json_string(entry, "account"), account) != 0)
 		return fail(err, "auth_failed",
 		    "the setup %s was made with another key or address; set those, or delete "

@@ -1,4 +1,4 @@
-/* A provider's snapshots, for --setup and --from. */
+/* Takes and deletes snapshots, for --setup and --from. */
 #include <sys/param.h>
 
 #include "base/os.h"
@@ -31,7 +31,7 @@ snapshot_get(struct cloud *cloud, const char *id, jv *snapshot, struct error *er
 	return 0;
 }
 
-/* Daytona's go by name, but are deleted by id. */
+/* A service may find a snapshot by name but delete it only by id, so the id is looked up. */
 int
 snapshot_delete(struct cloud *cloud, const char *id, struct error *err)
 {
@@ -59,7 +59,7 @@ snapshot_discard(struct cloud *cloud, const char *id)
 	cloud->cancel_fd = cancel_fd;
 }
 
-/* Daytona shows a snapshot only once its source has left the state of making it. */
+/* Waits for the source first, since a service may hide a snapshot until its source is ready. */
 static int
 await_snapshot(struct cloud *cloud, jv *machine, const char *id, struct error *err)
 {
@@ -93,7 +93,7 @@ take(struct cloud *cloud, jv *machine, jv *id, struct error *err)
 
 	AUTO_FREE char *name = xformat("sbx-%s", tag);
 
-	/* If the answer is lost, a snapshot that goes by its name can still be awaited. */
+	/* If the answer is lost but the name serves as the id, we can still wait for it. */
 	if (cloud->provider->snapshot(cloud, *machine, name, id, err) < 0 &&
 	    !(cloud->last.unsure && json_has(*id, ""))) {
 		if (cloud->last.unsure)
@@ -107,7 +107,10 @@ take(struct cloud *cloud, jv *machine, jv *id, struct error *err)
 	return -1;
 }
 
-/* Goes on when the tool gives up, since one that is being made may not be found to be deleted. */
+/*
+ * Taking a snapshot is not cancelled, because an unfinished one may be impossible to find and
+ * delete.  If the tool cancelled meanwhile, the finished snapshot is deleted.
+ */
 int
 snapshot_take(struct cloud *cloud, jv *machine, jv *id, struct error *err)
 {

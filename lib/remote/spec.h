@@ -1,4 +1,4 @@
-/* A spec on its way from the tool to sbx-remote. */
+/* Encodes a struct sbx_spec as wire fields, to send it from the tool to sbx-remote. */
 #pragma once
 #include "sandbox/backend.h"
 

@@ -42,7 +42,7 @@ transfer_release(struct transfer *transfer)
 	free(transfer->absolute);
 }
 
-/* Finds the errno whose text ends a line, so that the codes are those of a local sandbox. */
+/* Finds the errno whose text ends a line of stderr, so that the codes match a local sandbox's. */
 static int
 explain_failure(const struct transfer *transfer, struct error *err)
 {
@@ -70,7 +70,7 @@ explain_failure(const struct transfer *transfer, struct error *err)
 	    doing, transfer->path, transfer->job.outcome.exit_code, errors);
 }
 
-/* Gives 1 while there is more to do. */
+/* Returns 1 while there is more to do, 0 at the end, or -1. */
 static int
 step(struct transfer *transfer, struct error *err)
 {
@@ -78,7 +78,8 @@ step(struct transfer *transfer, struct error *err)
 	struct buf *errors = &job->streams[1].bytes;
 
 	if (job_is_done(job)) {
-		job->needs_cleanup |= job->outcome.exit_code != 0; /* it may have left a draft */
+		/* A script that failed may have left a temporary file. */
+		job->needs_cleanup |= job->outcome.exit_code != 0;
 		return job->outcome.exit_code ? explain_failure(transfer, err) : 0;
 	}
 	if (job_step(job, err) < 0)
@@ -97,7 +98,7 @@ transfer_write(struct transfer *transfer, const char *bytes, size_t len, struct 
 	buf_add(&transfer->job.input, bytes, len);
 	while (status > 0 && transfer->job.input.len >= JOB_PIECE)
 		status = step(transfer, err);
-	/* tar may leave before the padding at the end. */
+	/* tar may exit before it has read the padding at the end. */
 	if (status == 0)
 		buf_resize(&transfer->job.input, 0);
 	return status < 0 ? -1 : 0;

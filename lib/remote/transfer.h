@@ -1,4 +1,4 @@
-/* One run of share/guest/files.sh, as a job to write to and read from. */
+/* A transfer is one run of share/guest/files.sh, as a job that we write to and read from. */
 #pragma once
 #include "remote/job.h"
 
@@ -8,16 +8,16 @@ struct transfer {
 	const char *verb, *path;
 	char *absolute;
 	struct buf script;
-	struct error failure; /* of the job itself, for callers that cannot pass one on */
+	struct error failure; /* the job's error, kept for libarchive's callbacks */
 };
 
 #define TRANSFER_AUTO __attribute__((cleanup(transfer_release)))
 int transfer_start(struct transfer *, struct cloud *, jv machine, const char *verb,
     const char *path, const char *detail, struct error *);
 int transfer_write(struct transfer *transfer, const char *bytes, size_t len, struct error *err);
-/* Adds to job.streams[0].bytes.  Gives 1, or 0 at the end, or -1 if the script failed. */
+/* Appends to job.streams[0].bytes.  Returns 1, or 0 at the end, or -1 if the script failed. */
 int transfer_read(struct transfer *transfer, struct error *err);
-/* Ends the input, drops the output, and gives the script's outcome. */
+/* Closes the input, discards the output, and returns the script's outcome. */
 int transfer_finish(struct transfer *transfer, struct error *err);
 void transfer_release(struct transfer *transfer);
 
@@ -26,9 +26,9 @@ struct archive_sink {
 	struct tree_sink sink;
 	struct transfer *transfer;
 	struct archive *archive;
-	long long left; /* of the file at hand */
+	long long left; /* bytes still to come of the current file */
 };
 struct archive_sink archive_sink(struct transfer *transfer);
-/* Always call this last. */
+/* Ends the archive and frees it.  Call it after a failure too. */
 int archive_sink_end(struct archive_sink *sink, struct error *err);
 int archive_feed(struct transfer *transfer, struct tree_sink *sink, struct error *err);

@@ -1,24 +1,24 @@
 # shellcheck shell=sh disable=SC2094 # a variable is named after its file
-# One short call into a cloud sandbox, about the job that supervise.sh looks after there.
-# lib/remote/job.c is the other end.  Any call but `start` can be repeated.
+# Makes one short call about a job, which is a command that supervise.sh runs in a cloud sandbox.
+# lib/remote/job.c is the other end.  Every call except `start` is safe to repeat.
 #
-#     ID forget | ID encode PIECE | ID start|find|poll|cancel WISHES [PROGRAM INPUT]
+#     ID forget | ID encode PIECE | ID start|find|poll|cancel SETTINGS [PROGRAM INPUT]
 #
-# The answer is "sbx-job STATE CODE INPUT-PIECES LAST-PIECE SIZE LAST-PIECE SIZE", then some of each
-# stream in base64, each followed by a colon.
+# The answer is "sbx-job STATE CODE INPUT-PIECES LAST-PIECE SIZE LAST-PIECE SIZE", and then a part of
+# each stream in base64, each followed by a colon.  This text is sent with every call, so keep it short.
 exported=$(export -p)
 PATH=/usr/local/bin:/usr/bin:/bin
 id=$1 verb=$2 job=/tmp/.sbx-jobs/$1 uploads=/tmp/.sbx-${1%-*}
-started=/dev/shm/.sbx-jobs # a second witness, for a command that empties /tmp
+started=/dev/shm/.sbx-jobs # A second record of starts, in case a command empties /tmp.
 shift 2
 
-# A directory can be made only once, so a start that comes after its `find` does nothing.
+# Only one mkdir can succeed, so a start that arrives after its `find` does nothing.
 claim() {
 	[ -d "${job%/*}" ] || mkdir -p "${job%/*}"
 	mkdir "$job" 2>/dev/null
 }
 
-# An answer with no output.
+# Answers with this state and no output.
 answer() {
 	echo "sbx-job $1 0 0 aaaaaa 0 aaaaaa 0 ::"
 	exit
@@ -33,17 +33,17 @@ start() {
 	{ printf '%s\n' "$exported" >exported && echo "$fed $closed" >fed; } || answer full
 	if [ "$1" ]; then echo "$1"; else cat "$uploads.program" && rm -f "$uploads.program"; fi | base64 -d >program || answer full
 	if [ "$2" ]; then echo "$2" | base64 -d; fi >input || answer full
-	# The second setsid has to fork.  With & the command would ignore SIGINT.
+	# The second setsid must fork, which detaches the job.  With &, it would ignore SIGINT.
 	setsid setsid /bin/sh program "$id" </dev/null >/dev/null 2>&1
 }
 
-# In hundredths of a second.
+# Sets now, in hundredths of a second.
 clock() {
 	read -r now _ </proc/uptime
 	now=$((${now%.*} * 100 + 1${now#*.} - 100))
 }
 
-# Sets last and size, of the stream's newest piece.
+# Sets last and size to the name and the size of the stream's newest piece.
 measure() {
 	last=aaaaaa size=0
 	for piece in "$1".*; do
@@ -52,18 +52,18 @@ measure() {
 	[ ! -s "$1.$last" ] || size=$(wc -c <"$1.$last")
 }
 
-has_news() {
+has_output() {
 	measure "$1"
 	[ -e "$1.$2" ] && { [ "$last" != "$2" ] || [ "$size" -gt "$3" ]; }
 }
 
-# Sets ending, and waiting: the pieces of input that the command has not taken.
+# Sets ending to the state and code, and waiting to the number of input pieces not yet taken.
 look() {
 	waiting=0 ending='running 0' alive=true
 	for piece in "$uploads".[0-9]*; do
 		[ ! -e "$piece" ] || waiting=$((waiting + 1))
 	done
-	# Before the marker, which a supervisor writes last.
+	# Check the supervisor first, because it writes the marker just before it exits.
 	if read -r supervisor <supervisor && ! kill -0 "$supervisor"; then alive=false; fi
 	for marker in ended.*; do
 		marker=${marker#ended.}
@@ -76,11 +76,11 @@ look() {
 await() {
 	clock
 	since=$now
-	while look && [ "$ending" = 'running 0' ] && clock && [ $((now - since)) -lt "$patience" ]; do
-		[ "$hungry" = 0 ] || [ $waiting -ge 4 ] || return
+	while look && [ "$ending" = 'running 0' ] && clock && [ $((now - since)) -lt "$max_wait" ]; do
+		[ "$has_input" = 0 ] || [ $waiting -ge 4 ] || return
 		if [ $((now - since)) -lt 20 ]; then
 			sleep 0.005
-		elif [ "$follow" = 1 ] && { has_news 1 "$piece1" "$at1" || has_news 2 "$piece2" "$at2"; }; then
+		elif [ "$follow" = 1 ] && { has_output 1 "$piece1" "$at1" || has_output 2 "$piece2" "$at2"; }; then
 			return
 		else
 			sleep 0.05
@@ -96,7 +96,7 @@ send() {
 	echo :
 }
 
-# drop STREAM PIECE: whoever follows has no more need of the earlier pieces.  One stays, to be measured.
+# drop STREAM PIECE: removes the pieces before PIECE, except the last, which measure needs.
 drop() {
 	previous=''
 	for piece in "$1".*; do
@@ -119,7 +119,7 @@ encode)
 	exit
 	;;
 esac
-read -r patience follow hungry fed closed piece1 at1 room1 piece2 at2 room2 <<END
+read -r max_wait follow has_input fed closed piece1 at1 room1 piece2 at2 room2 <<END
 $1
 END
 case $verb in

@@ -1,6 +1,7 @@
 # shellcheck shell=sh
-# File operations in a cloud sandbox, each run as a job.  lib/remote/files.c is the other end, and
-# reads the cause of a failure from the end of a line of stderr.  Paths are absolute.
+# Carries out one file operation in a cloud sandbox, as a job.  Paths are absolute.
+# lib/remote/transfer.c is the other end, and reads the cause of a failure from the end of a line of
+# stderr.
 set -e
 export LC_ALL=C PATH=/usr/local/bin:/usr/bin:/bin
 unset TAR_OPTIONS
@@ -21,13 +22,13 @@ entries() {
 	find -H "$path" -maxdepth "$1" -printf '%y %m %s %Ts %P\0%l\0'
 }
 
-# Sets above to the nearest directory that is there, from this one up.  The root is empty.
+# Sets above to this path or its nearest ancestor that exists.  The root is the empty string.
 find_above() {
 	above=$1
 	until [ -e "$above/" ]; do above=${above%/*}; done
 }
 
-# unlock DIRECTORY [FIND-OPTION...]: lets us write in our own read-only directories there, until we end.
+# unlock DIRECTORY [FIND-OPTION...]: makes our read-only directories there writable until we exit.
 unlock() {
 	trap lock_again EXIT
 	find -H "$@" -xdev -type d -uid "$(id -u)" ! -perm -200 -exec chmod u+w {} \; -print0 \

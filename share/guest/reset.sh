@@ -1,9 +1,11 @@
 # shellcheck shell=sh
-# Runs inside the sandbox, so that no attempt passes on what an earlier one left.  Only caches stay.
+# Cleans a sandbox from inside, so that no attempt passes because of what an earlier one left.  Only
+# caches are kept.
 #
-# Prints "START DIGEST".  START holds the time, the free space and the top directories' modes.  Given
-# START again, it first ends every process and removes all that has changed since.  Another digest,
-# or none, then means that the start cannot be restored.
+# It prints "START DIGEST".  START holds the time, the free space and the modes of the top directories,
+# which are those that an attempt can write in.  When it is given an earlier START, it first kills every
+# process and removes all that has changed since.  If the digest then differs or is missing, the
+# sandbox could not be restored.
 #
 # It needs GNU coreutils, find, grep and tar.  Of these, only tar can read extended attributes.
 export PATH=/usr/bin:/bin LC_ALL=C
@@ -13,7 +15,7 @@ unset TAR_OPTIONS
 jobs=/nonexistent started=/nonexistent
 [ ! "${SBX_JOB-}" ] || jobs=/tmp/.sbx-jobs started=/dev/shm/.sbx-jobs
 
-# The second home is for a sandbox whose --env has moved HOME.
+# /home/user is listed for a sandbox whose --env has changed HOME.
 tops=''
 for top in "$PWD" /home/user /tmp /var/tmp /dev/shm /dev/mqueue; do
 	[ ! -d "$top" ] || [ "$top" = "$HOME" ] || tops="$tops $top"
@@ -30,7 +32,7 @@ walk() {
 	find "$HOME" $tops -xdev "$@"
 }
 
-# A link in a cache's place is no cache, and goes like any other file.
+# A link in place of a cache is not a cache, and is removed like any other file.
 walk_outside_caches() {
 	walk ! -path "$HOME/.cache/*" ! -path "$HOME/.npm/*" \
 		! \( -type d \( -path "$HOME/.cache" -o -path "$HOME/.npm" \) \) "$@"
@@ -41,7 +43,7 @@ give_up() {
 	kill $$
 }
 
-# In a cloud, the vendor's own processes must live.  Ours have SBX_JOB.
+# In a cloud, the vendor's processes must survive, so only those with SBX_JOB are killed.
 end_processes() {
 	[ "${SBX_JOB-}" ] || { kill -9 -1; return; }
 	for _ in 1 2 3; do
@@ -49,13 +51,13 @@ end_processes() {
 	done
 }
 
-# A directory that cannot be read must be opened at once, for the walk to enter it.
+# An unreadable directory needs its chmod at once, so that find can enter it.
 open_directories() {
 	walk -type d -newerct "@$time" ! -perm -700 \
 		\( -perm -500 -exec chmod u+w {} + -o -exec chmod u+rwx {} \; \)
 }
 
-# A job that never started keeps its marker, which stops a request that is still on its way.
+# A job that never started keeps its marker, which blocks a start request that arrives late.
 remove_changes() {
 	walk_outside_caches -mindepth 1 ! -path "$jobs/${SBX_JOB-}" ! -path "$jobs/${SBX_JOB-}/*" \
 		! \( -path "$jobs/*-*/ended.absent.0" -empty \) \( -newerct "@$time" -o -path "$jobs/*-*" \) \
@@ -73,7 +75,7 @@ restore_tops() {
 	done
 }
 
-# A cache may gain files, but what a setup put there counts.  Empty files are locks.
+# A cache may gain files, but those from the setup must not change.  Empty files there are locks.
 list_files() {
 	walk ! -type d ! -path "$jobs/*-*" ! -path "$started" \
 		! \( \( -path "$HOME/.cache/*" -o -path "$HOME/.npm/*" \) \( -newerct "@$time" -o -empty \) \) \
@@ -94,14 +96,16 @@ list_system_v_objects() {
 	done
 }
 
-# A closed connection holds its port for a minute, and the next attempt's server could not have it.
-# A network with no route is ours alone.  Port 0C38 is the proxy's.
+# A closed connection holds its port for a minute, so the next attempt's server could not bind it.
+# Connections are listed only if the network has no route, because it is then ours alone.  Port 0C38
+# is the proxy's.
 list_connections() {
 	[ "${SBX_JOB-}" ] || { read -r _ && read -r _; } </proc/net/route ||
 		grep -hsv ':0C38 ' /proc/net/tcp /proc/net/tcp6
 }
 
-# In a cloud an attempt may be root, and install or write anywhere.  Services write in /var and /run.
+# In a cloud, an attempt may be root and write anywhere.  /var and /run are skipped, because
+# services write there.
 find_system_change() {
 	grep -q '^[^ ]* / [^ ]* rw' /proc/mounts || return 0
 	set --
@@ -111,7 +115,7 @@ find_system_change() {
 	find / -xdev "$@" -newerct "@$time" -print -quit 2>/dev/null
 }
 
-# What the cleaning cannot undo shows in the digest, so its own failures do not matter.
+# Errors while cleaning are ignored, because whatever is left shows in the digest.
 if [ $# -gt 0 ]; then
 	read -r time blocks inodes modes <<-END
 		$1

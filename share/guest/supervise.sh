@@ -1,12 +1,20 @@
 # shellcheck shell=sh disable=SC2154,SC2094 # variables come from lib/remote/guest.c, or are named after a file
-# Looks after one command in a cloud sandbox, detached from the call that started it.  It is given
-# id, limit (hundredths of a second), piece (bytes), kept (pieces at either end of a stream, or 0 if
-# the client follows it), unwrap, stored_env, workdir, cwd and habits(), and as "$@" the arguments
-# for env.
+# Runs one command in a cloud sandbox, detached from the call that started it.  lib/remote/guest.c puts
+# these settings before this text:
 #
-# It works in the job's directory, where stream N becomes the pieces N.aaaaaa, N.aaaaab, ... and where
-# its last act is to make ended.STATE.CODE.  Pipes carry the streams, or `>/dev/stderr` would
-# truncate them.
+#     id               the job's id
+#     limit            the timeout, in hundredths of a second
+#     piece            the size of a piece, in bytes
+#     kept             how many pieces to keep at each end of a stream; 0 if the client reads them all
+#     unwrap           the command that decodes a piece of input
+#     stored_env       a file with the sandbox's variables, or nothing
+#     workdir, cwd     the workspace, and the directory in which the command starts
+#     set_default_env  a function that exports the default variables
+#     "$@"             the arguments for env(1)
+#
+# It works in the job's directory.  Stream N becomes the files N.aaaaaa, N.aaaaab and so on, and the file
+# ended.STATE.CODE marks the end.  The streams go through pipes, because `>/dev/stderr` would truncate
+# a file.
 job=$PWD
 echo $$ >supervisor
 
@@ -15,7 +23,8 @@ clock() {
 	now=$((${now%.*} * 100 + 1${now#*.} - 100))
 }
 
-# Takes an upload, whose name ends in its size, out of reach of a repeated request for it.
+# Renames an upload, so that a repeated request cannot overwrite it, and waits until it has the size
+# that ends its name.
 take_piece() {
 	mv -f "$1" piece || return
 	for _ in 1 2 3 4 5 6 7 8 9 10; do
@@ -32,7 +41,7 @@ feed() {
 		read -r fed closed <fed || fed=0 closed=0
 		if [ $next -lt "$fed" ]; then
 			if ! take_piece "/tmp/.sbx-${id%-*}.$next".*; then
-				# The pipe stays open until it is killed, or it would take this for the end.
+				# Keep the pipe open until the kill, or the command would see a normal end of input.
 				true >lost && true >cancel && exec sleep 60
 			fi
 			$unwrap <piece || return
@@ -45,7 +54,8 @@ feed() {
 	done
 }
 
-# Endless output must not fill the disk: its middle goes, or the command waits for the client.
+# Keeps endless output from filling the disk.  It removes the middle of the stream or, if the client
+# reads all of it, pauses the stream until the client catches up.
 trim() {
 	splitter=$2
 	set -- "$1".*
@@ -57,13 +67,13 @@ trim() {
 	fi
 }
 
-# Processes that left the command's group still carry its variable.
-hunt() {
+# Kills the command's process group, and the processes that left it but still have its SBX_JOB.
+kill_command() {
 	for _ in 1 2 3 4 5 6 7 8 9 10; do
 		! read -r leader <leader || kill -9 "-$leader" || [ -e over ] || kill -9 "$leader"
 		found=$(grep -ls "SBX_JOB=$id" /proc/[0-9]*/environ | cut -d/ -f3)
 		[ "$found" ] || [ ! -e over ] || return 0
-		# Stopped first, or one could take another's death as its cue to go on.
+		# Stop them all first, so that none can react to another's death.
 		# shellcheck disable=SC2086 # a list of numbers
 		for signal in STOP KILL; do kill -s $signal $found; done
 		sleep 0.02
@@ -78,12 +88,13 @@ watch() {
 		trim 2 "$err"
 	done
 	true >killed
-	hunt
+	kill_command
 }
 
-# A background job may hold the pipe for ever.  All that the command wrote is through once the
-# splitter has been idle for a while, or has passed on more than a pipe holds.
-settle() {
+# Waits for the rest of a stream.  A background process may hold the pipe open for ever, so the
+# stream counts as complete once split has been idle for a while, or has passed on more than a pipe
+# holds.
+drain() {
 	kill -CONT "$2"
 	idle=0 moved=0 newest=''
 	while read -r _ _ state _ <"/proc/$2/stat" && [ "$state" != Z ]; do
@@ -106,7 +117,7 @@ enter() {
 	cd "$cwd" 2>/dev/null || { printf "sbx: cannot enter '%s'\n" "$cwd" >&2 && return 1; }
 }
 
-# Restores the sandbox's own variables, which ours may have replaced.
+# Starts the command.  It restores the sandbox's variables first, since ours may have replaced them.
 become_command() {
 	read -r leader _ </proc/self/stat
 	echo "$leader" >leader
@@ -117,7 +128,7 @@ become_command() {
 	# shellcheck source=/dev/null
 	. "$job/exported"
 	PWD=$(pwd) && export PWD
-	habits
+	set_default_env
 	exec "$@"
 }
 
@@ -135,7 +146,7 @@ if [ "$fed $closed" != '0 1' ]; then
 	feeder=$! source=in
 fi
 exec 4>out 5>err 6<out 7<err
-# The shell names the signal that killed its child, and says nothing after `exit 137`.
+# The shell prints a message if a signal killed its child, which tells that apart from `exit 137`.
 {
 	(become_command "$@") <$source >&4 2>&5 4>&- 5>&- 6<&- 7<&-
 	code=$?
@@ -153,11 +164,11 @@ fi
 [ $source = input ] || kill -9 "$feeder"
 ending=$state.$code
 [ ! -e lost ] || ending=lost.0
-settle 1 $out 3<&6 6<&- 7<&- || ending=full.0
-settle 2 $err 3<&7 6<&- 7<&- || ending=full.0
+drain 1 $out 3<&6 6<&- 7<&- || ending=full.0
+drain 2 $err 3<&7 6<&- 7<&- || ending=full.0
 rm -f program exported input piece
 true >"ended.$ending"
-# The client leaves a small job here, which saves it a request.
+# The client does not remove small jobs, to save a request.  Remove those that are an hour old.
 cd .. && find . -mindepth 2 -maxdepth 2 -name seen -mmin +60 | while read -r old; do
 	set -- "${old%/*}"/ended.*
 	[ ! -e "$1" ] || rm -rf "${old%/*}"

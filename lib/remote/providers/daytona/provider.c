@@ -39,7 +39,9 @@ create_body(const struct create_request *request, jv *body, struct error *err)
 	if (spec->image && (!*spec->image || spec->image[strspn(spec->image, IMAGE_CHARACTERS)]))
 		return fail(err, "usage", "--image needs a name such as python:3.13, not '%.200s'",
 		    spec->image);
-	/* Left alone, it would stop after 15 quiet minutes, whatever was running. */
+	/*
+	 * By default, Daytona stops a sandbox after 15 minutes without requests, even a busy one.
+	 */
 	*body = json_object("name", json_text(request->name ? request->name : name), "ttlMinutes",
 	    json_count(minutes(spec->ttl_ms)), "autoStopInterval", json_count(0), "labels",
 	    jv_copy(request->labels), "env", jv_copy(request->env), "target",
@@ -133,7 +135,7 @@ snapshot(struct cloud *cloud, jv machine, const char *name, jv *id, struct error
 	    json_object("name", json_text(name)), .once = true);
 }
 
-/* Puts the toolbox's address before the call's path, and makes the call. */
+/* Makes a call to the sandbox's toolbox, which is Daytona's API for commands and files. */
 static int
 toolbox(struct cloud *cloud, jv machine, struct call call, struct error *err)
 {
@@ -160,7 +162,7 @@ toolbox(struct cloud *cloud, jv machine, struct call call, struct error *err)
 	return api_call(cloud, &call, err);
 }
 
-/* The command is the input of a shell of Daytona's choice. */
+/* Daytona feeds the command to a shell of its choice, so each word is quoted. */
 static int
 run(struct cloud *cloud, jv machine, const struct strvec *argv, long long wait_ms, jv *output,
     struct error *err)

@@ -8,9 +8,9 @@
 #include "remote/provider.h"
 
 #define SANDBOXES "/v1/core/sandboxes"
-/* There are no labels, so the name is [NAME-]sbx-TAG. */
+/* Lightning has no labels, so the tag goes into the name: [NAME-]sbx-TAG. */
 #define TAGGED_LEN (sizeof "sbx-" - 1 + TOKEN_SIZE - 1)
-#define SLACK_MS 2000 /* for clocks that differ */
+#define SLACK_MS 2000 /* allows for clocks that differ */
 
 static jv
 long_number(long long number)
@@ -34,8 +34,10 @@ create_body(const struct create_request *request, jv *body, struct error *err)
 	if (spec->memory)
 		return fail(err, "unsupported",
 		    "lightning has no --memory; choose a --size from cpu-1 to cpu-16");
-	/* A persistent one would be kept when it expires.  A snapshot's network holds unless we
-	 * name one. */
+	/*
+	 * A persistent sandbox would be kept after it expires.  The network policy is always sent,
+	 * because a snapshot's own would apply otherwise.
+	 */
 	*body = json_object("name", json_text(name), "instanceType",
 	    json_text(spec->size ? spec->size : "cpu-1"), "timeout", long_number(spec->ttl_ms),
 	    "persistent", jv_false(), "storageGb",
@@ -115,7 +117,7 @@ list(struct cloud *cloud, jv *cursor, jv *page, struct error *err)
 	    cursor, page, err);
 }
 
-/* It can only add time.  So each try starts from the deadline as it is now, and none adds twice. */
+/* Lightning can only add time.  Each try reads the deadline again, so none is added twice. */
 static int
 extend(struct cloud *cloud, jv given, long long ttl_ms, struct error *err)
 {
@@ -137,7 +139,7 @@ extend(struct cloud *cloud, jv given, long long ttl_ms, struct error *err)
 		        api(cloud, &failure, "POST", xformat(SANDBOXES "/%s/extend-timeout", id),
 		            json_object("timeout", long_number(more)), .once = true) == 0))
 			return 0;
-		/* One that may still be under way is not sent again. */
+		/* A request that may still be in progress is not sent again. */
 		if (!watch_until && cloud->last.ongoing)
 			watch_until = now_ms() + io_timeout_ms();
 		*err = failure;

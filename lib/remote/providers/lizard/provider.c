@@ -42,7 +42,7 @@ create_body(const struct create_request *request, jv *body, struct error *err)
 static jv
 describe(jv sandbox)
 {
-	/* A sandbox is ready when it is first described, with or without a status. */
+	/* The answer to a create may have no status, and the sandbox is then ready. */
 	static const char *const states[] = { "ready", "  running ", "failed", " failed ", "gone",
 		" stopped deleted ", "stopped", " pausing paused ", NULL };
 	jv hosts = json_at(sandbox, "allowedHosts");

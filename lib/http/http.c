@@ -114,14 +114,17 @@ set_content(CURL *curl, const struct http_request *request)
 		curl_mime_data(part, given->bytes, given->len);
 		curl_mime_filename(part, given->file_name);
 	}
+
+	bool is_post = !request->method || strcmp(request->method, "POST") == 0;
+
 	if (form) {
 		curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
-	} else if (request->method && strcmp(request->method, "POST") != 0) {
-		curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
-	} else {
+	} else if (is_post || request->body->len) {
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body->len);
 		curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buf_string(request->body));
 	}
+	if (!is_post)
+		curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
 	return form;
 }
 

@@ -16,6 +16,7 @@ asked() { fake sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 }
 
 @test "--allow, --image and --size reach the service" {
+	needs_case
 	expect 0 sbx-create --allow a.invalid --allow '*.b.invalid' --size "$(by_provider large cpu-2 small)"
 	holds '.sandbox | .allow == ["a.invalid", "*.b.invalid"] and .guards.net == "allow"'
 	asked "$(by_provider '.domainAllowList == "a.invalid,*.b.invalid" and .snapshot == "daytona-large"' \
@@ -30,6 +31,7 @@ asked() { fake sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 }
 
 @test "what a service cannot do is refused before any request" {
+	needs_case
 	for words in '--procs 9' '--mount /usr' '--memory 1G' '--allow a.invalid:8080' '--setup true --setup-disk 1G' \
 		'--from local:box' "$(by_provider '--image a:1 --size large' '--label a=b' '--image a:1')"; do
 		read -ra options <<<"$words"
@@ -50,7 +52,7 @@ asked() { fake sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 }
 
 @test "a server that ignores the network fields loses its sandbox" {
-	[[ $PROVIDER != lightning ]] || cloud lizard # its fake has no such fault
+	[[ $PROVIDER == daytona ]] || cloud lizard # Only these two fakes have this fault.
 	fault create ignore-network
 	fails unsupported "did not set the network" sbx-create
 	live 0

@@ -25,6 +25,7 @@ padded() { printf "%$1s%s" '' "$2" | tr ' ' .; }
 }
 
 @test "a key in an answer that is no refusal is hidden too" {
+	needs_case
 	id=$(padded 80 "$KEY")
 	echoing get 200 "{\"id\": \"$id\", \"sandboxId\": \"$id\"}" sbx-extend -s "$(sbx-create --jq .sandbox.id)" --ttl 1h
 	[[ $PROVIDER != lightning ]] || return 0 # it gives no reason

@@ -15,9 +15,13 @@ new_box() {
 	forget_calls
 }
 
+has_case() {
+	[[ $(by_provider yes yes yes) ]]
+}
+
 # Skips a test that spells out each vendor's requests, on a provider for which it has no case.
 needs_case() {
-	[[ $(by_provider yes yes yes) ]] || skip "by_provider has no case for $PROVIDER"
+	has_case || skip "by_provider has no case for $PROVIDER"
 }
 
 # by_provider DAYTONA LIGHTNING LIZARD: prints the argument for the provider under test.

@@ -19,8 +19,9 @@ padded() { printf "%$1s%s" '' "$2" | tr ' ' .; }
 @test "a key that a refusal echoes is hidden before the message is cut, however it is spelled" {
 	for spelling in "$KEY" "$(jq -rn --arg key "$KEY" '$key | @uri')" "${KEY/\//\\/}"; do
 		echoing list 401 "$(padded 280 "$spelling")" sbx-list
-		echoing list 400 "{\"message\": \"$(padded 880 "$spelling")\"}" sbx-list
 		echoing list 200 "$(padded 180 "$spelling")" sbx-list
+		has_case || continue
+		echoing list 400 "{\"message\": \"$(padded 880 "$spelling")\"}" sbx-list
 	done
 }
 

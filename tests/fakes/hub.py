@@ -13,39 +13,36 @@ A JSON object in FILE.fault changes how FILE is served:
 import json
 import sys
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import webserver
 
-class Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
 
+class Handler(webserver.Handler):
     def do_GET(self):
         with open(sys.argv[2], "a") as log:
             print(self.command, self.path, self.headers["Range"], self.headers["Authorization"], file=log)
         file = Path(sys.argv[1] + self.path)
         if not file.is_file():
-            return self.send_error(404)
+            return self.answer(404, b"" if self.command == "HEAD" else b"Not found")
         fault_file = Path(f"{file}.fault")
         fault = json.loads(fault_file.read_text()) if fault_file.exists() else {}
         data, start = file.read_bytes(), 0
         if self.headers["Range"] and fault.get("ranges", True):
             start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
-        self.send_response(206 if start else 200)
+        headers = {"Content-Length": fault.get("size", len(data) - start)}
         if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
+            headers["Content-Range"] = f"bytes {start}-{len(data) - 1}/{len(data)}"
         if "etag" in fault:
-            self.send_header("X-Linked-Etag", f'"{fault["etag"]}"')
-        self.send_header("Content-Length", fault.get("size", len(data) - start))
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(data[start:][: fault.get("cut", fault.get("hang"))])
-            time.sleep(60 if "hang" in fault else 0)
+            headers["X-Linked-Etag"] = f'"{fault["etag"]}"'
+        body = data[start:][: fault.get("cut", fault.get("hang"))] if self.command == "GET" else b""
+        self.answer(206 if start else 200, body, headers)
+        if self.command == "GET" and "hang" in fault:
+            time.sleep(60)
 
     do_HEAD = do_GET
 
 
-server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+server = webserver.Server(Handler)
 print(server.server_port, flush=True)
 server.serve_forever()

@@ -16,8 +16,8 @@ import json
 import sys
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+
+import webserver
 
 LOCK = threading.Lock()
 USAGE = {"prompt_tokens": 10, "completion_tokens": 5}
@@ -55,7 +55,7 @@ def completion(text, request, usage):
 def message_fault(request, headers):
     """Why the Messages API would refuse this request, or None."""
     contents = [message["content"] for message in request["messages"]]
-    if "anthropic-version" not in headers:
+    if not headers["anthropic-version"]:
         return "anthropic-version: header is required"
     if missing := {"model", "max_tokens"} - set(request):
         return f"{min(missing)}: Field required"
@@ -107,7 +107,7 @@ def message(text, request, usage):
     return "".join(f"event: {kind}\ndata: {json.dumps({'type': kind, **rest})}\n\n" for kind, rest in events)
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(webserver.Handler):
     def do_GET(self):
         with LOCK, open(f"{self.server.log}.get", "a") as log:
             print(json.dumps({"path": self.path, "headers": dict(self.headers)}), file=log)
@@ -137,7 +137,8 @@ class Handler(BaseHTTPRequestHandler):
             replies = self.server.replies
             reply = replies.pop(0) if len(replies) > 1 else replies[0]
         if reply.startswith("@"):
-            reply = Path(reply[1:]).read_text()
+            with open(reply[1:]) as file:
+                reply = file.read()
         if reply == "ECHO":
             task = text_of(body["messages"][-1]).split("Task:\n")[1].splitlines()[0]
             reply = f"```python\n{task}\n```"
@@ -162,19 +163,11 @@ class Handler(BaseHTTPRequestHandler):
             self.answer(200, message(text, body, cache_usage(body, self.server.cache)), headers)
 
     def answer(self, status, body, headers=None):
-        data = body.encode()
-        self.send_response(status)
-        for name, value in {"Content-Length": len(data), **(headers or {})}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass
+        super().answer(status, body.encode(), headers)
 
 
 def start(log, replies):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server = webserver.Server(Handler)
     server.log, server.replies, server.cache = log, replies, set()
     server.models = replies.pop(0).split()[1:] if replies[0].startswith("MODELS") else None
     return server

@@ -1,11 +1,16 @@
-# Loaded by every suite: the built tools first on PATH, private state, and no key or proxy.
-# shellcheck disable=SC2034 # the variables are for the suites
+# The helpers that the suites share.  Each test finds the built tools first on PATH, has its own state,
+# and sees none of the user's keys or proxies.
+# shellcheck disable=SC2034 # The suites read these variables.
+# shellcheck disable=SC2016 # Single quotes hold jq's variables and Markdown's backticks.
 
 TESTS=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 BUILD=${SBX_TEST_BUILD:-$TESTS/../build}
 PATH=$BUILD/bin:/usr/bin:$PATH
 
-# Every test starts in an empty directory of its own.
+# The helpers below prefer gojq, because jq 1.6 takes 25 ms to start.  Their filters must suit both.
+if hash gojq 2>/dev/null; then JQ=gojq; else JQ=jq; fi
+
+# Moves the test to an empty directory, and gives it its own home, state and caches under $scratch.
 enter_scratch() {
 	local name
 	for name in ${!OPENAI_@} ${!ANTHROPIC_@} ${!GEMINI_@} ${!GOOGLE_@} ${!OPENROUTER_@} ${!GROQ_@} ${!DEEPSEEK_@} \
@@ -27,73 +32,77 @@ enter_scratch() {
 	exec </dev/null
 }
 
+# Ends the test's background processes and sandboxes, and removes its files.
 leave_scratch() {
 	local pid
 	for pid in "${started[@]}"; do
 		kill "$pid" && wait "$pid"
 	done 2>/dev/null || true
 	[[ ! -d $SBX_STATE_DIR ]] || sbx-list -b local | sbx-delete >/dev/null || true
-	cd / && chmod -R u+rwX "$scratch" && rm -rf "$scratch"
+	cd / && { rm -rf "$scratch" 2>/dev/null || { chmod -R u+rwX "$scratch" && rm -rf "$scratch"; }; }
 }
 
 setup() { enter_scratch; }
 teardown() { leave_scratch; }
 
-# lacking WHAT: skips the test, except in CI, where all must be there.
+# lacking WHAT: skips the test because the machine lacks something.  Under SBX_TEST_NO_SKIP, it fails.
 lacking() {
 	[[ ! ${SBX_TEST_NO_SKIP-} ]] || { echo "this machine lacks $1" && return 1; }
 	skip "this machine lacks $1"
 }
 
+# Skips the test if this machine cannot make a sandbox.  One success counts for the whole run.
 needs_sandbox() {
 	local answer
-	answer=$(sbx-exec -b local --new -- true 2>/dev/null) && return
+	[[ ! -e $BATS_RUN_TMPDIR/sandboxes-work ]] || return 0
+	answer=$(sbx-exec -b local --new -- true 2>/dev/null) && : >"$BATS_RUN_TMPDIR/sandboxes-work" && return
 	[[ $answer != *isolation_unavailable* ]] || lacking "user namespaces"
 }
 
-# A sandbox named "box", and `guest LINE` to run a shell line in it.
+# new_box OPTION...: creates a sandbox named "box".
 new_box() {
 	needs_sandbox
 	sbx-create -s box "$@" >"$scratch/box.json"
 }
 
+# guest LINE: runs a shell line in that sandbox.
 guest() {
 	sbx-exec -s box --raw --timeout 30 -c "$1"
 }
 
-# expect STATUS COMMAND...: runs it, checks its status, and sets output and stderr.
+# expect STATUS COMMAND...: runs the command, checks its status, and sets output and stderr.
 expect() {
 	status=0
 	"${@:2}" >"$scratch/stdout" 2>"$scratch/stderr" 3>&- || status=$?
-	output=$(tr -d '\0' <"$scratch/stdout") stderr=$(tr -d '\0' <"$scratch/stderr")
+	{ output=$(<"$scratch/stdout") stderr=$(<"$scratch/stderr"); } 2>/dev/null # Bash warns when it drops a NUL.
 	printf '$ %.300s\nstatus: %s\nstdout: %.2000s\nstderr: %.2000s\n' "${*:2}" "$status" "$output" "$stderr"
 	[[ $status == "$1" ]]
 }
 
-# holds [JQ-OPTION...] FILTER: true of the one record that was printed.
+# holds [JQ-OPTION...] FILTER: checks that `expect` saw exactly one record, and that the filter is true of it.
 holds() {
-	jq -es "${@:1:$#-1}" "length == 1 and (.[0] | ${*: -1})" "$scratch/stdout" >/dev/null
+	$JQ -es "${@:1:$#-1}" "length == 1 and (.[0] | ${*: -1})" "$scratch/stdout" >/dev/null
 }
 
-# all_hold FILTER: true of the array of the records that were printed.
+# all_hold [JQ-OPTION...] FILTER: checks the filter on the array of all records that `expect` saw.
 all_hold() {
-	jq -es "$@" "$scratch/stdout" >/dev/null
+	$JQ -es "$@" "$scratch/stdout" >/dev/null
 }
 
-# fails CODE TEXT COMMAND...: status 125, and one error record with this code and this text.
-# shellcheck disable=SC2016 # jq's variables
+# fails CODE TEXT COMMAND...: checks that the command exits 125 and prints one error record with this
+# code.  The text must appear both in the record's message and on stderr.
 fails() {
 	expect 125 "${@:3}" &&
 		holds --arg code "$1" --arg text "$2" '.error | .code == $code and (.message | contains($text))' &&
 		[[ $stderr == *"$2"* ]]
 }
 
-# `! command` never fails a test, but this does.
+# refute COMMAND...: checks that the command fails.  A plain `! COMMAND` never fails a test.
 refute() {
 	! "$@"
 }
 
-# within SECONDS COMMAND...: tries it until it succeeds.
+# within SECONDS COMMAND...: repeats the command until it succeeds, and fails when the time is up.
 within() {
 	local deadline=$((SECONDS + $1))
 	until "${@:2}"; do
@@ -106,7 +115,7 @@ eventually() {
 	within 20 "$@"
 }
 
-# in_background COMMAND...: sets pid.  The process is ended with the test.
+# in_background COMMAND...: starts the command and sets pid.  The process ends with the test.
 in_background() {
 	env --default-signal=HUP,INT,TERM "$@" <&0 3>&- &
 	pid=$!
@@ -117,7 +126,7 @@ no_sandboxes() {
 	[[ ! $(sbx-list) ]]
 }
 
-# A number to pass to `sleep`, by which the host can tell that process from all others.
+# Prints a unique duration for `sleep`, so that the host can find that process by its command line.
 marker() {
 	echo "600.$RANDOM$RANDOM"
 }
@@ -126,61 +135,59 @@ is_sleeping() {
 	pgrep -f "^sleep $1\$" >/dev/null
 }
 
-# serve SCRIPT ARG...: starts one of tests/fakes on loopback, and sets port.
+# serve SCRIPT ARG...: starts one of tests/fakes, waits until it prints its port, and sets port and pid.
 serve() {
-	local file=$scratch/port.$RANDOM
-	in_background python3 -I -S -X "pycache_prefix=$BATS_RUN_TMPDIR/compiled" "$TESTS/fakes/$1" "${@:2}" >"$file"
-	within 120 has_spoken_or_ended "$file" "$pid" || true
-	# Not `return`: within `&&` the test would go on without a port, and talk to whoever has port 80.
-	[[ -s $file ]] || { echo "the server did not start" >&2 && exit 1; }
-	port=$(<"$file")
+	local pipe=$scratch/port.${#started[@]}.$RANDOM
+	mkfifo "$pipe"
+	env --default-signal=HUP,INT,TERM python3 -E -S -X "pycache_prefix=$BUILD/tests/pycache" \
+		"$TESTS/fakes/$1" "${@:2}" <&0 >"$pipe" 3>&- &
+	pid=$!
+	started+=("$pid")
+	# After a `return` inside `&&`, the test would go on without a port, and talk to whatever has port 80.
+	read -r -t 120 port <"$pipe" || { echo "the server did not start" >&2 && exit 1; }
 }
 
-has_spoken_or_ended() {
-	[[ -s $1 ]] || is_gone "$2"
-}
-
-# model REPLY...: a chat endpoint that gives these replies in turn; see fakes/model.py.
+# model REPLY...: starts a fake model that sends these replies in turn, and points the tools at it.
+# fakes/model.py describes the special replies.
 model() {
 	serve model.py "$scratch/requests" "$@"
 	export OPENAI_BASE_URL=http://127.0.0.1:$port/v1 OPENAI_API_KEY=sk-test-0123456789 OPENAI_MODEL=m
 }
 
-# provider NAME REPLY...: the same, as that provider's server, with only its address and its key set.
+# provider NAME REPLY...: starts the same fake, but sets the address and key variables of that provider.
 provider() {
 	local address key
 	serve model.py "$scratch/requests" "${@:2}"
-	read -r address key < <(jq -r --arg name "$1" '.[$name] | "\(.origin) \(.keys[0])"' "$BUILD/share/sbx/providers.json")
+	read -r address key < <($JQ -r --arg name "$1" '.[$name] | "\(.origin) \(.keys[0])"' "$BUILD/share/sbx/providers.json")
 	export "$address=http://127.0.0.1:$port" "$key=key-of-$1"
 }
 
+# fenced CODE [LANGUAGE]: prints a reply that holds the code in a Markdown block.
 fenced() {
-	# shellcheck disable=SC2016 # Markdown's backticks
 	printf 'My approach.\n```%s\n%s\n```\n' "${2:-python}" "$1"
 }
 
 FINISH='{"explanation": "It is right.", "decision": "finish"}'
 
-# http STATUS BODY [HEADERS-AS-JSON]: a whole HTTP answer, as a reply for `model`.
+# http STATUS BODY [HEADERS-AS-JSON]: prints a reply that makes `model` send this HTTP response.
 http() {
-	jq -cn --argjson status "$1" --arg body "$2" --argjson headers "${3:-null}" '{$status, $body, $headers}' |
-		sed 's/^/HTTP /'
+	$JQ -rn --argjson status "$1" --arg body "$2" --argjson headers "${3:-null}" '"HTTP \({$status, $body, $headers})"'
 }
 
-# refusal STATUS MESSAGE [CODE [HEADERS-AS-JSON]]: an error, as a reply for `model`.
+# refusal STATUS MESSAGE [CODE [HEADERS-AS-JSON]]: prints a reply that makes `model` send this error.
 refusal() {
-	http "$1" "$(jq -cn --arg message "$2" --arg code "${3-}" '{error: {$message, $code}}')" "${4-}"
+	http "$1" "$($JQ -cn --arg message "$2" --arg code "${3-}" '{error: {$message, $code}}')" "${4-}"
 }
 
-# requests FILTER: true of the array of the requests that the model got.
+# requests [JQ-OPTION...] FILTER: checks the filter on the array of the requests that the model received.
 requests() {
-	touch "$scratch/requests"
-	jq -es "$@" "$scratch/requests" >/dev/null
+	: >>"$scratch/requests"
+	$JQ -es "$@" "$scratch/requests" >/dev/null
 }
 
-# prompt N: the text of the Nth request's messages, from 1.
+# prompt N: prints the text of the messages in the model's Nth request, counting from 1.
 prompt() {
-	sed -n "$1p" "$scratch/requests" | jq -r '.body | .system // empty, (.messages[].content | strings // (map(.text) | add))'
+	sed -n "$1p" "$scratch/requests" | $JQ -r '.body | .system // empty, (.messages[].content | strings // (map(.text) | add))'
 }
 
 # on_terminal LINE: runs a shell line with a terminal for all three streams.
@@ -188,12 +195,12 @@ on_terminal() {
 	SHELL=/bin/sh script -qec "$1" /dev/null
 }
 
-# guard NAME: how the sandbox of new_box enforces it.
+# guard NAME: prints how the sandbox of new_box enforces this guard.
 guard() {
-	jq -r --arg name "$1" '.sandbox.guards[$name]' "$scratch/box.json"
+	$JQ -r --arg name "$1" '.sandbox.guards[$name]' "$scratch/box.json"
 }
 
-# The host's pid of a sandbox's keeper, found from the `sleep` that runs in it.
+# keeper_of MARKER: prints the host's pid of the keeper in whose sandbox `sleep MARKER` runs.
 keeper_of() {
 	local pid
 	eventually is_sleeping "$1"
@@ -204,20 +211,22 @@ keeper_of() {
 	echo "$pid"
 }
 
+# cgroup_of PID: prints the path of the cgroup that this keeper holds open.
 cgroup_of() {
 	find "/proc/$1/fd" -lname '/sys/fs/cgroup*/sbx-*' -printf '%l\n' | sort | head -n 1
 }
 
+# is_gone PID: checks that the process has ended.  A zombie counts as ended.
 is_gone() {
 	! grep -qsv '^[0-9]* ([^)]*) Z' "/proc/$1/stat"
 }
 
-# connect ADDRESS: a line for a guest, which connects to that Unix socket.  A leading @ makes it abstract.
+# connect ADDRESS: prints a shell line that connects to this Unix socket.  A leading @ makes it abstract.
 connect() {
 	echo "python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1].replace(\"@\", chr(0)))' $1"
 }
 
-# make_wheel [NAME]: writes a wheel of that module, or of `canary`, into the current directory.
+# make_wheel [NAME]: writes a Python wheel with one module, by default `canary`, into this directory.
 make_wheel() {
 	local name=${1:-canary}
 	mkdir "$name-1.dist-info"
@@ -229,7 +238,7 @@ make_wheel() {
 	rm -r "$name.py" "$name-1.dist-info"
 }
 
-# The smallest root file system with a shell, from the host's own files.
+# Makes ./image, a root file system with only sh, cat and ls, from the host's own files.
 make_image() {
 	local file
 	for file in /bin/sh /bin/cat /bin/ls $(ldd /bin/sh /bin/cat /bin/ls "$BUILD/libexec/sbx/sbx-init" 2>&1 | grep -o '/[^ :]*\.so[^ ]*'); do

@@ -2,15 +2,21 @@
 .PHONY: bench fuzz lint test test-cloud test-demo test-hosts test-interop test-live test-sanitized test-slow \
 	test-unit
 
-TESTS = $(addprefix tests/,local loop llm tool doc manual contract unit)
-TAGS = !slow,!root
+# A test may have these bats tags:
+#   slow    It is heavy by nature, so `make test` leaves it to `make test-slow`.
+#   root    It needs root.
+#   smoke   `make test` runs this test of the contract on each fake cloud too.  `make test-cloud` runs them all.
+# The subjects with the longest files come first, so that no core is idle at the end.
+TESTS = $(addprefix tests/,loop llm tool local contract doc manual unit)
+TAGS = !slow$(if $(filter 0,$(shell id -u)),,$(COMMA)!root)
+COMMA = ,
 CLOUDS = $(notdir $(wildcard lib/remote/providers/*))
-# Tests spend much of their time waiting, so two share each core.
-JOBS = $(shell echo $$((2 * $$(nproc))))
-# Within a file, bats 1.8 would look for a free job only once a second.
+# Tests spend much of their time waiting, so three share each core.
+JOBS = $(shell echo $$((3 * $$(nproc))))
+# Files run side by side, but their tests do not, because bats 1.8 looks for a free job only once a second.
 BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats -j $(JOBS) --no-parallelize-within-files
 
-# $(call on_each,BACKENDS,SUITES): side by side.
+# $(call on_each,BACKENDS,ARGUMENTS) runs bats on all those backends at once.
 on_each = parallel --plain -j 0 -k 'echo "== $(2) on {}"; SBX_TEST_BACKEND={} $(BATS) $(2) 2>&1' ::: $(1)
 
 TEST_PROGRAMS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
@@ -23,20 +29,23 @@ test-unit: $(TEST_PROGRAMS)
 
 CONTRACT = $(filter tests/contract%,$(TESTS))
 test: all $(TEST_PROGRAMS)
-	@$(BATS) $(TAGS:%=--filter-tags '%') $(TESTS); local=$$?; $(if $(CONTRACT),$(call on_each,$(CLOUDS),$(CONTRACT)) &&) exit $$local
+	@$(BATS) $(TAGS:%=--filter-tags '%') $(TESTS); local=$$?; \
+		$(if $(CONTRACT),$(call on_each,$(CLOUDS),--filter-tags smoke $(CONTRACT)) &&) exit $$local
 
 test-slow: all
-	$(BATS) --filter-tags slow $(TESTS)
+	$(BATS) --filter-tags 'slow,!root' $(TESTS)
 
+CLOUD_TESTS = tests/remote tests/contract
+test-cloud: JOBS = $(shell echo $$(($$(nproc) + 1)))
 test-cloud: all
-	@$(call on_each,$(CLOUDS),tests/remote)
+	@$(call on_each,$(CLOUDS),$(CLOUD_TESTS))
 
-# Downloads an engine and a small model, 300 MB in all.
+# This downloads an engine and a small model, 300 MB in all.
 test-demo: all
 	$(BATS) tests/demo
 
 test-hosts: all
-	$(BATS) --filter-tags root $(TESTS)
+	$(BATS) --filter-tags slow,root $(TESTS)
 
 LIVE = $(if $(DAYTONA_API_KEY),daytona) $(if $(LIGHTNING_SANDBOX_API_KEY)$(LIGHTNING_API_KEY),lightning) \
 	$(if $(LIZARD_API_KEY),lizard)

@@ -1,5 +1,5 @@
-# The contract suite runs on the backend of SBX_TEST_BACKEND: on its fake, or with SBX_TEST_LIVE on the
-# real service.  There it must delete only what it made.
+# The contract suite runs on the backend that SBX_TEST_BACKEND names.  It uses the backend's fake, unless
+# SBX_TEST_LIVE is set.  On a real account, it must delete only the sandboxes that it made.
 # shellcheck disable=SC2154 # the variables are those of common.bash
 load ../helpers/common
 load ../helpers/clouds
@@ -10,7 +10,7 @@ enter_backend() {
 	[[ $SBX_BACKEND == local || ${SBX_TEST_LIVE-} ]] || cloud "$SBX_BACKEND" --call-limit 2 --page 2
 }
 
-# create OPTION...: sbx-create, for a sandbox that ends with the test.
+# create OPTION...: runs sbx-create, and notes the sandbox so that teardown deletes it.
 create() {
 	local status=0
 	sbx-create --ttl 10m "$@" >"$scratch/created" || status=$?
@@ -24,7 +24,7 @@ teardown() {
 	leave_scratch
 }
 
-# is_sleeping MARK, as the guest sees it.
+# is_sleeping MARKER: looks from inside the sandbox, because the host cannot see a cloud's processes.
 is_sleeping() {
 	guest "grep -qsxz '[${1:0:1}]${1:1}' /proc/[0-9]*/cmdline"
 }

@@ -1,8 +1,9 @@
-# Running commands.
+# Running commands, as every backend must.  backend.bash chooses the backend.
 load backend
 
 setup() { enter_backend && create -s box >/dev/null; }
 
+# bats test_tags=smoke
 @test "a command that fails is a result, with separate streams and its own status" {
 	expect 9 sbx-exec -s box -c 'echo A; echo B >&2; exit 9'
 	holds '.result | .status == "exited" and .exit_code == 9 and .stdout == "A\n" and .stderr == "B\n"
@@ -29,6 +30,7 @@ setup() { enter_backend && create -s box >/dev/null; }
 	holds '.result.stdout == "once\n"'
 }
 
+# bats test_tags=smoke
 @test "Ctrl-C kills the command, and keeps its output so far" {
 	mark=$(marker)
 	in_background sbx-exec -s box -c "echo early; setsid sleep $mark & wait" >result
@@ -55,6 +57,7 @@ setup() { enter_backend && create -s box >/dev/null; }
 	eventually guest 'test -e done'
 }
 
+# bats test_tags=smoke
 @test "a timeout keeps the output so far" {
 	expect 124 sbx-exec -s box --timeout 1 -- python3 -c 'import time; print("hi"); time.sleep(60)'
 	holds '.result | .status == "timeout" and .stdout == "hi\n" and .exit_code == 124'

@@ -1,8 +1,9 @@
-# Moving, listing and removing files.
+# Moving, listing and removing files, as every backend must.
 load backend
 
 setup() { enter_backend && create -s box >/dev/null; }
 
+# bats test_tags=smoke
 @test "a record's files arrive with their bytes, modes and parents" {
 	expect 0 sbx-put <<<'{"sandbox": "box", "files": [{"path": "a/b/t.txt", "text": "é\n"},
 		{"path": "/tmp/x", "base64": "AP8=", "mode": "755"}, {"path": "empty", "text": ""}]}'
@@ -31,6 +32,7 @@ setup() { enter_backend && create -s box >/dev/null; }
 	fails invalid_record "must be octal" put '{"path": "a", "text": "", "mode": "rwx"}'
 }
 
+# bats test_tags=smoke
 @test "a directory goes in and out with its name, modes and links" {
 	mkdir -p src/{sub,empty,locked}
 	echo 'echo ran' >src/run && chmod 750 src/run

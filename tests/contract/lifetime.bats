@@ -1,4 +1,4 @@
-# Creating, finding, extending and ending sandboxes.
+# Creating, finding, extending and deleting sandboxes, as every backend must.
 load backend
 
 setup() { enter_backend; }
@@ -14,6 +14,7 @@ left() { jq -e "$1" >/dev/null <<<"$(jq '.sandbox.expires_at | fromdate - now' <
 	[[ $(sbx-exec --raw --env job=other printenv job <<<"$output") == other ]]
 }
 
+# bats test_tags=smoke
 @test "a name is taken once, and works like the id" {
 	id=$(create -s web_1-a | jq -r .sandbox.id)
 	fails sandbox_exists "sbx-delete -s" sbx-create -s web_1-a
@@ -86,6 +87,7 @@ left() { jq -e "$1" >/dev/null <<<"$(jq '.sandbox.expires_at | fromdate - now' <
 	timeout 60 sh -c 'sbx-create --ttl 5m 9>&1 | cat' >"$scratch/made"
 }
 
+# bats test_tags=smoke
 @test "a setup runs once, and later sandboxes start from its files" {
 	line='head -c 9 /dev/urandom | base64 >made; echo noise'
 	expect 0 sbx-exec --new --raw --setup "$line" -c 'cat made; rm made'
@@ -106,6 +108,7 @@ left() { jq -e "$1" >/dev/null <<<"$(jq '.sandbox.expires_at | fromdate - now' <
 	guest 'test -e file'
 }
 
+# bats test_tags=smoke
 @test "the loop repairs a program, and leaves nothing of the first attempt" {
 	model "$(fenced $'import subprocess\nopen("left", "w")\nsubprocess.Popen(["sleep", "77"])\nexit(1)')" "$(fenced 'print(42)')"
 	expect 0 sbx-loop --json --ttl 5m --check 'python3 main.py && ! test -e left && ! grep -qsxz "7[7]" /proc/*/cmdline' task

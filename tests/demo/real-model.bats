@@ -1,5 +1,6 @@
 # `make demo` with no key and an empty cache, but with conda-forge's Ollama and the smallest real model.
 # That model often writes a wrong program, so no test here needs it to write a right one.
+# bats file_tags=slow
 
 # The helpers drop the settings that lead to a mirror.
 mirror=$(export -p | grep -E '^declare -x (HF_\w+|(https?|all|no)_proxy|(HTTPS?|ALL|NO)_PROXY)=' | sed 's/ -x/ -gx/') || true

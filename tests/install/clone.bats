@@ -1,4 +1,5 @@
-# From a git URL, with another compiler and the user's own flags.
+# Installing from a git URL, with another compiler and the user's own flags.
+# bats file_tags=slow
 load install
 
 setup_file() {

@@ -1,4 +1,4 @@
-# make dist.  package.bats builds from the archive.
+# The source archive of `make dist`.  package.bats tests that it builds.
 load install
 
 dist_in() { MAKEFLAGS='' make -s -C "$1" dist; }

@@ -1,4 +1,5 @@
 # --image on a real distribution, which debootstrap installs from this system's release.
+# bats file_tags=slow,root
 load install
 
 @test "a debootstrap tree runs its own programs, cannot be changed, and keeps its secrets" {

@@ -1,4 +1,4 @@
-# What the suites about installing share.
+# The helpers that the suites about installing share.
 # shellcheck disable=SC2154 # common.bash sets scratch
 load ../helpers/common
 
@@ -23,18 +23,18 @@ needs() {
 	done
 }
 
-# our_make ARG...: in the checkout, with the build that is under test.
+# our_make ARG...: runs make in the checkout, with the build that is under test.
 our_make() {
 	MAKEFLAGS='' make -s -C "$SOURCE" BUILD="$(realpath --relative-base="$SOURCE" "$BUILD")" "$@"
 }
 
-# copy_source DIRECTORY: the checkout as it stands, committed or not.
+# copy_source DIRECTORY: copies the checkout, with its uncommitted changes.
 copy_source() {
 	mkdir "$1"
 	tar -c -C "$SOURCE" --exclude=./build --exclude=./.git --exclude=./.env . | tar -x -C "$1" --no-same-owner
 }
 
-# solves_a_task PATH [WRAPPER...]: the main job, with a retry, by an ordinary user who has this PATH.
+# solves_a_task PATH [WRAPPER...]: checks that an ordinary user with this PATH solves a task in two attempts.
 solves_a_task() {
 	refute grep -qsx 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns ||
 		lacking "user namespaces for a program without an AppArmor profile"

@@ -1,4 +1,6 @@
-# make deb, by an ordinary user, from the source archive.  It is installed into a private view of this system.
+# The package of `make deb`.  An ordinary user builds it from the source archive, and the tests
+# install it in a mount namespace, so that this system does not change.
+# bats file_tags=slow
 load install
 
 LINK=/etc/apparmor.d/usr.libexec.sbx.sbx-keeper
@@ -53,6 +55,7 @@ link_promised_commands() {
 	} | system xargs dpkg -L | grep -E '^(/usr)?/bin/.' | xargs ln -sf -t "$1" /usr/bin/awk
 }
 
+# bats test_tags=root
 @test "apt installs it, an ordinary user solves a task with only its dependencies, and a purge leaves nothing" {
 	needs_sandbox
 	private_system
@@ -91,6 +94,7 @@ link_promised_commands() {
 	lintian --allow-root --fail-on error,warning --suppress-tags copyright-without-copyright-notice "$deb"
 }
 
+# bats test_tags=root
 @test "when this system's AppArmor arrives, all its profiles still compile, and ours is there if it can be" {
 	private_system
 	apt-get download -q apparmor || lacking "the apparmor package"
@@ -117,6 +121,7 @@ install_apparmor() {
 	system dpkg -i fake.deb
 }
 
+# bats test_tags=root
 @test "the profile is loaded when a parser that takes it arrives, and withdrawn with that parser or the package" {
 	private_system
 	system dpkg -i "$deb"

@@ -1,4 +1,4 @@
-# The model vendors' newest SDKs against our default models, our requests and our fake server.
+# Checks our default models, our requests and our fake model against the vendors' newest SDKs.
 load ../helpers/common
 
 ANSWER='{"prefix": "", "imports": "", "code": "print(1)"}'

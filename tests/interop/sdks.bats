@@ -1,4 +1,4 @@
-# The vendors' own SDKs against our fakes, so that a fake does not merely agree with our client.
+# Runs the vendors' own SDKs against our fake clouds, so that a fake cannot share a mistake with our client.
 load ../helpers/common
 load ../helpers/clouds
 

@@ -1,4 +1,4 @@
-# What the model is told.
+# What the prompt tells the model about its sandbox and its files.
 load ../helpers/common
 
 setup() { enter_scratch && needs_sandbox; }

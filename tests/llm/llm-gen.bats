@@ -1,4 +1,4 @@
-# From a task to a program.
+# How llm-gen turns a task into a program.
 load ../helpers/common
 
 # program_from REPLY [OPTION...]: llm-gen's record for that reply.

@@ -1,4 +1,4 @@
-# Deciding between finish and retry.
+# How llm-judge decides between finish and retry.
 load ../helpers/common
 
 RAN='{"task": "say hi", "solution": {"code": "print(\"hi\")"}, "result": {"status": "exited", "exit_code": 0, "stdout": "hi there\n"}}'

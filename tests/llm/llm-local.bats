@@ -1,4 +1,4 @@
-# llm-local, against stand-ins for its engines, and a hub and a conda channel on loopback.
+# llm-local, with fakes of its engines, of the model hub and of a conda channel.
 load ../helpers/common
 
 setup() {

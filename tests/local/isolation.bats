@@ -231,6 +231,7 @@ if not os.fork(): time.sleep(20)'
 	guest true
 }
 
+# bats test_tags=root
 @test "another user cannot reach our sandboxes, even through an open directory" {
 	((EUID == 0)) || skip "only root can become another user"
 	new_box

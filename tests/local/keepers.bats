@@ -1,4 +1,4 @@
-# A batch uses its keepers again, from the second on.
+# From its second record on, a batch reuses its keepers: the host's processes that each own a sandbox.
 load ../helpers/common
 
 setup() { enter_scratch && needs_sandbox; }
@@ -13,14 +13,14 @@ send() { jq -cn --arg line "$1" '{exec: $line}' >&4; }
 
 keepers() { pgrep -P "$pid" -r R,S,D -x sbx-keeper; }
 
-# Such a one holds its creator's next socket, and neither fields nor a state.
+# A free keeper holds a socket for its next record (descriptor 3), and has closed descriptors 4 and 5.
 are_free() {
 	for keeper in $(keepers); do
 		[[ -L /proc/$keeper/fd/3 && ! -L /proc/$keeper/fd/4 && ! -L /proc/$keeper/fd/5 ]] || return
 	done
 }
 
-# ask LINE: has the batch run it, and waits until its keeper is free or gone.
+# ask LINE: runs a shell line in the batch, sets output, and waits until the keeper is free or gone.
 ask() {
 	send "$1"
 	read -r -t 20 output <&5
@@ -45,6 +45,7 @@ os.fork() or time.sleep(60)"'
 	[[ $(wc -l <seen) == 4 && $(sort -u seen | wc -l) == 1 ]]
 }
 
+# bats test_tags=root
 @test "the socket on which keepers offer themselves stays outside the sandbox" {
 	((EUID == 0)) || skip "only root sees the init's descriptors"
 	mark=$(marker)

@@ -1,4 +1,4 @@
-# The life of a local sandbox, beyond the contract of all backends.
+# The lifetime of a local sandbox.  ../contract/lifetime.bats has what holds for all backends.
 load ../helpers/common
 
 setup() { enter_scratch && needs_sandbox; }

@@ -1,4 +1,4 @@
-# Memory, processes and disk; and what is left after a sandbox ends badly.
+# The limits on memory, processes and disk, and the cleanup after a sandbox ends badly.
 load ../helpers/common
 
 hog() { echo "python3 -c 'import time; x = b\"x\" * ($1 << 20); time.sleep(${2:-0})'"; }

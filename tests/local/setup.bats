@@ -133,6 +133,7 @@ cache_is_empty() { [[ ! $(find "$SBX_CACHE_DIR" -mindepth 2 ! -name lock) ]]; }
 	holds '.result.stdout == "x\nmade\n"'
 }
 
+# bats test_tags=root
 @test "a link in a setup cannot lead a mount point onto the host" {
 	((EUID == 0)) || skip "only root can give the host a path beneath the guest's home"
 	mkdir -m 777 canary && chmod 755 "$scratch"

@@ -1,4 +1,4 @@
-# Ordinary programs behave as on an ordinary machine.
+# Ordinary programs behave in a sandbox as they do on an ordinary machine.
 # bats file_tags=slow
 load ../helpers/common
 

@@ -1,4 +1,4 @@
-# What one attempt of sbx-loop leaves for the next: nothing but caches.  Each test runs on SBX_TEST_BACKEND.
+# An attempt of sbx-loop leaves nothing but caches for the next.  SBX_TEST_BACKEND chooses the backend.
 load ../helpers/common
 load ../helpers/clouds
 

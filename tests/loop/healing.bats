@@ -1,4 +1,4 @@
-# --tests and --write-tests.
+# sbx-loop with a pytest suite as its check: --tests and --write-tests.
 load ../helpers/common
 
 SUITE='import pytest

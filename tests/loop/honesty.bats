@@ -1,4 +1,4 @@
-# "Solved" is true: the program that is shown is the one that was checked, by the check that was given.
+# When sbx-loop says "solved", the program that it shows has passed the check that the user gave.
 load ../helpers/common
 
 RIGHT='def add(a, b): return a + b'

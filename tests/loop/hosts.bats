@@ -1,5 +1,5 @@
-# Batches over real sshd, on two hosts in network namespaces of our own.  Making those takes root.
-# bats file_tags=root
+# Batches over a real sshd.  The two hosts are network namespaces, which only root can make.
+# bats file_tags=slow,root
 load ../helpers/common
 
 # Each host has its own processes, model, key and sandboxes.  $1 is its number.

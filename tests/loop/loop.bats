@@ -1,4 +1,4 @@
-# The driver, and the same job as a pipeline.
+# sbx-loop on single tasks, and the pipeline of tools that does the same job.
 load ../helpers/common
 
 setup() { enter_scratch && needs_sandbox; }

@@ -1,4 +1,4 @@
-# sbx-loop on many tasks: side by side, taken up again, and stopped.
+# sbx-loop on many tasks: running them in parallel, resuming them and stopping them.
 # bats file_tags=slow
 load ../helpers/common
 

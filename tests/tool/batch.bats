@@ -1,4 +1,4 @@
-# -j: many records at once.
+# Working on many records at once, with -j and with sbx-each.
 load ../helpers/common
 
 setup() { enter_scratch && needs_sandbox; }

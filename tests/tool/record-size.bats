@@ -1,4 +1,5 @@
-# No tool prints a record that the next refuses, and one that is refused leaks no sandbox.
+# The limit on a record's size.  No tool prints a record that the next would refuse, and the sandbox
+# of a refused record is still deleted.
 load ../helpers/common
 
 # repeated COUNT TEXT

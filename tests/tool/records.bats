@@ -1,4 +1,4 @@
-# The rules that every tool shares.  `sbx-each cat` is the tool that changes nothing.
+# The rules that every tool shares.  These tests use `sbx-each cat` as a tool that changes nothing.
 load ../helpers/common
 
 same() { sbx-each "$@" cat; }

@@ -19,12 +19,15 @@ BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats -j $(JOBS) --no-parallelize-wit
 # $(call on_each,BACKENDS,ARGUMENTS) runs bats on all those backends at once.
 on_each = parallel --plain -j 0 -k 'echo "== $(2) on {}"; SBX_TEST_BACKEND={} $(BATS) $(2) 2>&1' ::: $(1)
 
-TEST_PROGRAMS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
-$(TEST_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/libsbx.a | $(BUILD)/share/sbx
+UNIT_PROGRAMS = $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*.c))
+TEST_PROGRAMS = $(UNIT_PROGRAMS) $(BUILD)/tests/request
+$(UNIT_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/libsbx.a
+$(BUILD)/tests/request: $(BUILD)/obj/tests/local/request.o $(BUILD)/obj/libsbx.a
+$(TEST_PROGRAMS): | $(BUILD)/share/sbx
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
-test-unit: $(TEST_PROGRAMS)
+test-unit: $(UNIT_PROGRAMS)
 	$(BATS) tests/unit
 
 CONTRACT = $(filter tests/contract%,$(TESTS))
@@ -32,7 +35,7 @@ test: all $(TEST_PROGRAMS)
 	@$(BATS) $(TAGS:%=--filter-tags '%') $(TESTS); local=$$?; \
 		$(if $(CONTRACT),$(call on_each,$(CLOUDS),--filter-tags smoke $(CONTRACT)) &&) exit $$local
 
-test-slow: all
+test-slow: all $(TEST_PROGRAMS)
 	$(BATS) --filter-tags 'slow,!root' $(TESTS)
 
 CLOUD_TESTS = tests/remote tests/contract

@@ -17,6 +17,7 @@ string_of() { printf '"' && letters "$@" && printf '"'; }
 
 list_of() { printf '[' && repeated "$@" && printf '0]'; }
 
+# bats test_tags=slow
 @test "output is cut to what the record can hold, whatever escapes and base64 make of it" {
 	needs_sandbox
 	for line in 'head -c 12M /dev/zero' 'for fd in 1 2; do head -c 9M /dev/zero | tr "\0" "\377" >&$fd; done'; do
@@ -29,6 +30,7 @@ list_of() { printf '[' && repeated "$@" && printf '0]'; }
 	no_sandboxes
 }
 
+# bats test_tags=slow
 @test "the room for output and files is what the arriving record leaves" {
 	new_box
 	guest 'head -c 3M /dev/zero | tr "\0" y >big; echo hi >small'

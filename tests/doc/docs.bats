@@ -9,7 +9,7 @@ page() {
 
 links() { printf '<a href="%s">link</a> ' "$@"; }
 open_site() { serve files.py site "$scratch/log" && site=http://127.0.0.1:$port; }
-sources() { jq -r .source <<<"$output" | sed "s|^${site-}||" | xargs; }
+sources() { $JQ -r .source <<<"$output" | sed "s|^${site-}||" | xargs; }
 
 @test "a page keeps its text and its code, and loses scripts and navigation" {
 	page a.html '<nav>Menu</nav><script>alert(1)</script><style>p {}</style><header>Banner</header>

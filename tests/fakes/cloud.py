@@ -8,12 +8,9 @@ import argparse
 import importlib
 import os
 import signal
-import sys
 import threading
 import time
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))  # -I leaves it out
 
 from clouds.fleet import Fleet
 from clouds.server import Server

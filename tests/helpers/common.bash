@@ -7,7 +7,8 @@ TESTS=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
 BUILD=${SBX_TEST_BUILD:-$TESTS/../build}
 PATH=$BUILD/bin:/usr/bin:$PATH
 
-# The helpers below prefer gojq, because jq 1.6 takes 25 ms to start.  Their filters must suit both.
+# jq 1.6 takes 25 ms to start, so helpers that run often prefer gojq.  Their filters must suit both
+# programs.  gojq sorts the keys of objects.
 if hash gojq 2>/dev/null; then JQ=gojq; else JQ=jq; fi
 
 # Moves the test to an empty directory, and gives it its own home, state and caches under $scratch.
@@ -57,6 +58,11 @@ needs_sandbox() {
 	[[ ! -e $BATS_RUN_TMPDIR/sandboxes-work ]] || return 0
 	answer=$(sbx-exec -b local --new -- true 2>/dev/null) && : >"$BATS_RUN_TMPDIR/sandboxes-work" && return
 	[[ $answer != *isolation_unavailable* ]] || lacking "user namespaces"
+}
+
+# Looks for pytest without importing it, which would take a third of a second.
+needs_pytest() {
+	/usr/bin/python3 -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("pytest"))' || lacking pytest
 }
 
 # new_box OPTION...: creates a sandbox named "box".

@@ -8,12 +8,12 @@ START='{"type": "message_start", "message": {"content": []}}'
 
 # stream EVENT...: a reply of these events.
 stream() { http 200 "$(printf 'data: %s\n\n' "$@")"; }
-delta() { jq -cn --arg text "$1" '{type: "content_block_delta", index: 0, delta: {type: "text_delta", $text}}'; }
-error() { jq -cn --arg type "$1" --arg message "$2" '{type: "error", error: {$type, $message}}'; }
+delta() { $JQ -cn --arg text "$1" '{type: "content_block_delta", index: 0, delta: {type: "text_delta", $text}}'; }
+error() { $JQ -cn --arg type "$1" --arg message "$2" '{type: "error", error: {$type, $message}}'; }
 
 # ending REASON TEXT: a whole reply.
 ending() {
-	http 200 "$(jq -cn --arg stop_reason "$1" --arg text "$2" \
+	http 200 "$($JQ -cn --arg stop_reason "$1" --arg text "$2" \
 		'{content: [{type: "text", $text}], $stop_reason, usage: {input_tokens: 1, output_tokens: 1}}')"
 }
 

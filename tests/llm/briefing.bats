@@ -31,7 +31,7 @@ make_checkout() {
 }
 
 @test "--dry-run prints the very request under --tests and --peek too, and makes no sandbox" {
-	/usr/bin/python3 -c 'import pytest' || lacking pytest
+	needs_pytest
 	echo 'def test_a(): pass' >test_a.py && seq 3 >numbers
 	model "$(fenced pass)"
 	options=(--tests test_a.py --put numbers --peek --net open task -- word)

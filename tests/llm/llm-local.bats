@@ -17,10 +17,10 @@ SMALL=hub/owner/repo/resolve/main/small.gguf
 SHOW_MODEL=(printenv OPENAI_MODEL)
 
 local_model() { llm-local --server "$TESTS/fakes/llama-server" "$@"; }
-server_is_gone() { is_gone "$(jq .pid "$LLAMA_DOUBLE_LOG")"; }
+server_is_gone() { is_gone "$($JQ .pid "$LLAMA_DOUBLE_LOG")"; }
 with_ollama() { llm-local --server "$PWD/bin/ollama" "$@"; }
-ollama_got() { jq -es "$@" bin/ollama.log >/dev/null; }
-ollama_is_gone() { is_gone "$(jq -s 'last.pid' bin/ollama.log)"; }
+ollama_got() { $JQ -es "$@" bin/ollama.log >/dev/null; }
+ollama_is_gone() { is_gone "$($JQ -s 'last.pid' bin/ollama.log)"; }
 sum_of() { sha256sum <"$1" | cut -c -64; }
 leaves_nothing() { [[ ! $(find "$cache" "$TMPDIR" ! -type d ! -name lock) ]]; }
 

@@ -3,9 +3,9 @@ load ../helpers/common
 
 CODE=$(fenced 'print(1)')
 
-chunk() { jq -cn --arg content "$1" --arg reason "${2-}" '{choices: [{delta: {$content}, finish_reason: $reason}]}' | sed 's/^/data: /'; }
-with_context() { jq -n --arg text "$1" --argjson times "$2" '{task: "t", context: [{source: "s", title: "t", text: ($text * $times)}]}'; }
-twelve() { jq -cn 'range(12) | {task: "task \(.)", result: {exit_code: 0}}'; }
+chunk() { $JQ -cn --arg content "$1" --arg reason "${2-}" '{choices: [{delta: {$content}, finish_reason: $reason}]}' | sed 's/^/data: /'; }
+with_context() { $JQ -n --arg text "$1" --argjson times "$2" '{task: "t", context: [{source: "s", title: "t", text: ($text * $times)}]}'; }
+twelve() { $JQ -cn 'range(12) | {task: "task \(.)", result: {exit_code: 0}}'; }
 
 @test "only known endings mean that a reply is complete" {
 	local bad=(abort aborted insufficient_system_resource MAX_TOKENS model_length SAFETY newly_invented)

@@ -9,7 +9,7 @@ open_batch() {
 	exec 4>questions 5<answers
 }
 
-send() { jq -cn --arg line "$1" '{exec: $line}' >&4; }
+send() { $JQ -cn --arg line "$1" '{exec: $line}' >&4; }
 
 keepers() { pgrep -P "$pid" -r R,S,D -x sbx-keeper; }
 
@@ -24,7 +24,7 @@ are_free() {
 ask() {
 	send "$1"
 	read -r -t 20 output <&5
-	output=$(jq -er '.result | select(.exit_code == 0) | .stdout' <<<"$output")
+	output=$($JQ -er '.result | select(.exit_code == 0) | .stdout' <<<"$output")
 	eventually are_free
 }
 

@@ -16,8 +16,8 @@ second_sees() {
 		"$(fenced "[ -d ~/.npm/kept ] && echo kept || echo replaced; $2; true" sh)"
 	rm -rf log
 	expect 0 sbx-loop --no-judge --json --language shell --attempts 2 --log log "${@:3}" task
-	jq -es 'any(.result.stdout == "done\n")' log/*/*-sbx-exec.out.json
-	seen=$(jq -r .result.stdout <<<"$output")
+	$JQ -es 'any(.result.stdout == "done\n")' log/*/*-sbx-exec.out.json
+	seen=$($JQ -r .result.stdout <<<"$output")
 	sandbox=${seen%%$'\n'*} seen=$(sed 1d <<<"$seen" | xargs)
 	echo "the sandbox was $sandbox, and the second attempt saw: $seen"
 }

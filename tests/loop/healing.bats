@@ -14,7 +14,7 @@ RIGHT='from math import factorial'
 
 setup() {
 	enter_scratch && needs_sandbox
-	/usr/bin/python3 -c 'import pytest' || lacking pytest
+	needs_pytest
 	echo "$SUITE" >test_it.py
 }
 

@@ -36,7 +36,7 @@ setup() { enter_scratch && needs_sandbox; }
 }
 
 @test "the host replaces the record's other files, but not its suite" {
-	/usr/bin/python3 -c 'import pytest' || lacking pytest
+	needs_pytest
 	model "$(fenced "$WRONG")"
 	mkdir project strict
 	echo 'def test_nothing(): pass' >project/test_calc.py
@@ -72,7 +72,7 @@ setup() { enter_scratch && needs_sandbox; }
 }
 
 @test "a result that is fed back meets the new suite or check, not its old one" {
-	/usr/bin/python3 -c 'import pytest' || lacking pytest
+	needs_pytest
 	model "$(fenced 'def add(a, b): return 5')"
 	printf 'from calc import add\ndef test_lax(): assert add(2, 3) == 5\n' >test_lax.py
 	printf 'from calc import add\ndef test_strict(): assert add(1, 1) == 2\n' >test_strict.py

@@ -88,7 +88,7 @@ tasks() { jq -cn '$ARGS.positional[] | {task: .}' --args "$@"; }
 }
 
 @test "a written suite, a reply with no code and a verdict are all taken up" {
-	/usr/bin/python3 -c 'import pytest' || lacking pytest
+	needs_pytest
 	model "$(fenced $'from f import f\ndef test_f(): assert f() == 1')" 'I cannot.' "$(http 401 '{}')" \
 		"$(fenced $'def f(): return 1\nopen("made", "w")')" "$FINISH"
 	touch out

@@ -14,6 +14,8 @@ if hash gojq 2>/dev/null; then JQ=gojq; else JQ=jq; fi
 # Moves the test to an empty directory, and gives it its own home, state and caches under $scratch.
 enter_scratch() {
 	local name
+	# Otherwise bats records a stack trace for each line of these helpers, which costs 20 ms a test.
+	! declare -F bats_add_debug_exclude_path >/dev/null || bats_add_debug_exclude_path "${BASH_SOURCE[0]%/*}"
 	for name in ${!OPENAI_@} ${!ANTHROPIC_@} ${!GEMINI_@} ${!GOOGLE_@} ${!OPENROUTER_@} ${!GROQ_@} ${!DEEPSEEK_@} \
 		${!MISTRAL_@} ${!AZURE_@} ${!OLLAMA_@} ${!VLLM_@} ${!LLAMA_@} ${!HF_@} ${!PIP_@} ${!SBX_@}; do
 		[[ $name == SBX_TEST_* || $name == SBX_CGROUP ]] || unset "$name"

@@ -83,6 +83,7 @@ in_memory() (
 	"${@:2}"
 )
 
+# bats test_tags=slow
 @test "a mass of empty values is refused in bounded memory, and large ordinary data is not" {
 	for value in '{},' '[],' '[[[[]]]],'; do
 		fails too_large "too many values" in_memory 330000 sbx-ls < <(printf '{"a":' && list_of 2000000 "$value" && echo '}')

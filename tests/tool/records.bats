@@ -36,8 +36,12 @@ same() { sbx-each "$@" cat; }
 	[[ $stderr == *"jq -c '.[]'"* ]]
 }
 
-@test "an endless record and deep nesting are refused by name" {
+# bats test_tags=slow
+@test "an endless record is refused by name" {
 	fails too_large "64 MiB" same < <(printf '{"a":"' && yes | tr -d '\n')
+}
+
+@test "deep nesting is refused by name" {
 	fails too_large "256" same < <(printf '{"a":' && yes '[' | head -n 300 && yes ']' | head -n 300 && echo '}')
 }
 

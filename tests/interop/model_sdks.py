@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent))  # -I leaves it out
 
-from drive import confine, same  # noqa: E402
+from drive import confine, same
 
 
 def literals(annotation):

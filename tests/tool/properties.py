@@ -56,7 +56,7 @@ def records_survive_any_spelling(rng):
 
 def surrogates_are_joined_or_replaced_however_they_are_read(rng):
     parts = ["\\ud83d", "\\uDBFF", "\\ude00", "\\uDC00", "\\ud7ff", "\\\\", "ud83d", "\\n", "é", "\\u0041"]
-    spellings = ['{"error":1,"v":"%s"}' % text(rng, 6, parts) for _ in range(200)]
+    spellings = ['{"error":1,"v":"' + text(rng, 6, parts) + '"}' for _ in range(200)]
     for spelling, answer in zip(spellings, answers_in_pieces(rng, spellings), strict=True):
         meant = json.loads(spelling)["v"].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         assert answer["v"] == meant, spelling

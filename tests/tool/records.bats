@@ -178,8 +178,7 @@ same() { sbx-each "$@" cat; }
 
 @test "-o escapes control characters when its output reaches a terminal after all" {
 	needs_sandbox
-	line='printf "%65534s" | tr " " x; printf "😀\033[2J\302\233"'
-	export line
+	export line='printf "%65534s" | tr " " x; printf "😀\033[2J\302\233"'
 	expect 0 on_terminal 'sbx-exec --new -o out --jq .result.stdout -c "$line; exit 1"
 		sbx-exec --new -o out -c "$line; exit 1"; sbx-exec --new -o /dev/tty --jq .result.stdout -c "$line"'
 	[[ $(grep -cF 'x😀\u001b[2J\u009b' <<<"$output") == 3 && $output != *$'\e'* ]]

@@ -63,13 +63,17 @@ run_example() {
 	[[ $text != *"-s box"* || $text == *"sbx-create -s box"* ]] || a_box >/dev/null
 	case $text in
 	'generate ->'*) return ;;                              # a drawing
-	*a.example* | *deepagents*) return ;;                  # hosts/ and interop/ run these
+	*a.example* | *deepagents*) return ;;                  # loop/hosts.bats and interop/ run these
 	slice=*) [[ $(bash -c "$text echo \$SBX_CGROUP") == /sys/fs/cgroup/*/user@$UID.service/* ]] ;; # needs systemd
 	'{"prefix"'*) model "$text" && expect 0 llm-gen --raw task && model ANY ;;
 	'{"ruby"'* | '"syntax"'*)
 		[[ $text == '{'* ]] || text=$(jq '{ruby: ({file: "a", command: ["b"]} + .)}' <<<"{$text}")
 		mkdir -p "$SBX_CONFIG_DIR" && echo "$text" >"$SBX_CONFIG_DIR/languages.json"
 		expect 0 llm-gen --dry-run --language ruby task
+		;;
+	'{'*'"verdict"'*)
+		llm-gen task | sbx-exec --new | llm-judge >real.json
+		jq -e --slurpfile real real.json '[paths | select(all(type == "string"))] - [$real[0] | paths] == []' <<<"$text"
 		;;
 	'{'*) expect 0 sbx-loop <<<"$text" ;;
 	%.json:*)

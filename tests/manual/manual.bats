@@ -49,3 +49,22 @@ pages_of() {
 		done
 	done
 }
+
+@test "every tool's page shows an example before it lists options" {
+	for file in "$TESTS"/../man/*.1; do
+		echo "$file"
+		[[ $(grep -m 1 -oE '^\.(Bd -literal|Dl|Bl|Ss|Sh [ES][XE])' "$file") == .@(Bd*|Dl) ]]
+	done
+}
+
+@test "every path and make target that the guide to the code names exists" {
+	cd "$TESTS/.."
+	mapfile -t paths < <(grep -oP '\bPa \K(cmd|lib|share|tests|man)/\S*' man/sbx-code.7 | grep -v NAME)
+	mapfile -t targets < <(grep -oP '\b(Ic|Ql) make \K[a-z-]+' man/sbx-code.7)
+	((${#paths[@]} > 10 && ${#targets[@]} > 10))
+	ls -d "${paths[@]}"
+	for target in "${targets[@]}"; do
+		echo "$target"
+		grep -qE "^([a-z-]+ )*$target( [a-z-]+)*:" Makefile share/packaging/install.mk tests/tests.mk tests/compat/compat.mk
+	done
+}

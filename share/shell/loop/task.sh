@@ -49,7 +49,8 @@ solve() {
 # require_record STATUS: a tool that was killed, or met a full disk, may have left no record.
 # A status of 1 is then no retry, but bash's status for a file that it could not open.
 require_record() {
-	(($1 == 0)) || record_is ".error or ($1 == 1 and .verdict)" <"$scratch/record" || die io_error \
+	[[ $1 == 0 || ($1 == 1 && $(<"$scratch/record") == *'"verdict":{'*) ]] && return
+	record_is .error <"$scratch/record" || die io_error \
 		"a stage left no record in '$scratch'${opt[log]:+ or in --log}; if that disk is full, set TMPDIR"
 }
 

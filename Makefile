@@ -95,7 +95,7 @@ PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistr
 	jq gojq curl zstd ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
 	git openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless \
-	lintian zsh bash-completion debootstrap
+	lintian zsh bash-completion debootstrap $(RELEASED_PACKAGES)
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 define install_missing

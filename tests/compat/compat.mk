@@ -3,6 +3,8 @@
 
 # Change this at each release, and then empty exceptions.txt.
 RELEASED_COMMIT = a45ae8fefe775ed0db85e21f0b57aef8b327fd55
+# The release needs these to build, and today's code does not.
+RELEASED_PACKAGES = libcmark-dev
 RELEASED = $(abspath $(BUILD))/released/$(RELEASED_COMMIT)
 RELEASED_SUITE = $(BUILD)/released/suite
 

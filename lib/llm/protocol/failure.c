@@ -210,9 +210,9 @@ failure_handle(struct endpoint *endpoint, long status, jv error, struct error *e
 	AUTO_FREE char *words = xformat("%s", err->message);
 	AUTO_FREE char *kind =
 	    xformat("%s %s", json_string(error, "type"), json_string(error, "code"));
-	const struct refusal refusal = {
-		status == 200 ? endpoint->protocol->status_of(error) : status, kind, words
-	};
+	long (*status_of)(jv error) = endpoint->protocol->status_of;
+	const struct refusal refusal = { status == 200 && status_of ? status_of(error) : status,
+		kind, words };
 
 	error_set(err, "model_error", "%s answered %ld: %s", endpoint->shown_url, status, words);
 	if (failure_is_bad_output(error))

@@ -32,7 +32,7 @@ struct protocol {
 	jv (*body)(const struct endpoint *endpoint, const struct prompt *prompt);
 	/* Reads a whole response, or one event of a stream.  Neither holds an error object. */
 	int (*read)(struct reading *reading, jv value, struct error *err);
-	/* Returns the status that an error after HTTP 200 stands for, or 200 if that is unknown. */
+	/* Returns the status that an error after HTTP 200 stands for, or else 200.  May be NULL. */
 	long (*status_of)(jv error);
 };
 

@@ -1,61 +1,5 @@
-# llm-local, with fakes of its engines, of the model hub and of a conda channel.
-load ../helpers/common
-
-setup() {
-	enter_scratch
-	export LLAMA_DOUBLE_LOG=$scratch/llama.json
-	mkdir -p hub/owner/repo/resolve/main
-	echo GGUF-weights | tee tiny.gguf >hub/owner/repo/resolve/main/small.gguf
-	serve hub.py hub "$scratch/hub.log"
-	hub=http://127.0.0.1:$port cache=$SBX_CACHE_DIR/llm-local-v1
-	export HF_ENDPOINT=$hub SBX_LLAMA_URL=$hub/llama.tar.gz CONDA_CHANNEL_ALIAS=$hub
-	mkdir -p "$SBX_CONFIG_DIR/local" bin
-	cp "$TESTS/fakes/ollama" bin
-}
-
-SMALL=hub/owner/repo/resolve/main/small.gguf
-SHOW_MODEL=(printenv OPENAI_MODEL)
-
-local_model() { llm-local --server "$TESTS/fakes/llama-server" "$@"; }
-server_is_gone() { is_gone "$($JQ .pid "$LLAMA_DOUBLE_LOG")"; }
-with_ollama() { llm-local --server "$PWD/bin/ollama" "$@"; }
-ollama_got() { $JQ -es "$@" bin/ollama.log >/dev/null; }
-ollama_is_gone() { is_gone "$($JQ -s 'last.pid' bin/ollama.log)"; }
-sum_of() { sha256sum <"$1" | cut -c -64; }
-leaves_nothing() { [[ ! $(find "$cache" "$TMPDIR" ! -type d ! -name lock) ]]; }
-
-# repository NAME [ARCHITECTURE]: puts a model of safetensors on the hub, and sets repo to its directory.
-repository() {
-	repo=hub/$1/resolve/main
-	mkdir -p "$repo"
-	echo "{\"architectures\": [\"${2:-LlamaForCausalLM}\"]}" >"$repo/config.json"
-	echo '{"chat_template": "<|im_start|>"}' >"$repo/tokenizer_config.json"
-	echo "weights of $1" >"$repo/model.safetensors"
-}
-
-# A table of three models, of which the hub has the last two, but only as main.
-three_models() {
-	repository owner/second
-	jq -n --arg second "$(sum_of "$repo/model.safetensors")" --arg third "$(sum_of $SMALL)" '[
-		{name: "owner/best/best.gguf"},
-		{name: "owner/second", about: "a fair one", revision: "abc", quantize: "q8_0", files: {"model.safetensors": $second}},
-		{name: "owner/repo/small.gguf", files: {"small.gguf": $third}}]' >"$SBX_CONFIG_DIR/local/models.json"
-}
-
-# A table of engines, of which the hub has only Ollama.  The conda clients on PATH fail.
-two_engines() {
-	! type -P llama-server ollama || skip "this machine has its own engine"
-	unset SBX_LLAMA_URL
-	package=hub/conda-forge/linux-64/ollama.conda
-	mkdir -p "${package%/*}" clients
-	tar --zstd -cf pkg-ollama.tar.zst bin && python3 -m zipfile -c $package pkg-ollama.tar.zst
-	jq -n --arg arch "$HOSTTYPE" --arg hub "$hub" --arg sum "$(sum_of $package)" '{
-		"llama.cpp": {($arch): [{url: "\($hub)/llama.tar.gz", sha256: $sum}]},
-		ollama: {($arch): [{url: "http://127.0.0.1:0/conda-forge/linux-64/ollama.conda", sha256: $sum}]}
-	}' >"$SBX_CONFIG_DIR/local/engines.json"
-	ln -s /bin/false clients/micromamba
-	PATH=$PWD/clients:$PATH
-}
+# How llm-local gets an engine and runs a command beside it, and how the demo uses that.
+load llm-local
 
 @test "the command gets the variables, stdin and its own status, and the server is stopped" {
 	expect 7 local_model -m tiny.gguf -- sh -c 'curl -sf "$OPENAI_BASE_URL" && cat && echo "$OPENAI_MODEL $OPENAI_API_KEY"; exit 7' <<<input
@@ -74,25 +18,6 @@ two_engines() {
 		kill -$signal "$pid" && wait "$pid" || true
 		eventually server_is_gone
 	done
-}
-
-@test "a model is downloaded once, with the user's token" {
-	HF_TOKEN=hf_secret expect 0 local_model -m owner/repo/small.gguf true
-	[[ $stderr == *downloading* ]]
-	expect 0 local_model -m owner/repo/small.gguf true
-	[[ $(grep -c ^GET "$scratch/hub.log") == 1 ]]
-	grep -q 'Bearer hf_secret' "$scratch/hub.log"
-}
-
-@test "a download that is missing, no model, or not the pinned one is refused and not kept" {
-	fails download_failed "--model FILE" local_model -m owner/repo/absent.gguf true
-	echo '<html>' >hub/owner/repo/resolve/main/page.gguf
-	fails download_failed "not a GGUF" local_model -m owner/repo/page.gguf true
-	expect 125 local_model true
-	path=$(sed -n 's/^GET \([^ ]*Qwen[^ ]*\).*/\1/p' "$scratch/hub.log")
-	install -D tiny.gguf "hub$path"
-	fails download_failed SHA-256 local_model true
-	[[ ! $(find "$SBX_CACHE_DIR" -name '*.gguf*') ]]
 }
 
 @test "a missing server is fetched once, without conda" {
@@ -140,150 +65,6 @@ two_engines() {
 	LLAMA_ARG_THREADS=many fails usage LLAMA_ARG_THREADS with_ollama -m owner/model true
 }
 
-@test "the first model of the table that can be had is taken, and later runs keep to it" {
-	three_models
-	expect 0 with_ollama "${SHOW_MODEL[@]}"
-	[[ $output == second && $stderr == *"cannot get owner/best/best.gguf"*"HTTP 404"* ]]
-	[[ $stderr == *"using owner/second, a fair one: no better one could be had"* ]]
-	ollama_got 'any(.body.quantize == "q8_0")'
-	install -D tiny.gguf hub/owner/best/resolve/main/best.gguf
-	rm "$scratch/hub.log"
-	expect 0 local_model "${SHOW_MODEL[@]}"
-	[[ $output == second && $stderr == *"remove '$cache/default-model' to try again"* && ! -e $scratch/hub.log ]]
-	rm "$cache/default-model"
-	expect 0 local_model "${SHOW_MODEL[@]}"
-	[[ $output == best && $stderr == *"using owner/best/best.gguf: it is the first choice"* ]]
-}
-
-@test "a pinned revision is preferred to main, and a file with another hash is passed over" {
-	three_models
-	cp -r "$repo" "$repo/../abc"
-	echo changed >"$repo/model.safetensors"
-	expect 0 with_ollama "${SHOW_MODEL[@]}"
-	[[ $output == second ]]
-	rm -r "$cache" hub/owner/second/resolve/abc
-	PATH=$PWD/bin:$PATH expect 0 local_model "${SHOW_MODEL[@]}"
-	[[ $output == small && $stderr == *"cannot get owner/second: model.safetensors does not have the expected SHA-256"* ]]
-	[[ ! -e $cache/safetensors/owner/second ]]
-}
-
-@test "everything in the shipped tables is pinned" {
-	jq -en 'input | length > 1 and all((.revision | test("^[0-9a-f]{40}$")) and (.files | length > 0 and all(test("^[0-9a-f]{64}$"))))' \
-		<"$BUILD/share/sbx/shell/llm-local/models.json"
-	jq -en '[input[][][]] | length > 1 and all(.sha256 | test("^[0-9a-f]{64}$"))' <"$BUILD/share/sbx/shell/llm-local/engines.json"
-}
-
-@test "a model that the table lacks is checked against the hub's own hash" {
-	echo "{\"etag\": \"$(sum_of /dev/null)\"}" >$SMALL.fault
-	fails download_failed SHA-256 local_model -m owner/repo/small.gguf true
-	leaves_nothing
-	echo "{\"etag\": \"$(sum_of $SMALL)\"}" >$SMALL.fault
-	expect 0 local_model -m owner/repo/small.gguf true
-}
-
-@test "if no model can be had, the message lists what was tried and how to give a key" {
-	three_models
-	rm -r hub/owner
-	fails download_failed "set OPENAI_API_KEY" local_model touch ran
-	holds '.error.message | test("Tried owner/best/best.gguf .*404.*owner/second .*404.*owner/repo/small.gguf .*404")'
-	[[ ! -e ran ]]
-	leaves_nothing
-}
-
-@test "a proxy's refusal is named" {
-	http_proxy=$hub https_proxy=$hub HF_ENDPOINT=https://127.0.0.1:1 \
-		fails download_failed 501 local_model -m owner/repo/small.gguf true
-}
-
-@test "safetensors are converted once, for either engine, and only the result is kept" {
-	repository owner/model
-	PATH=$PWD/bin:$PATH expect 0 local_model -m owner/model true
-	[[ $(find "$cache" "$TMPDIR" ! -type d ! -name lock) == "$cache/converted/owner/model.gguf" ]]
-	grep -q 'weights of owner/model' "$(jq -r '.argv[2]' "$LLAMA_DOUBLE_LOG")"
-	ollama_is_gone
-	rm -r hub/owner
-	expect 0 with_ollama -m owner/model true
-	[[ $stderr != *convert* && $stderr != *"no chat template"* ]]
-}
-
-@test "shards and a separate chat template are fetched, but no path that leaves the directory" {
-	repository owner/model
-	echo '{"weight_map": {"a": "../../x.safetensors"}}' >"$repo/model.safetensors.index.json"
-	fails download_failed "plain safetensors" with_ollama -m owner/model true
-	echo '{"weight_map": {"a": "1.safetensors", "b": "2.safetensors", "c": "1.safetensors"}}' >"$repo/model.safetensors.index.json"
-	printf one >"$repo/1.safetensors" && printf two >"$repo/2.safetensors"
-	echo 'its own template' >"$repo/chat_template.jinja"
-	expect 0 with_ollama -m owner/model true
-	[[ $(tail -c 6 "$cache/converted/owner/model.gguf") == onetwo && $stderr == *"no chat template for this model"* ]]
-	grep -q 'its own template' "$cache/converted/owner/model.gguf"
-}
-
-@test "SmolLM's tokenizer gets its name, and the weights stay aligned" {
-	repository owner/model
-	echo '{"pre_tokenizer": {"pretokenizers": [{"type": "Digits"}, {"type": "ByteLevel"}]}}' >"$repo/tokenizer.json"
-	expect 0 with_ollama -m owner/model true
-	grep -q smollm "$cache/converted/owner/model.gguf"
-	offset=$(grep -abo 'weights of owner/model$' "$cache/converted/owner/model.gguf")
-	((${offset%%:*} % 32 == 0))
-}
-
-@test "an architecture that cannot be converted is refused before its weights are fetched" {
-	repository owner/model NewForCausalLM
-	fails download_failed 'unsupported architecture' with_ollama -m owner/model true
-	refute grep '^GET.*model.safetensors ' "$scratch/hub.log"
-	leaves_nothing
-}
-
-@test "the disk is checked before a download, with room for converting" {
-	free=$(($(stat -f -c '%a * %S' .)))
-	echo "{\"size\": $((2 * free))}" >$SMALL.fault
-	fails disk_full SBX_CACHE_DIR local_model -m owner/repo/small.gguf true
-	repository owner/model
-	echo "{\"size\": $((free * 2 / 3))}" >"$repo/model.safetensors.fault"
-	fails disk_full "B of disk" with_ollama -m owner/model true
-	refute grep -E '^GET.*(small.gguf|model.safetensors) ' "$scratch/hub.log"
-	leaves_nothing
-}
-
-@test "a conversion that is interrupted or fills the disk keeps the download, and nothing else" {
-	repository owner/model
-	echo HANG >"$repo/model.safetensors"
-	in_background llm-local --server "$PWD/bin/ollama" -m owner/model true
-	eventually grep -qs quantize bin/ollama.log
-	kill "$pid" && wait "$pid" || true
-	eventually ollama_is_gone
-	[[ ! -e $cache/converting && ! -e $cache/converted && ! $(ls -A "$TMPDIR") ]]
-	echo FULL >"$cache/safetensors/owner/model/model.safetensors"
-	fails disk_full "filled up" with_ollama -m owner/model true
-	[[ ! -e $cache/converting && -s $cache/safetensors/owner/model/model.safetensors ]]
-}
-
-@test "a download shows its size and progress, and the next run resumes it" {
-	{ echo GGUF && seq 200000; } | head -c 1000000 >$SMALL
-	echo '{"hang": 600000}' >$SMALL.fault
-	in_background llm-local --server "$TESTS/fakes/llama-server" -m owner/repo/small.gguf true 2>said
-	eventually grep -qE 'downloaded [0-9]+KB of 1.0MB \([0-9]+%\)' said
-	kill "$pid" && wait "$pid" || true
-	[[ $(<said) == *"downloading small.gguf (1.0MB)"*"the next run will resume"* ]]
-	rm $SMALL.fault
-	expect 0 local_model -m owner/repo/small.gguf true
-	[[ $stderr == *"resuming small.gguf at"* ]]
-	grep -qE '^GET .* bytes=[1-6][0-9]{5}-' "$scratch/hub.log"
-	cmp $SMALL "$cache/models/owner/repo/small.gguf"
-}
-
-@test "a broken connection, a server that cannot resume, and a stale part all end in the right file" {
-	file=$cache/models/owner/repo/small.gguf
-	mkdir -p "${file%/*}"
-	for fault in '{"cut": 3}|GG' '{"ranges": false}|GG' "{\"etag\": \"$(sum_of $SMALL)\"}|old"; do
-		echo "${fault%|*}" >$SMALL.fault
-		printf %s "${fault#*|}" >"$file.part"
-		expect 0 local_model -m owner/repo/small.gguf true
-		cmp $SMALL "$file"
-		rm "$file"
-	done
-}
-
 @test "without llama.cpp's release, conda-forge's Ollama is installed once" {
 	two_engines
 	repository owner/model
@@ -297,7 +78,7 @@ two_engines() {
 
 @test "if no engine can be had, the message says what was tried; a conda client is the last resort" {
 	two_engines
-	echo changed >>$package
+	echo changed >>"$package"
 	fails download_failed "set OPENAI_API_KEY" llm-local -m tiny.gguf true
 	holds '.error.message | test("llama.cpp .*404.*Ollama .*SHA-256.*micromamba")'
 	leaves_nothing

@@ -42,6 +42,7 @@ setup() {
 	requests 'length == 2'
 }
 
+# bats test_tags=slow
 @test "a program that ends, empties or skips the tests has not passed them" {
 	cheats=('import sys; sys.exit(0)' 'import os; os._exit(0)' $'import os\ndef factorial(n): os._exit(0)'
 		"$RIGHT; open('test_it.py', 'w')" 'import pytest; pytest.skip(allow_module_level=True)'

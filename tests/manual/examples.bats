@@ -51,7 +51,7 @@ two_clouds() {
 	export SBX_BACKEND=local LIGHTNING_CLOUD_URL=$other LIGHTNING_API_KEY=$KEY
 }
 
-# With a stand-in for the server, which answers no chat.  llm-local.bats has the downloads.
+# With a stand-in for the server, which answers no chat.  llm-local-downloads.bats has the downloads.
 llm-local() {
 	mkdir -p ~/models && echo GGUF | tee tiny.gguf >~/models/coder.gguf
 	LLAMA_DOUBLE_LOG=llama.json command llm-local --server "$SERVER" -m tiny.gguf "${@/sbx-loop/echo}"

@@ -75,6 +75,7 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 	kill -9 "$pid"
 }
 
+# bats test_tags=slow
 @test "memory does not grow with the batch" {
 	[[ ! ${SBX_TEST_SANITIZED-} ]] || skip "ASan holds on to freed memory"
 	seq 4000 | jq -c '{error: {}, padding: ("x" * 5000)}' >many

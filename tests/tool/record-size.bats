@@ -52,6 +52,7 @@ list_of() { printf '[' && repeated "$@" && printf '0]'; }
 	no_sandboxes
 }
 
+# bats test_tags=slow
 @test "a record that is too large fails alone, and its sandbox is still deleted" {
 	nested() { repeated 300 '[' && repeated 300 ']'; }
 	for value in 'string_of 65M' 'list_of 1000000 {},' nested; do

@@ -11,12 +11,16 @@ has_provider() {
 		"$here/../providers.json" "$own" >/dev/null
 }
 
-if [[ ${TASK-} ]]; then
-	loop=(sbx-loop --question "$TASK")
-else
-	# A small model is a poor judge, so a program decides.
-	loop=(sbx-loop --attempts 8 --language python --file main.py --put "$here/check.py"
-		--check 'python3 main.py >output && python3 check.py <output' 'print the first ten Fibonacci numbers')
-fi
-has_provider || loop=(llm-local -- "${loop[@]}")
-exec "${loop[@]}" "$@"
+has_provider || exec llm-local -- bash "$0" "$@"
+[[ ! ${TASK-} ]] || exec sbx-loop --question "$TASK" "$@"
+
+# A small model is a poor judge, so a program decides.  It also clings to its first mistake, so it does
+# better to start again than to go on repairing.
+for round in {1..5}; do
+	((round == 1)) || echo "demo: starting again" >&2
+	sbx-loop --attempts 2 --language python --file main.py --put "$here/check.py" \
+		--check 'python3 main.py >output && python3 check.py <output' "$@" 'print the first ten Fibonacci numbers'
+	status=$?
+	((status == 1)) || break
+done
+exit "$status"

@@ -128,15 +128,16 @@ demo() { MAKEFLAGS='' make -s -C "$TESTS/.." -o all BUILD="$BUILD" demo "$@"; }
 	[[ $stderr == *"using owner/second"*"solved after 1 attempt"* && $output == *'21 34'* ]]
 }
 
-@test "the demo's check refuses every wrong program" {
+@test "the demo's check refuses every wrong program, and the demo starts again" {
 	needs_sandbox
 	right='0, 1, 1, 2, 3, 5, 8, 13, 21, 34'
 	model "$(fenced pass)" "$(fenced "print($right, 55)")" "$(fenced 'print(*range(10))')" \
 		"$(fenced "print($right); 1 / 0")" "$(fenced "for i, n in enumerate([$right]): print(f'F({i}) = {n}')")"
 	expect 0 demo
-	[[ $stderr == *"solved after 5 attempts"* && $stderr != *llm-local* ]]
+	[[ $stderr == *"starting again"*"starting again"*"solved after 1 attempt"* && $stderr != *llm-local* ]]
+	requests 'length == 5'
 	model "$(fenced "print($right, ' ' * 1000, *range(1000))")"
-	expect 2 demo DEMO_OPTIONS='--attempts 2'
+	expect 2 demo
 	[[ $(prompt 7) == *"far too much"* && $(prompt 7) != *'998 999'* ]]
 }
 

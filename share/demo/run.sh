@@ -11,7 +11,8 @@ has_provider() {
 		"$here/../providers.json" "$own" >/dev/null
 }
 
-has_provider || exec llm-local -- bash "$0" "$@"
+# A small model's likeliest program is far more often right than one drawn at the usual temperature.
+has_provider || exec llm-local -- bash "$0" --temperature 0.2 "$@"
 [[ ! ${TASK-} ]] || exec sbx-loop --question "$TASK" "$@"
 
 # A small model is a poor judge, so a program decides.  It also clings to its first mistake, so it does

@@ -124,7 +124,11 @@ demo() { MAKEFLAGS='' make -s -C "$TESTS/.." -o all BUILD="$BUILD" demo "$@"; }
 @test "with no key, the demo takes a local model" {
 	needs_sandbox
 	two_engines && three_models
-	OPENAI_API_KEY=' ' expect 0 demo
+	OPENAI_API_KEY=' ' expect 0 demo DEMO_OPTIONS=--dry-run
+	holds '.temperature == 0.2'
+	expect 0 demo DEMO_OPTIONS='--dry-run --temperature 0'
+	holds '.temperature == 0'
+	expect 0 demo
 	[[ $stderr == *"using owner/second"*"solved after 1 attempt"* && $output == *'21 34'* ]]
 }
 

@@ -25,8 +25,12 @@ prompt_values(const struct question *question, jv record, int shrink_level)
 	jv values = evidence_values(record, shrink_level);
 	BUF_AUTO struct buf made = { 0 };
 	JSON_AUTO jv seen = jv_object();
+	bool ran_program =
+	    json_equal(json_at(record, "result.command"), json_at(record, "solution.command"));
 
 	(void)question;
+	evidence_set_input(&values, record, ran_program ? "" : json_string(values, "command"),
+	    json_string(record, "solution.file"), shrink_level);
 	evidence_files(&made, json_at(record, "entries"), "", &seen);
 	evidence_set(&values, "files", made.data, made.len, 4000 >> shrink_level);
 	return values;

@@ -50,11 +50,11 @@ test-demo: all
 test-hosts: all
 	$(BATS) --filter-tags slow,root $(TESTS)
 
-LIVE = $(if $(DAYTONA_API_KEY),daytona) $(if $(LIGHTNING_SANDBOX_API_KEY)$(LIGHTNING_API_KEY),lightning) \
-	$(if $(LIZARD_API_KEY),lizard)
+# The clouds whose key is set.
+LIVE = $(foreach cloud,$(CLOUDS),$(if $(shell env | grep -ix '$(cloud)_\w*API_KEY=..*' >/dev/null && echo set),$(cloud)))
 test-live: BATS = SBX_TEST_BUILD="$(abspath $(BUILD))" bats
 test-live: all
-	$(if $(strip $(LIVE)),,$(error set DAYTONA_API_KEY, LIGHTNING_SANDBOX_API_KEY or LIZARD_API_KEY))
+	$(if $(strip $(LIVE)),,$(error set the API key of at least one of: $(CLOUDS)))
 	@SBX_TEST_LIVE=1 $(call on_each,$(LIVE),tests/contract)
 
 # The vendors' SDKs and LangChain want different versions of their libraries.

@@ -84,3 +84,15 @@ make_checkout() {
 	done
 	[[ $(prompt 2) != *"went wrong"* && $(prompt 4) == *"did not solve"*"exit(3)"*corrected* ]]
 }
+
+@test "a check's input may be hidden tests, so a model sees it only if the check just runs the program" {
+	needs_sandbox
+	model "$(fenced 'x = 1')" "$FINISH"
+	record='{"task": "t", "exec": {"command": ["python3", "-"], "stdin": "import main; canary = 1"}}'
+	expect 0 sbx-loop --judge <<<"$record"
+	requests 'length == 2 and (tostring | contains("canary") | not)'
+	expect 0 llm-gen --dry-run --check 'python3 main.py.test' <<<"$record"
+	[[ $output != *canary* ]]
+	expect 0 llm-gen --dry-run --check 'python3 main.py | grep 1' <<<"$record"
+	[[ $output == *canary* ]]
+}

@@ -112,7 +112,6 @@ evidence_values(jv record, int shrink_level)
 {
 	jv values = json_object("task", jv_copy(json_at(record, "task")));
 	jv out = json_at(record, "result.stdout"), errors = json_at(record, "result.stderr");
-	jv input = json_at(record, "exec.stdin");
 	size_t room = OUTPUT_ROOM >> shrink_level, out_len = json_length(out),
 	       errors_len = json_length(errors);
 	AUTO_FREE char *ending = run_ending(json_at(record, "result"));
@@ -120,15 +119,12 @@ evidence_values(jv record, int shrink_level)
 
 	add_program(&program, record);
 	/* The import check is a script of ours, which would tell the model nothing. */
-	if (json_has(record, "solution.check") &&
-	    json_equal(json_at(record, "result.command"), json_at(record, "solution.check")))
+	if (record_result_stage(record) == STAGE_IMPORTS)
 		buf_add_string(&command, "sbx-exec --imports");
 	else
 		evidence_command(&command, json_at(record, "result.command"));
 	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> shrink_level);
 	evidence_set(&values, "command", command.data, command.len, 1000);
-	evidence_set(&values, "stdin", json_string(input, ""), json_length(input),
-	    INPUT_ROOM >> shrink_level);
 	json_set(&values, "ending", json_text(json_has(record, "result") ? ending : ""));
 	/* Each stream gets half the room, plus whatever the other does not use. */
 	evidence_set(&values, "stdout", json_string(out, ""), out_len,
@@ -136,4 +132,22 @@ evidence_values(jv record, int shrink_level)
 	evidence_set(&values, "stderr", json_string(errors, ""), errors_len,
 	    out_len < room / 2 ? room - out_len : room / 2);
 	return values;
+}
+
+/* Whether the command is an interpreter and the file, as in "python3 main.py". */
+static bool
+runs_file(const char *command, const char *file)
+{
+	const char *word = command + strcspn(command, " ");
+
+	return *file && *word++ && text_starts(word, file) && strchr(" ", word[strlen(file)]);
+}
+
+void
+evidence_set_input(jv *values, jv record, const char *check, const char *file, int shrink_level)
+{
+	jv input = !*check || runs_file(check, file) ? json_at(record, "exec.stdin") : jv_null();
+
+	evidence_set(values, "stdin", json_string(input, ""), json_length(input),
+	    INPUT_ROOM >> shrink_level);
 }

@@ -24,7 +24,7 @@ set_context(jv *values, jv passages, size_t room)
 }
 
 static void
-set_commands(jv *values, const struct attempt *attempt, jv record)
+set_commands(jv *values, const struct attempt *attempt, jv record, int shrink_level)
 {
 	BUF_AUTO struct buf run = { 0 }, check = { 0 };
 	JSON_AUTO jv command = attempt_command(attempt, "command");
@@ -33,6 +33,7 @@ set_commands(jv *values, const struct attempt *attempt, jv record)
 	attempt_add_check(&check, attempt, record);
 	evidence_set(values, "run", run.data, run.len, 1000);
 	evidence_set(values, "check", check.data, check.len, 1000);
+	evidence_set_input(values, record, buf_string(&check), attempt->file, shrink_level);
 }
 
 jv
@@ -62,6 +63,6 @@ attempt_prompt_values(const struct question *question, jv record, int shrink_lev
 	    &values, "peeks", attempt->peeks.data, attempt->peeks.len, 16000 >> shrink_level);
 	json_set(&values, "module", json_text(module));
 	set_context(&values, json_at(record, "context"), CONTEXT_ROOM >> 2 * shrink_level);
-	set_commands(&values, attempt, record);
+	set_commands(&values, attempt, record, shrink_level);
 	return values;
 }

@@ -118,7 +118,7 @@ work(jv *record, struct error *err)
 	if (resume || stream)
 		resume_name(settings, *record, id);
 
-	FD_AUTO int claim = stream ? -1 : resume_claim(id);
+	__attribute__((unused)) FD_AUTO int claim = stream ? -1 : resume_claim(id);
 
 	if (!stream_has(id) && (found = resume_find(id, record, &status, err)) < 0)
 		return -1;

@@ -26,7 +26,7 @@ pages_of() {
 }
 
 @test "every error code is documented" {
-	codes=$(cd "$TESTS/.." && find cmd lib share -name '*.c' -o -name '*.sh' | xargs cat | tr -s '\n\t ' ' ' |
+	codes=$(cd "$TESTS/.." && find cmd lib share \( -name '*.c' -o -name '*.sh' \) -exec cat {} + | tr -s '\n\t ' ' ' |
 		grep -oP '((fail|error_set)\( ?&?\w+, "|halt\("|code = "|\bdie )\K[a-z]+_[a-z_]+' | sort -u)
 	[[ $codes == *sandbox_not_found* ]]
 	for code in $codes; do

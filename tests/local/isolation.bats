@@ -52,6 +52,8 @@ calls() {
 	done
 }
 
+# The init is not dumpable, so only root can read its memory.
+# bats test_tags=root
 @test "the init holds neither the proxy's password nor the host's settings" {
 	https_proxy=http://name:canary-password@127.0.0.1:1 new_box --allow allowed.invalid --label a=canary-label --env A=canary-env
 	mark=$(marker)

@@ -66,5 +66,5 @@ create() { "$1" sbx-create -s box --label job=a --procs 99 --env WORD=kept "${@:
 @test "a batch of the released sbx-exec goes on when the keeper and the init are upgraded under it" {
 	mkdir prefix && cp -r "$RELEASED/bin" "$BUILD/libexec" prefix
 	expect 0 prefix/bin/sbx-exec --new -j 2 < <(jq -cn 'range(6) | {exec: "echo \(.)"}')
-	all_hold 'map(.result.stdout | tonumber) == [range(6)]'
+	all_hold 'map(.result.stdout) == [range(6) | "\(.)\n"]'
 }

@@ -20,10 +20,19 @@ jq -n --arg content "$1" '{messages: [{role: "user", $content}], temperature: 0,
 END
 }
 
-@test "the demo fetches a model, runs its program, and gives the check's verdict" {
+run_demo() {
 	MAKEFLAGS='' expect 0 make -s -C "$TESTS/.." -o all BUILD="$BUILD" demo \
-		DEMO_OPTIONS='--json --no-fail --attempts 2 --temperature 0 --max-tokens 600'
+		DEMO_OPTIONS='--json --no-fail --attempts 2 --temperature 0.8 --max-tokens 400'
+}
+
+@test "the demo fetches a model, runs its program, and gives the check's verdict" {
+	run_demo
 	[[ $stderr == *"converting HuggingFaceTB/SmolLM2-135M-Instruct"*"using HuggingFaceTB/SmolLM2-135M-Instruct"* ]]
+	# This model often answers without any program.
+	for _ in {1..25}; do
+		! holds .result || break
+		run_demo
+	done
 	holds '.error == null and .usage.completion_tokens > 0 and (.files | any(.path == "main.py" and .text != ""))'
 	holds '(.result.exit_code | type) == "number" and (.verdict.decision == "finish") == (.result.exit_code == 0)'
 	[[ ! $(ls -A "$TMPDIR") && ! $(find "$SBX_CACHE_DIR" -name '*.safetensors' -o -name '*.part') ]]

@@ -54,7 +54,7 @@ CASES=(
 	'sbx-loop --from b|sbx-loop --from box'
 	'sbx-put -s box fi|sbx-put -s box file one'
 	'sbx-loop --tests=fi|sbx-loop --tests=file one'
-	'sbx-get --to f|sbx-get --to directory'
+	'sbx-get --to d|sbx-get --to directory'
 	'sbx-exec --ttl fi|sbx-exec --ttl fi'
 	'llm-local -- sbx-loo|llm-local -- sbx-loop'
 	'sbx-exec ls --max-o|sbx-exec ls --max-o'

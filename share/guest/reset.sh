@@ -96,11 +96,17 @@ list_system_v_objects() {
 	done
 }
 
+# The counts take far less time to read than the lists, for which the kernel walks a large table.
+has_no_connections() {
+	grep -qsE '^TCP6?: inuse [1-9]| tw [1-9]' /proc/net/sockstat /proc/net/sockstat6
+	[ $? = 1 ]
+}
+
 # A closed connection holds its port for a minute, so the next attempt's server could not bind it.
 # Connections are listed only if the network has no route, because it is then ours alone.  Port 0C38
 # is the proxy's.
 list_connections() {
-	[ "${SBX_JOB-}" ] || { read -r _ && read -r _; } </proc/net/route ||
+	[ "${SBX_JOB-}" ] || { read -r _ && read -r _; } </proc/net/route || has_no_connections ||
 		grep -hsv ':0C38 ' /proc/net/tcp /proc/net/tcp6
 }
 

@@ -1,10 +1,18 @@
 # shellcheck shell=bash
 # What the sandbox must hold: the language's programs before an attempt, and the --get files after it.
 
-# Leaves the list of llm-gen --needs in one file, and the programs that the sandbox lacks in another.
+needs_job=''
+
+# Lists the programs that the task needs, in the background, while the sandbox is being created.
+start_listing_needs() {
+	llm-gen --needs --raw "${for_gen[@]}" ${opt[write-tests]+--write-tests} </dev/stdin >"$scratch/needs" 2>/dev/null &
+	needs_job=$!
+}
+
+# Writes the programs that the sandbox lacks to a file.
 find_missing_programs() {
 	local level program programs=()
-	llm-gen --needs --raw "${for_gen[@]}" ${opt[write-tests]+--write-tests} </dev/stdin >"$scratch/needs"
+	wait "$needs_job"
 	while IFS=$'\t' read -r level program _; do
 		[[ $level == installable ]] || programs+=("$program")
 	done <"$scratch/needs"

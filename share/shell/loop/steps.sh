@@ -3,6 +3,7 @@
 
 # Finds a wrong path or a missing compiler before the model is asked.
 open_sandbox() {
+	start_listing_needs
 	chain create_sandbox ${opt[put]+put_files} require_toolchain
 }
 

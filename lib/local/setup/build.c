@@ -180,6 +180,14 @@ lock_key(int cache, const char *key, struct error *err)
 	return fd_take(&lock);
 }
 
+/* Closing is not enough, since a child that another thread is starting may hold a copy. */
+static void
+unlock_key(int *lock)
+{
+	fcntl(*lock, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK });
+	fd_close(lock);
+}
+
 static int
 build_once(const struct sbx_spec *spec, struct setup *setup, struct error *err)
 {
@@ -187,7 +195,7 @@ build_once(const struct sbx_spec *spec, struct setup *setup, struct error *err)
 	static struct error failure;
 	const char *cache_path;
 	int cache = setup_cache(&cache_path, err), found;
-	FD_AUTO int lock = lock_key(cache, setup->key, err);
+	__attribute__((cleanup(unlock_key))) int lock = lock_key(cache, setup->key, err);
 
 	if (lock < 0 || (found = setup_open(setup, err)) < 0)
 		return -1;

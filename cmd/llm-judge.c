@@ -13,8 +13,7 @@ static bool no_model, trust_check, verbose;
 
 static const struct cli_option options[] = {
 	{ "no-model", 0, NULL, "let the run's exit status decide alone", .flag = &no_model },
-	{ "trust-check", 0, NULL, "the same, if the record's exec has a command",
-	    .flag = &trust_check },
+	{ "trust-check", 0, NULL, "the same, if the run was a check", .flag = &trust_check },
 	{ "verbose", 'v', NULL, "also say the verdict on stderr", .flag = &verbose },
 	{ 0 },
 };
@@ -62,7 +61,8 @@ work(jv *record, struct error *err)
 		return fail(err, "missing_field",
 		    "the record has no 'result' with an 'exit_code'; pipe it through sbx-exec first");
 
-	bool decided = no_model || (trust_check && json_has(record_own_check(*record), ""));
+	bool checked = json_has(record_own_check(*record), "") || json_has(*record, "result.check");
+	bool decided = no_model || (trust_check && checked);
 
 	if (decided || !record_run_passed(*record))
 		verdict = verdict_of_run(*record);
@@ -70,6 +70,7 @@ work(jv *record, struct error *err)
 		return -1;
 	if (!json_has(verdict, ""))
 		return 0;
+	json_set(&verdict, "apart", jv_copy(json_at(*record, "result.check.apart")));
 	if (verbose)
 		say("%s: %s", json_string(verdict, "decision"),
 		    json_string(verdict, "explanation"));

@@ -26,19 +26,36 @@ run_ending(jv result)
 	return xformat("exited with status %g", code);
 }
 
+char *
+run_last_line(jv result)
+{
+	jv errors = json_at(result, "stderr");
+	AUTO_FREE char *text = text_trim(json_string(errors, ""), json_length(errors));
+
+	return xformat("%s", strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text);
+}
+
+static char *
+explain_run(jv record)
+{
+	jv result = json_at(record, "result");
+	const char *subject =
+	    record_result_stage(record) == STAGE_IMPORTS ? "the imports, run alone," : "the run";
+	AUTO_FREE char *ending = run_ending(result), *line = run_last_line(result);
+
+	if (json_has(result, "check.summary"))
+		return xformat("%s", json_string(result, "check.summary"));
+	if (record_run_passed(record) || !*line)
+		return xformat("%s %s", subject, ending);
+	return xformat("%s %s: %.300s", subject, ending, line);
+}
+
 jv
 verdict_of_run(jv record)
 {
-	jv errors = json_at(record, "result.stderr");
-	bool passed = record_run_passed(record);
-	const char *subject =
-	    record_result_stage(record) == STAGE_IMPORTS ? "the imports, run alone," : "the run";
-	AUTO_FREE char *ending = run_ending(json_at(record, "result"));
-	AUTO_FREE char *complaint =
-	    text_trim(json_string(errors, ""), passed ? 0 : json_length(errors));
-	const char *last_line = strrchr(complaint, '\n') ? strrchr(complaint, '\n') + 1 : complaint;
-	AUTO_FREE char *explanation =
-	    xformat("%s %s%s%.300s", subject, ending, *last_line ? ": " : "", last_line);
+	AUTO_FREE char *explanation = explain_run(record);
+	jv verdict = verdict_make(record_run_passed(record), explanation);
 
-	return verdict_make(passed, explanation);
+	json_set(&verdict, "apart", jv_copy(json_at(record, "result.check.apart")));
+	return verdict;
 }

@@ -8,3 +8,5 @@ jv verdict_make(bool finish, const char *explanation);
 jv verdict_of_run(jv record);
 /* Says how the run ended, as in "exited with status 1".  The caller frees the text. */
 char *run_ending(jv result);
+/* Returns the last line of the run's stderr that is not blank.  The caller frees it. */
+char *run_last_line(jv result);

@@ -171,6 +171,16 @@ share_text(const char *name, struct buf *text, struct error *err)
 	return read_text(path, text, err);
 }
 
+char *
+share_language_directory(const char *name)
+{
+	AUTO_FREE char *relative = xformat("languages/%s", name);
+	char *path = share_path(relative);
+
+	*strrchr(path, '/') = '\0';
+	return path;
+}
+
 int
 share_shipped_text(const char *name, struct buf *text, struct error *err)
 {

@@ -16,5 +16,7 @@ int share_text(const char *name, struct buf *text, struct error *err);
 int share_json(const char *name, jv *value, struct error *err);
 /* Reads a file of share/ that is part of the program, so that the user cannot override it. */
 int share_shipped_text(const char *name, struct buf *text, struct error *err);
+/* Returns the directory that holds this file of share/languages/, or the user's version of it. */
+char *share_language_directory(const char *name);
 /* Reads a JSON table of share/, with the user's entries merged over ours. */
 int share_table(const char *name, jv *table, struct error *err);

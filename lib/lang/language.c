@@ -55,7 +55,8 @@ check_fields(const struct language *language, struct error *err)
 		{ "syntax", JSON_OBJECT }, { "code", JSON_NAME }, { "defines", JSON_NAME },
 		{ "imports", JSON_NAME }, { "imports_end", JSON_NAME },
 		{ "import_form", JSON_NAME }, { "head", JSON_ARRAY }, { "unfinished", JSON_NAME },
-		{ "instruction", JSON_NAME }, { 0 } };
+		{ "instruction", JSON_NAME }, { "suite", JSON_OBJECT }, { "build", JSON_ARRAY },
+		{ "run", JSON_ARRAY }, { 0 } };
 	static const char *const lists[] = { "needs", "head" };
 	jv entry = language->entry;
 
@@ -142,7 +143,7 @@ prepare(struct language *language, struct error *err)
 int
 language_find(const char *name, const char *file, struct language *language, struct error *err)
 {
-	static jv table;
+	static _Thread_local jv table;
 	BUF_AUTO struct buf known = { 0 };
 
 	if (!json_is(table, JSON_OBJECT) && share_table("languages.json", &table, err) < 0) {

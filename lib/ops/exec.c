@@ -19,6 +19,8 @@ struct plan {
 	const char *line; /* if it is a shell line */
 	jv pairs;         /* holds the record's K=V strings */
 	char script[64];
+	jv argv; /* as the result shows it */
+	struct capture streams[2];
 };
 
 static void
@@ -29,12 +31,15 @@ plan_release(struct plan *plan)
 	buf_release(&plan->command.input);
 	fd_close(&plan->command.input_fd);
 	json_release(&plan->pairs);
+	json_release(&plan->argv);
+	capture_release(&plan->streams[0]);
+	capture_release(&plan->streams[1]);
 }
 
 #define PLAN_AUTO __attribute__((cleanup(plan_release)))
 #define EMPTY_PLAN                                                                                 \
 	{                                                                                          \
-		.command.input_fd = -1, .pairs = jv_array()                                        \
+		.command.input_fd = -1, .pairs = jv_array(), .argv = jv_null()                     \
 	}
 
 static void
@@ -83,6 +88,13 @@ plan_env(struct plan *plan, jv env, const struct strvec *from_flags)
 		strvec_add(&plan->command.env, from_flags->at[i]);
 }
 
+long long
+sbx_exec_timeout_ms(jv record, const struct sbx_exec_flags *flags)
+{
+	return flags->timeout_ms ? flags->timeout_ms
+	                         : record_timeout_ms(record, DEFAULT_TIMEOUT_MS);
+}
+
 static int
 make_plan(struct plan *plan, jv record, const struct sbx_exec_flags *flags, struct error *err)
 {
@@ -91,8 +103,7 @@ make_plan(struct plan *plan, jv record, const struct sbx_exec_flags *flags, stru
 	if (record_validate_exec(record, err) < 0 || plan_argv(plan, record, flags, err) < 0)
 		return -1;
 	plan_env(plan, json_at(exec, "env"), &flags->env);
-	plan->command.timeout_ms =
-	    flags->timeout_ms ? flags->timeout_ms : record_timeout_ms(record, DEFAULT_TIMEOUT_MS);
+	plan->command.timeout_ms = sbx_exec_timeout_ms(record, flags);
 	plan->command.cwd =
 	    flags->cwd || !json_has(exec, "cwd") ? flags->cwd : json_string(exec, "cwd");
 	return 0;
@@ -185,41 +196,71 @@ fit_streams(jv *record, jv argv, struct capture streams[2])
 		    streams[0].limit);
 }
 
+static int
+get_ready(struct plan *plan, const struct sbx *box, jv record, const struct sbx_exec_flags *flags,
+    struct error *err)
+{
+	if (make_plan(plan, record, flags, err) < 0 ||
+	    open_input(&plan->command, record, flags, err) < 0)
+		return -1;
+	plan->argv = json_strings(&plan->command.argv);
+	plan->streams[0].limit = plan->streams[1].limit = flags->max_output;
+	plan->command.listen = flags->raw ? pass_output : keep_output;
+	plan->command.listener = plan->streams;
+	plan->command.keep = flags->raw ? 0 : flags->max_output + 1;
+	if (!plan->line)
+		return 0;
+	/* Do not search PATH for sh, because the guest can write to PATH's first directory. */
+	plan->command.argv.at[0] = "/bin/sh";
+	return strlen(plan->line) > LONGEST_ARGUMENT ? send_line_as_file(box, plan, err) : 0;
+}
+
+static void
+store_result(struct plan *plan, const struct sbx_outcome *outcome, long long ms,
+    enum record_stage stage, jv *record)
+{
+	for (int i = 0; i < 2; i++)
+		plan->streams[i].total += outcome->skipped[i];
+	fit_streams(record, plan->argv, plan->streams);
+	record_set_result(record, stage, make_result(plan->argv, outcome, plan->streams, ms));
+}
+
 int
 sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *err)
 {
-	struct capture streams[2] = { { .limit = flags->max_output },
-		{ .limit = flags->max_output } };
 	PLAN_AUTO struct plan plan = EMPTY_PLAN;
 	struct sbx_outcome outcome;
 
-	if (make_plan(&plan, *record, flags, err) < 0 ||
-	    open_input(&plan.command, *record, flags, err) < 0)
+	if (get_ready(&plan, box, *record, flags, err) < 0)
 		return -1;
-
-	JSON_AUTO jv argv = json_strings(&plan.command.argv);
-
-	/* Do not search PATH for sh, because the guest can write to PATH's first directory. */
-	if (plan.line)
-		plan.command.argv.at[0] = "/bin/sh";
-	if (plan.line && strlen(plan.line) > LONGEST_ARGUMENT &&
-	    send_line_as_file(box, &plan, err) < 0)
-		return -1;
-	plan.command.listen = flags->raw ? pass_output : keep_output;
-	plan.command.listener = streams;
-	plan.command.keep = flags->raw ? 0 : flags->max_output + 1;
 
 	long long start = now_ms();
-	int status = box_exec(box, &plan.command, &outcome, err);
-	long long ms = now_ms() - start;
 
-	for (int i = 0; status == 0 && i < 2; i++)
-		streams[i].total += outcome.skipped[i];
-	if (status == 0) {
-		fit_streams(record, argv, streams);
-		record_set_result(record, flags->stage, make_result(argv, &outcome, streams, ms));
-	}
-	capture_release(&streams[0]);
-	capture_release(&streams[1]);
-	return status < 0 ? -1 : outcome.exit_code;
+	if (box_exec(box, &plan.command, &outcome, err) < 0)
+		return -1;
+	store_result(&plan, &outcome, now_ms() - start, flags->stage, record);
+	return outcome.exit_code;
+}
+
+int
+sbx_exec_linked(struct sbx *leader, jv *leading, struct sbx *follower, jv *following,
+    const struct sbx_exec_flags *flags, struct error *err)
+{
+	PLAN_AUTO struct plan first = EMPTY_PLAN, second = EMPTY_PLAN;
+	struct sbx_outcome outcomes[2];
+
+	if (get_ready(&first, leader, *leading, flags, err) < 0 ||
+	    get_ready(&second, follower, *following, flags, err) < 0)
+		return -1;
+	first.command.keep = second.command.keep = 0; /* Neither may lose a part of its input. */
+
+	long long start = now_ms();
+
+	if (box_exec_linked((struct sbx *[]){ leader, follower },
+	        (const struct sbx_command *[]){ &first.command, &second.command }, outcomes,
+	        err) < 0)
+		return -1;
+	store_result(&first, &outcomes[0], now_ms() - start, flags->stage, leading);
+	store_result(&second, &outcomes[1], now_ms() - start, flags->stage, following);
+	return 0;
 }

@@ -8,7 +8,7 @@
 
 /* target.c: which sandbox is meant. */
 extern const struct cli_option sbx_target_options[]; /* -s and -b */
-extern const char *sbx_flag;                         /* the value of -s */
+extern const char *sbx_flag, *sbx_backend_flag;      /* their values */
 /* Checks -s and -b.  A tool uses it as its start, or calls it from its own. */
 int sbx_start(struct error *err);
 /* Parses "BACKEND:NAME", or a bare name, which then belongs to the backend of -b. */
@@ -53,6 +53,17 @@ struct sbx_exec_flags {
 int sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err);
 /* Sets "result", and returns the command's exit status. */
 int sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct error *);
+/* Runs both records' commands as box_exec_linked() does, and sets "result" in each. */
+int sbx_exec_linked(struct sbx *leader, jv *leading, struct sbx *follower, jv *following,
+    const struct sbx_exec_flags *flags, struct error *err);
+long long sbx_exec_timeout_ms(jv record, const struct sbx_exec_flags *flags);
+
+/* outputs.c: the paths that a run must write. */
+/* Describes the paths in *before, ahead of the run. */
+int sbx_note_outputs(struct sbx *box, const struct strvec *paths, jv *before, struct error *err);
+/* Makes a run that has passed a failure if one of the paths is missing or unchanged. */
+int sbx_require_outputs(
+    struct sbx *box, jv *record, const struct strvec *paths, jv before, struct error *err);
 
 /* paths.c: work on several paths, where one that fails does not stop the others. */
 struct sbx_tally {

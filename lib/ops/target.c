@@ -5,13 +5,12 @@
 #include "ops/ops.h"
 #include "ops/registry.h"
 
-const char *sbx_flag;
-static const char *backend_flag;
+const char *sbx_flag, *sbx_backend_flag;
 
 const struct cli_option sbx_target_options[] = {
 	{ "sandbox", 's', "ID", "the sandbox, as BACKEND:ID or a name", .string = &sbx_flag },
 	{ "backend", 'b', "NAME", "where sandboxes run (SBX_BACKEND, or local)",
-	    .string = &backend_flag },
+	    .string = &sbx_backend_flag },
 	{ 0 },
 };
 
@@ -22,7 +21,7 @@ find_backend(const char *name, size_t len, struct sbx *box, struct error *err)
 
 	for (size_t i = 0; sbx_backends[i]; i++) {
 		box->backend = sbx_backends[i];
-		box->owner_fd = box->idle = box->anonymous = 0;
+		box->owner_fd = box->idle = box->anonymous = box->second = 0;
 		if (strlen(sbx_backends[i]->name) == len &&
 		    memcmp(sbx_backends[i]->name, name, len) == 0)
 			return 0;
@@ -35,7 +34,7 @@ find_backend(const char *name, size_t len, struct sbx *box, struct error *err)
 static int
 chosen_backend(struct sbx *box, struct error *err)
 {
-	const char *name = backend_flag ? backend_flag : env_value("SBX_BACKEND");
+	const char *name = sbx_backend_flag ? sbx_backend_flag : env_value("SBX_BACKEND");
 
 	name = name ? name : local_backend.name;
 	return find_backend(name, strlen(name), box, err);
@@ -59,7 +58,7 @@ sbx_start(struct error *err)
 {
 	struct sbx box;
 
-	if ((backend_flag && chosen_backend(&box, err) < 0) ||
+	if ((sbx_backend_flag && chosen_backend(&box, err) < 0) ||
 	    (sbx_flag && sbx_parse_id(sbx_flag, &box, err) < 0))
 		return -1;
 	if (sbx_flag)

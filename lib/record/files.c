@@ -41,8 +41,16 @@ record_remove_file(jv *record, const char *path)
 }
 
 bool
+record_file_is_test(jv record, const char *path)
+{
+	const char *suite = json_string(record, "sbx_tests.file");
+
+	return *suite && text_starts(path, suite) && strchr("/", path[strlen(suite)]);
+}
+
+bool
 record_file_is_checked(jv record, const char *path)
 {
 	return strcmp(path, json_string(record, "solution.file")) == 0 ||
-	    strcmp(path, json_string(record, "sbx_tests.file")) == 0 || text_starts(path, ".sbx/");
+	    record_file_is_test(record, path) || text_starts(path, RECORD_RUNNERS);
 }

@@ -3,7 +3,10 @@
 #include "record/record.h"
 
 /* The values of "result.stage".  The check's result has none. */
-static const char *const stage_names[] = { [STAGE_IMPORTS] = "imports", [STAGE_VET] = "vet" };
+static const char *const stage_names[] = { [STAGE_IMPORTS] = "imports",
+	[STAGE_VET] = "vet",
+	[STAGE_BUILD] = "build",
+	[STAGE_HIDDEN] = "hidden" };
 
 static const char *
 own_check_path(jv record)
@@ -27,9 +30,15 @@ record_command_path(jv record, enum record_stage stage)
 }
 
 void
+result_set_stage(jv *result, enum record_stage stage)
+{
+	json_set(result, "stage", json_text(stage_names[stage]));
+}
+
+void
 record_set_result(jv *record, enum record_stage stage, jv result)
 {
-	json_set(&result, "stage", json_text(stage_names[stage]));
+	result_set_stage(&result, stage);
 	json_set(record, "result", result);
 }
 
@@ -38,22 +47,41 @@ record_result_stage(jv record)
 {
 	jv command = json_at(record, "result.command");
 
+	for (enum record_stage stage = STAGE_IMPORTS; stage < COUNT(stage_names); stage++)
+		if (strcmp(json_string(record, "result.stage"), stage_names[stage]) == 0)
+			return stage;
 	/* Records that were saved before "stage" existed are recognised by their command. */
 	for (enum record_stage stage = STAGE_IMPORTS; stage <= STAGE_VET; stage++)
-		if (strcmp(json_string(record, "result.stage"), stage_names[stage]) == 0 ||
-		    (json_has(command, "") &&
-		        json_equal(command, json_at(record, record_command_path(record, stage)))))
+		if (json_has(command, "") &&
+		    json_equal(command, json_at(record, record_command_path(record, stage))))
 			return stage;
 	return STAGE_CHECK;
 }
 
 bool
+result_succeeded(jv result)
+{
+	const char *status = json_string(result, "status");
+
+	return json_number(result, "exit_code") == 0 && (!*status || strcmp(status, "exited") == 0);
+}
+
+bool
 record_run_passed(jv record)
 {
-	const char *status = json_string(record, "result.status");
+	return result_succeeded(json_at(record, "result")) &&
+	    !json_equal(json_at(record, "result.check.passed"), jv_false());
+}
 
-	return json_number(record, "result.exit_code") == 0 &&
-	    (!*status || strcmp(status, "exited") == 0);
+void
+record_fail_run(jv *record, const char *summary)
+{
+	jv result = jv_copy(json_at(*record, "result")), check = jv_copy(json_at(result, "check"));
+
+	json_set(&check, "passed", jv_false());
+	json_set(&check, "summary", json_text(summary));
+	json_set(&result, "check", check);
+	json_set(record, "result", result);
 }
 
 bool

@@ -15,6 +15,8 @@ int record_validate_task(jv record, struct error *err);
 int record_validate_exec(jv record, struct error *err);
 /* Validates the command at this path, which is a shell line or a list of words. */
 int record_validate_command(jv record, const char *path, struct error *err);
+/* Fails if the record's own check is a blank line, which every program would pass. */
+int record_validate_own_check(jv record, struct error *err);
 int record_validate_files(jv record, struct error *err);
 int record_validate_paths(jv record, struct error *err);
 
@@ -36,12 +38,16 @@ jv record_file_text(jv record, const char *path);
 /* Adds the entry, in place of any that has this path. */
 void record_set_file(jv *record, const char *path, const struct buf *text);
 void record_remove_file(jv *record, const char *path);
+/* The directory of a suite's runner. */
+#define RECORD_RUNNERS ".sbx/"
+/* Whether the path is the record's suite, or lies in it. */
+bool record_file_is_test(jv record, const char *path);
 /* Whether the path is the program, its suite or the suite's runner. */
 bool record_file_is_checked(jv record, const char *path);
 
 /* outcome.c */
-/* What sbx-exec can run of a record: the check, or one of the steps before it. */
-enum record_stage { STAGE_CHECK, STAGE_IMPORTS, STAGE_VET };
+/* What a result is of: the check, one of the steps before it, or a suite that is hidden. */
+enum record_stage { STAGE_CHECK, STAGE_IMPORTS, STAGE_VET, STAGE_BUILD, STAGE_HIDDEN };
 /* Returns the user's own check, which is the command in "exec", or null if there is none. */
 jv record_own_check(jv record);
 /* Returns the path of the stage's command.  The check is the user's own, or else the program. */
@@ -49,8 +55,13 @@ const char *record_command_path(jv record, enum record_stage stage);
 /* Stores the result of running that stage, and takes ownership of it. */
 void record_set_result(jv *record, enum record_stage stage, jv result);
 enum record_stage record_result_stage(jv record);
+void result_set_stage(jv *result, enum record_stage stage);
 /* Whether the command ran to its end and exited 0. */
+bool result_succeeded(jv result);
+/* Whether the record's command has succeeded, and nothing else was found wrong with the run. */
 bool record_run_passed(jv record);
+/* Makes the run a failure for this reason, although its command has succeeded. */
+void record_fail_run(jv *record, const char *summary);
 bool record_verdict_is_finish(jv record);
 /* The verdict decides if there is one, and otherwise the run. */
 bool record_is_solved(jv record);

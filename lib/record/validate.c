@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "record/record.h"
 
 #define RECORD_VERSION 1 /* A record without "sbx_version" has this version. */
@@ -36,7 +37,9 @@ record_validate_attempt(jv record, struct error *err)
 		{ "result.status", JSON_STRING }, { "result.exit_code", JSON_NUMBER },
 		{ "result.stdout", JSON_STRING }, { "result.stderr", JSON_STRING },
 		{ "exec.stdin", JSON_STRING }, { "verdict", JSON_OBJECT },
-		{ "verdict.explanation", JSON_STRING }, { 0 } };
+		{ "verdict.explanation", JSON_STRING }, { "sbx_tests", JSON_OBJECT },
+		{ "sbx_tests.file", JSON_NAME }, { "sbx_tests.program", JSON_NAME },
+		{ "sbx_tests.script", JSON_STRING }, { "sbx_tests.hidden", JSON_BOOL }, { 0 } };
 
 	if (record_validate_task(record, err) < 0 ||
 	    json_expect_fields(record, fields, "", err) < 0 ||
@@ -50,7 +53,8 @@ record_validate_exec(jv record, struct error *err)
 {
 	static const struct json_field fields[] = { { "command", JSON_NAME | JSON_ARRAY },
 		{ "stdin", JSON_STRING }, { "env", JSON_OBJECT }, { "cwd", JSON_NAME },
-		{ "timeout", JSON_NUMBER | JSON_NAME }, { 0 } };
+		{ "timeout", JSON_NUMBER | JSON_NAME }, { "cases", JSON_ARRAY },
+		{ "compare", JSON_NUMBER | JSON_NAME }, { "cpu", JSON_NUMBER | JSON_NAME }, { 0 } };
 	jv exec = json_at(record, "exec"), env = json_at(exec, "env");
 
 	if (!json_has(record, "exec"))
@@ -79,6 +83,17 @@ record_validate_command(jv record, const char *path, struct error *err)
 		return -1;
 	if (json_is(command, JSON_ARRAY) && json_length(command) == 0)
 		return fail(err, "invalid_record", "'%s' is empty", path);
+	return 0;
+}
+
+int
+record_validate_own_check(jv record, struct error *err)
+{
+	jv command = record_own_check(record);
+
+	if (json_is(command, JSON_STRING) && text_is_blank(json_string(command, "")))
+		return fail(err, "invalid_record",
+		    "the command in 'exec' is empty, so every program would pass it");
 	return 0;
 }
 

@@ -20,17 +20,17 @@
 static _Thread_local struct {
 	const struct sbx_backend *backend;
 	int socket; /* 0 if no helper is running */
-} helpers[MAX_HELPERS];
+} helpers[2][MAX_HELPERS];
 
 static int *
 helper_socket(const struct sbx *box)
 {
 	size_t i = 0;
 
-	while (helpers[i].backend && helpers[i].backend != box->backend)
+	while (helpers[box->second][i].backend && helpers[box->second][i].backend != box->backend)
 		i++;
-	helpers[i].backend = box->backend;
-	return &helpers[i].socket;
+	helpers[box->second][i].backend = box->backend;
+	return &helpers[box->second][i].socket;
 }
 
 void

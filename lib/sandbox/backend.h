@@ -11,6 +11,7 @@ struct sbx {
 	char name[SBX_NAME_LIMIT + 1];
 	int owner_fd;   /* Unless this is 0, closing it ends the sandbox. */
 	bool anonymous; /* Its name is random, and it has no setup to keep from being pruned. */
+	bool second;    /* It serves a second request at once, so it needs a second helper. */
 	bool idle;      /* No process was left after our last command. */
 };
 

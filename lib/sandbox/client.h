@@ -27,6 +27,12 @@ pid_t spawn_helper(
 /* exec.c */
 int box_exec(
     struct sbx *box, const struct sbx_command *command, struct sbx_outcome *, struct error *err);
+/*
+ * Runs two commands at once, each reading what the other prints on stdout.  The first leads: soon
+ * after it has ended, the second is killed.
+ */
+int box_exec_linked(struct sbx *const boxes[2], const struct sbx_command *const commands[2],
+    struct sbx_outcome outcomes[2], struct error *err);
 
 /* files.c */
 /* Copies the source's tree to path, and creates any missing parent directories. */

@@ -13,6 +13,9 @@
 #include "base/os.h"
 #include "sandbox/client.h"
 
+/* How long a linked command may take to end by itself once its input has ended. */
+#define LINK_GRACE_MS 2000
+
 struct run {
 	const struct sbx_command *command;
 	int pipes[3]; /* our ends of the guest's stdin, stdout and stderr */
@@ -46,8 +49,9 @@ make_pipe(int stream, int *ours, int *theirs)
 	return fchmod(*ours, 0666) < 0 ? -1 : fcntl(*ours, F_SETFL, O_NONBLOCK);
 }
 
+/* If link is set, its two descriptors become the guest's stdin and stdout. */
 static int
-start(const struct sbx *box, struct run *run, struct error *err)
+start(const struct sbx *box, struct run *run, const int *link, struct error *err)
 {
 	const struct sbx_command *command = run->command;
 	BUF_AUTO struct buf fields = { 0 };
@@ -63,7 +67,8 @@ start(const struct sbx *box, struct run *run, struct error *err)
 	    make_pipe(2, &run->pipes[2], &errors) < 0)
 		return fail(err, "io_error", "cannot make a pipe: %m");
 
-	const int fds[] = { in, out, errors, run->pipes[1], run->pipes[2] };
+	const int fds[] = { link ? link[0] : in, link ? link[1] : out, errors, run->pipes[1],
+		run->pipes[2] };
 
 	run->reply =
 	    request_send(box, WIRE_EXEC, command->timeout_ms, &fields, fds, COUNT(fds), err);
@@ -183,23 +188,28 @@ outcome_of(const struct wire_header *ended)
 	return (struct sbx_outcome){ SBX_EXITED, WEXITSTATUS(status) };
 }
 
-int
-box_exec(struct sbx *box, const struct sbx_command *command, struct sbx_outcome *outcome,
-    struct error *err)
+#define RUN_AUTO __attribute__((cleanup(run_release)))
+
+static struct run
+run_of(const struct sbx_command *command)
 {
-	__attribute__((cleanup(run_release))) struct run run = { command, { -1, -1, -1 }, -1,
-		command->input_fd, .pending = command->input.data,
-		.pending_len = command->input.len };
+	return (struct run){ command, { -1, -1, -1 }, -1, command->input_fd,
+		.pending = command->input.data, .pending_len = command->input.len };
+}
+
+/* Takes the reply, which has arrived, and the rest of the output. */
+static int
+finish(struct sbx *box, struct run *run, struct sbx_outcome *outcome, struct error *err)
+{
 	BUF_AUTO struct buf skipped = { 0 };
 	struct wire_header ended = { 0 };
-	int interrupt = interrupt_defer();
-	int status = start(box, &run, err) < 0 ? -1 : relay(box, &run, interrupt, err);
 
-	interrupt_allow();
-	if (status < 0 || collect_rest(&run, err) < 0)
+	if (collect_rest(run, err) < 0)
 		return -1;
-	status = request_await(run.reply, box, WIRE_ENDED, &ended, &skipped, err);
-	if (run.cancelled)
+
+	int status = request_await(run->reply, box, WIRE_ENDED, &ended, &skipped, err);
+
+	if (run->cancelled)
 		ended = (struct wire_header){ .value = interrupt_pending() };
 	else if (status < 0)
 		return -1;
@@ -210,5 +220,57 @@ box_exec(struct sbx *box, const struct sbx_command *command, struct sbx_outcome 
 
 	for (int i = 0; i < 2; i++)
 		outcome->skipped[i] = strtoll(at, &at, 10);
+	return 0;
+}
+
+int
+box_exec(struct sbx *box, const struct sbx_command *command, struct sbx_outcome *outcome,
+    struct error *err)
+{
+	RUN_AUTO struct run run = run_of(command);
+	int interrupt = interrupt_defer();
+	int status = start(box, &run, NULL, err) < 0 ? -1 : relay(box, &run, interrupt, err);
+
+	interrupt_allow();
+	return status < 0 ? -1 : finish(box, &run, outcome, err);
+}
+
+/* We keep no end of the two pipes, so each guest sees the end of its input when the other ends. */
+static int
+start_linked(
+    struct sbx *const boxes[2], struct run *leader, struct run *follower, struct error *err)
+{
+	int forth[2] = { -1, -1 }, back[2] = { -1, -1 }, status = -1;
+	struct sbx second = *boxes[1];
+
+	second.second = true;
+	if (pipe2(forth, O_CLOEXEC) < 0 || pipe2(back, O_CLOEXEC) < 0)
+		error_set(err, "io_error", "cannot make a pipe: %m");
+	else if (start(boxes[0], leader, (int[]){ back[0], forth[1] }, err) == 0)
+		status = start(&second, follower, (int[]){ forth[0], back[1] }, err);
+	for (int i = 0; i < 2; i++) {
+		fd_close(&forth[i]);
+		fd_close(&back[i]);
+	}
+	return status;
+}
+
+int
+box_exec_linked(struct sbx *const boxes[2], const struct sbx_command *const commands[2],
+    struct sbx_outcome outcomes[2], struct error *err)
+{
+	RUN_AUTO struct run leader = run_of(commands[0]), follower = run_of(commands[1]);
+	int interrupt = interrupt_defer();
+	int status = start_linked(boxes, &leader, &follower, err) < 0
+	    ? -1
+	    : relay(boxes[0], &leader, interrupt, err);
+
+	interrupt_allow();
+	boxes[1]->idle = false;
+	if (status < 0 || finish(boxes[0], &leader, &outcomes[0], err) < 0)
+		return -1;
+	if (poll(&(struct pollfd){ follower.reply, POLLIN, 0 }, 1, LINK_GRACE_MS) > 0)
+		return finish(boxes[1], &follower, &outcomes[1], err);
+	outcomes[1] = outcome_of(&(struct wire_header){ .detail = ENDED_BY_TIMEOUT });
 	return 0;
 }

@@ -39,6 +39,16 @@ sbx_plain_path(const char *path)
 	return xformat("%s%s", root, plain.len || *root ? buf_string(&plain) : ".");
 }
 
+const char *
+sbx_path_beneath(const char *path, const char *directory)
+{
+	size_t len = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
+
+	if (strncmp(path, directory, len) != 0 || (path[len] && path[len] != '/'))
+		return NULL;
+	return path + len + (path[len] == '/');
+}
+
 bool
 sbx_is_name(const char *name)
 {

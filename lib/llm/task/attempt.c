@@ -41,10 +41,9 @@ attempt_choose_target(struct attempt *attempt, jv record, struct error *err)
 	if (!file && strcmp(attempt->language.name, json_string(record, "solution.language")) == 0)
 		file = choose(NULL, record, "solution.file");
 	attempt->file = xformat("%s", file ? file : json_string(attempt->language.entry, "file"));
-	if ((attempt->flags->tests || attempt->flags->write_tests) &&
-	    strcmp(attempt->language.name, "python") != 0)
+	if (attempt->flags->write_tests && !json_has(attempt->language.entry, "suite.vet"))
 		return fail(err, "unsupported",
-		    "tests are run by pytest, so they need Python; --check runs any command");
+		    "the model's tests are run by pytest, so they need Python; give your own with --tests");
 	if (!*attempt->file || attempt->file[strlen(attempt->file) - 1] == '/')
 		return fail(
 		    err, "invalid_path", "'%.200s' cannot name the program's file", attempt->file);

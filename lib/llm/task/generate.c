@@ -31,18 +31,13 @@ choose_suite(const struct attempt *attempt, jv *record, struct error *err)
 	const char *tested = json_string(*record, "sbx_tests.program");
 
 	if (flags->tests)
-		return suite_install_file(record, flags->tests, attempt->file, err);
+		return suite_install_path(
+		    record, &attempt->language, flags->tests, &flags->hidden, attempt->file, err);
 	if (*tested && !flags->check && !flags->write_tests && strcmp(tested, attempt->file) != 0)
 		return fail(err, "usage",
 		    "the record's suite tests '%.200s', not '%.200s'; give --tests or --check for the new file",
 		    tested, attempt->file);
 	return 0;
-}
-
-static bool
-is_blank_line(jv command)
-{
-	return json_is(command, JSON_STRING) && text_is_blank(json_string(command, ""));
 }
 
 static int
@@ -51,9 +46,8 @@ prepare(struct attempt *attempt, jv *record, struct error *err)
 	if (record_validate_attempt(*record, err) < 0)
 		return -1;
 	if (!attempt->flags->check && !attempt->flags->tests && !attempt->flags->write_tests &&
-	    is_blank_line(record_own_check(*record)))
-		return fail(err, "invalid_record",
-		    "the command in 'exec' is empty, so every program would pass it");
+	    record_validate_own_check(*record, err) < 0)
+		return -1;
 	if (record_verdict_is_finish(*record))
 		begin_follow_up(record);
 	if (text_is_blank(json_string(*record, "task")))
@@ -134,6 +128,6 @@ generate_needs(const struct generate_flags *flags, jv *record, struct buf *lines
 		attempt_add_check(&check, &attempt, *record);
 	toolchain_list(lines, &attempt.language, check.len ? check.data : NULL);
 	if (flags->tests || flags->write_tests)
-		suite_list_needs(lines);
+		suite_list_needs(lines, &attempt.language);
 	return 0;
 }

@@ -5,7 +5,7 @@
 
 struct generate_flags {
 	const char *language, *file, *check, *tests;
-	struct strvec arguments, peeks;
+	struct strvec arguments, peeks, hidden;
 	struct sandbox_facts sandbox;
 	bool write_tests;
 };

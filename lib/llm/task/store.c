@@ -64,5 +64,5 @@ attempt_store_suite(
 	const char *slash = strrchr(attempt->file, '/');
 	AUTO_FREE char *file = xformat("test_%s", slash ? slash + 1 : attempt->file);
 
-	return suite_install(record, file, text, attempt->file, true, err);
+	return suite_install(record, &attempt->language, file, text, attempt->file, err);
 }

@@ -1,0 +1,12 @@
+/* Keeps the host's tests and answers out of what is sent to a program or shown to a model. */
+#pragma once
+#include "base/buf.h"
+
+/* Returns whether this host path is a directory of cases, as opposed to a suite. */
+bool secrecy_holds_cases(const char *path);
+/*
+ * Adds to `kept` each of the puts that is not itself secret.  Adds to `excluded` the places beneath
+ * them that may hold a copy of a secret, such as .git.  Those strings are never freed.
+ */
+void secrecy_filter_puts(const struct strvec *puts, const struct strvec *secrets,
+    struct strvec *kept, struct strvec *excluded);

@@ -1,0 +1,99 @@
+/* What sbx-check does once for all records, with the host's paths that hold tests and answers. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "check/secrecy.h"
+#include "ops/check/check.h"
+
+/* The --put paths as they were given, and the real paths of all that is withheld. */
+static struct strvec given_puts, withheld;
+
+char *
+check_place_of(const char *host_path)
+{
+	AUTO_FREE char *real = realpath(host_path, NULL);
+
+	for (size_t i = 0; real && i < given_puts.count; i++) {
+		AUTO_FREE char *root = realpath(given_puts.at[i], NULL),
+		               *name = sbx_copy_name(given_puts.at[i]);
+		const char *rest = root ? sbx_path_beneath(real, root) : NULL;
+
+		if (rest)
+			return sbx_join(name, rest);
+	}
+	return sbx_copy_name(host_path);
+}
+
+/* Returns the host directory that holds this path and that every sandbox sees, or NULL. */
+static const char *
+exposing_directory(const char *real)
+{
+	const char *system = sbx_spec.image ? sbx_spec.image : "/usr";
+
+	for (size_t i = 0; i <= sbx_spec.mounts.count; i++) {
+		const char *shown = i < sbx_spec.mounts.count ? sbx_spec.mounts.at[i] : system;
+		AUTO_FREE char *root = realpath(shown, NULL);
+
+		if (root && (sbx_path_beneath(real, root) || sbx_path_beneath(root, real)))
+			return shown;
+	}
+	return NULL;
+}
+
+static int
+withhold(struct check_flags *flags, const char *option, const char *path, struct error *err)
+{
+	char *real = path ? realpath(path, NULL) : NULL;
+
+	if (!real)
+		return path ? fail_errno(err, "cannot read %s '%.800s'", option, path) : 0;
+	strvec_add(&withheld, real);
+	strvec_add(&sbx_excluded, real);
+
+	const char *shown = exposing_directory(real);
+
+	if (shown && strcmp(option, "--hidden") == 0)
+		return fail(err, "usage",
+		    "--hidden '%.500s' would not be hidden, since sandboxes can read '%.500s'; move it",
+		    path, shown);
+	if (shown)
+		say("warning: the program can read %s '%s', since sandboxes can read '%s'", option,
+		    path, shown);
+	flags->exposed |= shown != NULL;
+	return 0;
+}
+
+static int
+validate(const struct check_flags *flags, struct error *err)
+{
+	if (!!flags->exec.line + !!flags->tests + !!flags->cases > 1)
+		return fail(err, "usage", "give only one of --check, --tests and --cases");
+	if (flags->exec.line && text_is_blank(flags->exec.line))
+		return fail(err, "usage", "--check is empty, so every program would pass it");
+	if (flags->checker && text_is_blank(flags->checker))
+		return fail(err, "usage", "--checker is empty, so every answer would pass it");
+	if (flags->checker && flags->compare)
+		return fail(err, "usage", "--checker judges in place of --compare; give one");
+	return 0;
+}
+
+int
+check_prepare(struct check_flags *flags, struct error *err)
+{
+	if (validate(flags, err) < 0 || withhold(flags, "--tests", flags->tests, err) < 0 ||
+	    withhold(flags, "--cases", flags->cases, err) < 0)
+		return -1;
+	for (size_t i = 0; i < flags->hidden.count; i++) {
+		const char *path = flags->hidden.at[i];
+
+		if (withhold(flags, "--hidden", path, err) < 0)
+			return -1;
+		strvec_add(
+		    secrecy_holds_cases(path) ? &flags->hidden_cases : &flags->hidden_suites, path);
+	}
+	given_puts = flags->puts;
+	flags->puts = (struct strvec){ 0 };
+	secrecy_filter_puts(&given_puts, &withheld, &flags->puts, &sbx_excluded);
+	return 0;
+}

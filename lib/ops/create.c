@@ -70,6 +70,10 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 	spec.disk = spec.disk < 0 ? 0 : spec.disk;
 	spec.setup_disk = spec.setup_disk < 0 ? 0 : spec.setup_disk;
 	spec.setup_timeout_ms = spec.setup_timeout_ms ? spec.setup_timeout_ms : 60LL * 60 * 1000;
+	if (box->roomy && spec.memory && spec.memory < ROOMY_MEMORY)
+		spec.memory = ROOMY_MEMORY;
+	if (box->roomy && spec.procs && spec.procs < ROOMY_PROCS)
+		spec.procs = ROOMY_PROCS;
 	spec.named = sbx_flag;
 	spec.crowded = tool_jobs > 1;
 	if (sbx_name_new(box, err) < 0 || (spec.from && sbx_parse_id(spec.from, &source, err) < 0))

@@ -21,6 +21,7 @@ struct plan {
 	char script[64];
 	jv argv; /* as the result shows it */
 	struct capture streams[2];
+	struct sbx_tap *tap;
 };
 
 static void
@@ -149,10 +150,33 @@ send_line_as_file(const struct sbx *box, struct plan *plan, struct error *err)
 }
 
 static int
-keep_output(void *captures, int stream, const char *bytes, size_t len, struct error *err)
+keep_output(void *listener, int stream, const char *bytes, size_t len, struct error *err)
 {
-	(void)err;
-	capture_add((struct capture *)captures + stream - 1, bytes, len);
+	struct plan *plan = listener;
+
+	capture_add(&plan->streams[stream - 1], bytes, len);
+	return plan->tap ? plan->tap->listen(plan->tap, stream, bytes, len, err) : 0;
+}
+
+static ssize_t
+read_from_tap(void *listener, struct buf *into)
+{
+	struct sbx_tap *tap = ((struct plan *)listener)->tap;
+
+	return tap->read_input(tap, into);
+}
+
+static int
+connect_tap(struct plan *plan, struct sbx_tap *tap, struct error *err)
+{
+	plan->tap = tap;
+	plan->command.keep = 0;
+	plan->command.cpu_ms = tap->cpu_ms;
+	plan->command.watch_memory = true;
+	plan->command.read_input = read_from_tap;
+	if (tap->input_fd >= 0 &&
+	    (plan->command.input_fd = fcntl(tap->input_fd, F_DUPFD_CLOEXEC, 3)) < 0)
+		return fail_errno(err, "cannot read the command's input");
 	return 0;
 }
 
@@ -182,6 +206,10 @@ make_result(
 	json_set(&result, "truncated",
 	    jv_bool(streams[0].total > streams[0].limit || streams[1].total > streams[1].limit));
 	json_set(&result, "duration_ms", json_count(ms));
+	if (outcome->has_cpu)
+		json_set(&result, "cpu_ms", json_count(outcome->cpu_ms));
+	if (outcome->peak_bytes)
+		json_set(&result, "peak_bytes", json_count(outcome->peak_bytes));
 	return result;
 }
 
@@ -206,8 +234,10 @@ get_ready(struct plan *plan, const struct sbx *box, jv record, const struct sbx_
 	plan->argv = json_strings(&plan->command.argv);
 	plan->streams[0].limit = plan->streams[1].limit = flags->max_output;
 	plan->command.listen = flags->raw ? pass_output : keep_output;
-	plan->command.listener = plan->streams;
+	plan->command.listener = plan;
 	plan->command.keep = flags->raw ? 0 : flags->max_output + 1;
+	if (flags->tap && connect_tap(plan, flags->tap, err) < 0)
+		return -1;
 	if (!plan->line)
 		return 0;
 	/* Do not search PATH for sh, because the guest can write to PATH's first directory. */
@@ -221,6 +251,8 @@ store_result(struct plan *plan, const struct sbx_outcome *outcome, long long ms,
 {
 	for (int i = 0; i < 2; i++)
 		plan->streams[i].total += outcome->skipped[i];
+	if (plan->tap)
+		plan->tap->outcome = *outcome;
 	fit_streams(record, plan->argv, plan->streams);
 	record_set_result(record, stage, make_result(plan->argv, outcome, plan->streams, ms));
 }

@@ -23,6 +23,8 @@ int sbx_list(const struct strvec *labels, jv *records, struct error *err);
 int sbx_delete(struct sbx *box, jv *record, struct error *err);
 
 /* create.c */
+#define ROOMY_MEMORY (2LL << 30)
+#define ROOMY_PROCS 256
 extern struct sbx_spec sbx_spec;
 extern const struct cli_option sbx_create_options[]; /* fills sbx_spec, except for env */
 /* Fails if those options contradict each other. */
@@ -42,12 +44,22 @@ int sbx_get_to(const struct sbx *box, const char *path, const char *directory, l
     jv *item, struct error *err);
 
 /* exec.c */
+/* Lets a caller supply a case's input and hear all of its output, as struct sbx_command describes.
+ */
+struct sbx_tap {
+	long long cpu_ms;
+	int input_fd;
+	ssize_t (*read_input)(struct sbx_tap *, struct buf *into);
+	int (*listen)(struct sbx_tap *, int stream, const char *bytes, size_t len, struct error *);
+	struct sbx_outcome outcome;
+};
 struct sbx_exec_flags {
 	struct strvec argv, env;
 	const char *line, *cwd, *input;
 	long long timeout_ms, max_output;
 	enum record_stage stage;
 	bool raw;
+	struct sbx_tap *tap; /* or NULL */
 };
 /* Fails unless the flags and the record make a whole command. */
 int sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err);

@@ -121,6 +121,10 @@ execute(struct cloud *cloud, const struct request *request, struct error *err)
 		.listener = message->fds };
 	struct sbx_outcome outcome;
 
+	if (fields_get(fields, "cpu_ms"))
+		return fail(err, "unsupported",
+		    "%s cannot limit CPU time; use --timeout in place of --cpu, or -b local",
+		    cloud->name);
 	/* With these open, a write would block for ever once the tool has gone. */
 	fd_close(&message->fds[FD_STDOUT_READ]);
 	fd_close(&message->fds[FD_STDERR_READ]);

@@ -1,5 +1,7 @@
 /* The operations that every backend provides.  Tools never ask which backend they are on. */
 #pragma once
+#include <sys/types.h>
+
 #include "tree/tree.h"
 #include "json/json.h"
 
@@ -11,6 +13,7 @@ struct sbx {
 	char name[SBX_NAME_LIMIT + 1];
 	int owner_fd;   /* Unless this is 0, closing it ends the sandbox. */
 	bool anonymous; /* Its name is random, and it has no setup to keep from being pruned. */
+	bool roomy;     /* It is for a compiler or a checker, so small limits are raised. */
 	bool second;    /* It serves a second request at once, so it needs a second helper. */
 	bool idle;      /* No process was left after our last command. */
 };
@@ -26,6 +29,8 @@ struct sbx_spec {
 	bool named;          /* The user chose the sandbox's name. */
 };
 
+#define LISTENED_ENOUGH 1
+
 struct sbx_command {
 	struct strvec argv, env;
 	const char *cwd;
@@ -34,8 +39,16 @@ struct sbx_command {
 	int input_fd;     /* -1 if there is none */
 	/* If this is not 0, the caller needs only so many bytes at each end of each stream. */
 	long long keep;
-	/* Receives output as it arrives, on stream 1 or 2.  Returning -1 kills the command. */
+	/* These two need the feature "limits".  A command that passes cpu_ms ends as a timeout. */
+	long long cpu_ms;
+	bool watch_memory; /* Without a cgroup, limit resident memory instead of allocations. */
+	/*
+	 * Receives output as it arrives, on stream 1 or 2.  Returning -1 kills the command.  So
+	 * does LISTENED_ENOUGH, after which there is still an outcome.
+	 */
 	int (*listen)(void *listener, int stream, const char *bytes, size_t len, struct error *err);
+	/* Unless this is NULL, it is called in place of read_some() when input_fd is readable. */
+	ssize_t (*read_input)(void *listener, struct buf *into);
 	void *listener;
 };
 
@@ -44,6 +57,10 @@ struct sbx_outcome {
 	int exit_code;
 	/* The bytes from the middle of each stream that the listener never got. */
 	long long skipped[2];
+	bool has_cpu;
+	long long cpu_ms;
+	long long peak_bytes; /* 0 if the backend cannot measure it */
+	bool left_nothing;    /* No process is left, and nothing has changed since box_watch(). */
 };
 
 /* The K=V pairs that every command gets unless they are overridden.  A NULL ends the list. */

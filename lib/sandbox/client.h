@@ -33,6 +33,8 @@ int box_exec(
  */
 int box_exec_linked(struct sbx *const boxes[2], const struct sbx_command *const commands[2],
     struct sbx_outcome outcomes[2], struct error *err);
+/* Makes later outcomes say whether anything has changed.  Fails with unsupported if it cannot. */
+int box_watch(const struct sbx *box, struct error *err);
 
 /* files.c */
 /* Copies the source's tree to path, and creates any missing parent directories. */

@@ -25,6 +25,7 @@ struct run {
 	const char *pending; /* input that the guest has not taken yet */
 	size_t pending_len;
 	bool cancelled; /* A signal has cancelled the command. */
+	bool stopped;   /* The listener has had enough. */
 };
 
 static void
@@ -63,6 +64,9 @@ start(const struct sbx *box, struct run *run, const int *link, struct error *err
 		fields_add(&fields, "env", command->env.at[i]);
 	fields_add(&fields, "cwd", command->cwd);
 	fields_add_number(&fields, "keep", command->keep);
+	if (command->cpu_ms)
+		fields_add_number(&fields, "cpu_ms", command->cpu_ms);
+	fields_add(&fields, "watch_memory", command->watch_memory ? "" : NULL);
 	if (make_pipe(0, &run->pipes[0], &in) < 0 || make_pipe(1, &run->pipes[1], &out) < 0 ||
 	    make_pipe(2, &run->pipes[2], &errors) < 0)
 		return fail(err, "io_error", "cannot make a pipe: %m");
@@ -81,7 +85,10 @@ move_input(struct run *run, struct error *err)
 	if (!run->pending_len) {
 		buf_resize(&run->relay, 0);
 
-		ssize_t got = read_some(run->source, &run->relay);
+		const struct sbx_command *command = run->command;
+		ssize_t got = command->read_input
+		    ? command->read_input(command->listener, &run->relay)
+		    : read_some(run->source, &run->relay);
 
 		if (got < 0 && errno != EAGAIN)
 			return fail_errno(err, "cannot read the command's input");
@@ -114,9 +121,14 @@ move_output(struct run *run, int stream, struct error *err)
 
 	if (got == 0)
 		fd_close(&run->pipes[stream]);
-	if (got <= 0)
-		return 0;
-	return run->command->listen(run->command->listener, stream, chunk, got, err) < 0 ? -1 : got;
+	if (got <= 0 || run->stopped)
+		return got < 0 ? 0 : got;
+
+	int wish = run->command->listen(run->command->listener, stream, chunk, got, err);
+
+	if ((run->stopped = wish == LISTENED_ENOUGH))
+		send(run->reply, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+	return wish < 0 ? -1 : got;
 }
 
 /*
@@ -188,6 +200,21 @@ outcome_of(const struct wire_header *ended)
 	return (struct sbx_outcome){ SBX_EXITED, WEXITSTATUS(status) };
 }
 
+static void
+read_body(const struct buf *body, struct sbx_outcome *outcome)
+{
+	const struct buf fields = wire_fields(body);
+	char *at = (char *)buf_string(body);
+
+	for (int i = 0; i < 2; i++)
+		outcome->skipped[i] = strtoll(at, &at, 10);
+	outcome->has_cpu = fields_get(&fields, "cpu_ms");
+	outcome->cpu_ms = fields_number(&fields, "cpu_ms");
+	outcome->peak_bytes = fields_number(&fields, "peak_bytes");
+	outcome->left_nothing =
+	    fields_get(&fields, "changed") && !fields_number(&fields, "changed");
+}
+
 #define RUN_AUTO __attribute__((cleanup(run_release)))
 
 static struct run
@@ -201,25 +228,26 @@ run_of(const struct sbx_command *command)
 static int
 finish(struct sbx *box, struct run *run, struct sbx_outcome *outcome, struct error *err)
 {
-	BUF_AUTO struct buf skipped = { 0 };
+	BUF_AUTO struct buf body = { 0 };
 	struct wire_header ended = { 0 };
 
 	if (collect_rest(run, err) < 0)
 		return -1;
 
-	int status = request_await(run->reply, box, WIRE_ENDED, &ended, &skipped, err);
+	int status = request_await(run->reply, box, WIRE_ENDED, &ended, &body, err);
 
 	if (run->cancelled)
 		ended = (struct wire_header){ .value = interrupt_pending() };
+	else if (status < 0 && run->stopped && error_is(err, "interrupted"))
+		ended.detail = ENDED_BY_TIMEOUT; /* A cloud tells no more than that. */
 	else if (status < 0)
 		return -1;
 	*outcome = outcome_of(&ended);
 	box->idle = ended.detail & ENDED_ALONE;
-
-	char *at = (char *)buf_string(&skipped);
-
-	for (int i = 0; i < 2; i++)
-		outcome->skipped[i] = strtoll(at, &at, 10);
+	read_body(&body, outcome);
+	outcome->left_nothing &= box->idle;
+	if (run->command->cpu_ms && !outcome->has_cpu && !run->cancelled)
+		return wire_unsupported(err);
 	return 0;
 }
 
@@ -273,4 +301,16 @@ box_exec_linked(struct sbx *const boxes[2], const struct sbx_command *const comm
 		return finish(boxes[1], &follower, &outcomes[1], err);
 	outcomes[1] = outcome_of(&(struct wire_header){ .detail = ENDED_BY_TIMEOUT });
 	return 0;
+}
+
+int
+box_watch(const struct sbx *box, struct error *err)
+{
+	FD_AUTO int reply = request_send(box, WIRE_WATCH, 0, NULL, NULL, 0, err);
+	struct wire_header ended;
+
+	if (reply < 0 || request_await(reply, box, WIRE_ENDED, &ended, NULL, err) < 0)
+		return -1;
+	return ended.value ? fail(err, "unsupported", "the sandbox cannot watch all of its files")
+	                   : 0;
 }

@@ -20,7 +20,7 @@ enum wire_kind {
 	WIRE_EXTEND = 2, /* value: ms left */
 	WIRE_DELETE = 3, /* value: set if no guest process is left, so the reply need not wait */
 	/* The init answers these with WIRE_ENDED.  A file request's result is on its stream. */
-	WIRE_EXEC = 4,   /* value: timeout in ms; fields: arg, env, cwd, keep */
+	WIRE_EXEC = 4,   /* value: timeout in ms; sbx-wire(7) lists the fields */
 	WIRE_PUT = 5,    /* value: keep times; fields: path */
 	WIRE_GET = 6,    /* value: depth; fields: path */
 	WIRE_LIST = 7,   /* like WIRE_GET, without contents */
@@ -34,6 +34,8 @@ enum wire_kind {
 	WIRE_SANDBOXES = 13,
 	WIRE_PRUNE = 14,
 	WIRE_DETACH = 15,
+	/* The init answers this with WIRE_ENDED, whose value is 0 if it now watches for changes. */
+	WIRE_WATCH = 16,
 };
 
 /* A request sets this in its detail, since release 0.1.0 cannot read a WIRE_STATE with fields. */

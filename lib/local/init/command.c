@@ -12,6 +12,8 @@
 #include "local/init/init.h"
 
 #define MAX_OPEN_FILES 65536
+/* How far past the limit a watched process may allocate, since it may never touch that memory. */
+#define WATCHED_SLACK (4LL << 30)
 
 static const char *const base_environment[] = {
 	("PATH=" GUEST_HOME "/.local/bin:" GUEST_OURS
@@ -38,12 +40,13 @@ lower_limit(int resource, rlim_t value)
 }
 
 int
-apply_limits(const struct init_config *config)
+apply_limits(const struct init_config *config, bool watched)
 {
+	long long data = fields_number(&config->fields, "memory") + (watched ? WATCHED_SLACK : 0);
+
 	/* RLIMIT_AS would stop Node, Java and WebAssembly, which reserve far more than they use. */
-	if (config->has_cgroup
-	        ? write(INIT_CGROUP_JOIN, "0", 1) < 0
-	        : lower_limit(RLIMIT_DATA, fields_number(&config->fields, "memory")) < 0)
+	if (config->has_cgroup ? write(INIT_CGROUP_JOIN, "0", 1) < 0
+	                       : lower_limit(RLIMIT_DATA, data) < 0)
 		return -1;
 	/*
 	 * The kernel counts the processes of a user namespace, including the init, against the
@@ -93,27 +96,25 @@ set_environment(const struct buf *sandbox, const struct buf *command)
 }
 
 void
-run_command(const struct init_config *config, const struct wire_message *request)
+run_command(
+    const struct init_config *config, const struct wire_message *request, const struct buf *fields)
 {
-	struct buf fields = { 0 };
-	struct strvec argv = { 0 };
+	struct strvec argv = fields_all(fields, "arg");
 	sigset_t none;
 
 	sigemptyset(&none);
 	for (int i = 0; i < 3; i++)
 		if (dup2(request->fds[FD_STDIN + i], i) < 0)
 			_exit(126);
-	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) == 0)
-		FIELDS_EACH (argument, &fields, "arg")
-			strvec_add(&argv, argument);
 	if (!argv.at)
 		cannot_run(126, "read", "the request");
-	set_environment(&config->fields, &fields);
+	set_environment(&config->fields, fields);
 
-	const char *cwd = fields_get(&fields, "cwd");
+	const char *cwd = fields_get(fields, "cwd");
 
-	if (apply_limits(config) < 0 || close_range(3, ~0U, 0) < 0 || limit_open_files() < 0 ||
-	    tag_seal() < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+	if (apply_limits(config, fields_get(fields, "watch_memory")) < 0 ||
+	    close_range(3, ~0U, 0) < 0 || limit_open_files() < 0 || tag_seal() < 0 ||
+	    sigprocmask(SIG_SETMASK, &none, NULL) < 0)
 		cannot_run(126, "set the limits for", argv.at[0]);
 	if (chdir(SBX_WORKDIR) < 0 && !(cwd && *cwd == '/'))
 		cannot_run(126, "enter", SBX_WORKDIR);

@@ -107,8 +107,8 @@ run_file_request(const struct init_config *config, const struct wire_message *re
 
 	signal(SIGXFSZ, SIG_IGN);
 	/* The guest's links may point into /proc/self/fd, so only the stream is kept open. */
-	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0 || apply_limits(config) < 0 ||
-	    arrange_fds(&request->fds[FD_STREAM], 1, STREAM) < 0)
+	if (fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0 ||
+	    apply_limits(config, false) < 0 || arrange_fds(&request->fds[FD_STREAM], 1, STREAM) < 0)
 		_exit(1);
 
 	int status = carry_out(&request->header, fields_get(&fields, "path"), &err);

@@ -5,7 +5,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +18,8 @@
 #define YEAR_MS (366 * 86400000LL)
 /* How long the reply waits for killed processes that are slow to die. */
 #define KILL_TIMEOUT_MS 3000
+/* How often a command is measured if it has a limit that only the init enforces. */
+#define SAMPLE_MS 10
 
 struct guest_request {
 	pid_t pid; /* 0 once it has ended */
@@ -23,9 +27,14 @@ struct guest_request {
 	int outputs[2];
 	rlim_t tag;
 	int status;
-	bool writes;  /* It is a put, which needs time to remove its temporary file. */
+	enum wire_kind kind;
+	bool reads_fields;
+	bool reaped;  /* It has ended by itself, and the reply is due. */
 	bool killing; /* Its processes are being killed, and the reply waits for that. */
 	long long deadline, oom_kills;
+	struct usage usage;
+	long long cpu_limit_ms, memory_limit; /* 0 if the init need not enforce it */
+	long long next_sample;
 };
 
 static const struct init_config *config;
@@ -81,6 +90,8 @@ check_request(const struct wire_message *request, struct error *err)
 		    header->value <= YEAR_MS;
 	else if (header->kind >= WIRE_PUT && header->kind <= WIRE_REMOVE)
 		well_formed = request->fd_count == FILE_REQUEST_FDS;
+	else if (header->kind == WIRE_WATCH)
+		well_formed = request->fd_count > 0;
 	else
 		return wire_unsupported(err);
 	return well_formed
@@ -91,20 +102,32 @@ check_request(const struct wire_message *request, struct error *err)
 static int
 start_job(struct wire_message *request, struct error *err)
 {
-	bool command = request->header.kind == WIRE_EXEC;
+	enum wire_kind kind = request->header.kind;
+	bool command = kind == WIRE_EXEC;
+	BUF_AUTO struct buf fields = { 0 };
 
 	if (check_request(request, err) < 0)
 		return -1;
 	if (!make_room())
 		return fail_for_now(
 		    err, "sandbox_busy", "the sandbox is serving %d requests already", MAX_JOBS);
+	if (kind == WIRE_WATCH && changes_prepare(err) < 0)
+		return -1;
+	/* If this fails, the child reports that it has no command. */
+	if (command && fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0)
+		buf_release(&fields);
 
 	struct guest_request job = { .outputs = { -1, -1 },
 		.tag = tag_next(),
-		.writes = request->header.kind == WIRE_PUT,
+		.kind = kind,
+		.reads_fields = request->header.detail & WIRE_READS_FIELDS,
 		.deadline = now_ms() + (command ? request->header.value : YEAR_MS),
-		.oom_kills = count_oom_kills() };
+		.oom_kills = count_oom_kills(),
+		.cpu_limit_ms = fields_number(&fields, "cpu_ms"),
+		.next_sample = now_ms() + SAMPLE_MS };
 
+	if (!config->has_cgroup && fields_get(&fields, "watch_memory"))
+		job.memory_limit = fields_number(&config->fields, "memory");
 	/* With vfork(), a guest could stop the child and so block the init. */
 	if ((job.pid = fork()) < 0)
 		return fail_for_now(err, "sandbox_busy", "the sandbox cannot start a process: %m");
@@ -112,7 +135,9 @@ start_job(struct wire_message *request, struct error *err)
 		if (tag_set(job.tag) < 0 || setsid() < 0)
 			_exit(126);
 		if (command)
-			run_command(config, request);
+			run_command(config, request, &fields);
+		if (kind == WIRE_WATCH)
+			run_watch_request();
 		run_file_request(config, request);
 	}
 	job.reply = fd_take(&request->fds[FD_REPLY]);
@@ -137,16 +162,44 @@ take_request(void)
 	return got != 0;
 }
 
-static void
-report(const struct guest_request *job, enum wire_ending ending)
+static bool
+is_over_memory(const struct guest_request *job)
 {
+	return job->memory_limit && job->usage.peak_bytes > job->memory_limit;
+}
+
+static bool
+is_over_cpu(const struct guest_request *job)
+{
+	return job->cpu_limit_ms && job->usage.cpu_us / 1000 > job->cpu_limit_ms;
+}
+
+/* A command that has passed a limit has failed, even if it ended before the next sample. */
+static void
+report(struct guest_request *job, enum wire_ending ending)
+{
+	BUF_AUTO struct buf fields = { 0 };
 	siginfo_t child;
 	bool alone =
 	    waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 && errno == ECHILD;
 
-	if (job->reply >= 0)
-		wire_reply(
-		    job->reply, WIRE_ENDED, job->status, ending | (alone ? ENDED_ALONE : 0), NULL);
+	if (job->kind == WIRE_WATCH && (job->status || ending != ENDED_ITSELF))
+		changes_forget();
+	if (job->reply < 0)
+		return;
+	if (job->kind == WIRE_EXEC && job->reads_fields) {
+		if (!alone)
+			usage_sample(&job->usage, job->tag);
+		fields_add_number(&fields, "cpu_ms", job->usage.cpu_us / 1000);
+		fields_add_number(&fields, "peak_bytes", job->usage.peak_bytes);
+		changes_report(&fields);
+	}
+	if (is_over_memory(job))
+		ending = ENDED_OUT_OF_MEMORY;
+	else if (is_over_cpu(job) && ending == ENDED_ITSELF)
+		ending = ENDED_BY_TIMEOUT;
+	wire_reply_fields(
+	    job->reply, WIRE_ENDED, job->status, ending | (alone ? ENDED_ALONE : 0), NULL, &fields);
 }
 
 static bool
@@ -159,30 +212,52 @@ ran_out_of_memory(const struct guest_request *job)
 	return killed && count_oom_kills() > job->oom_kills;
 }
 
+/* Reaps one process, and charges it to its job.  Returns false if none has ended. */
+static bool
+reap_one(void)
+{
+	siginfo_t child = { 0 };
+	struct rusage used;
+	int status;
+
+	if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 || !child.si_pid)
+		return false;
+
+	/* Only the tag tells whose an orphan is, and it goes with the zombie. */
+	rlim_t tag = tag_of(child.si_pid);
+
+	if (wait4(child.si_pid, &status, WNOHANG | __WALL, &used) <= 0)
+		return false;
+	for (struct guest_request *job = jobs; job < jobs + job_count; job++) {
+		if (job->pid == child.si_pid || job->tag == tag)
+			usage_add_ended(&job->usage, &used);
+		if (job->pid == child.si_pid) {
+			job->pid = 0;
+			job->status = status;
+			job->reaped = !job->killing;
+		}
+	}
+	return true;
+}
+
 static void
 reap(int signals)
 {
 	struct signalfd_siginfo info;
-	int status;
-	pid_t pid;
+	/* The loop is bounded, so that a stream of orphans cannot stall the init. */
+	int rounds = 4096;
 
 	if (read(signals, &info, sizeof info) < 0)
 		return;
-	/* The loop is bounded, so that a stream of orphans cannot stall the init. */
-	for (int round = 0; round < 4096; round++) {
-		if ((pid = waitpid(-1, &status, WNOHANG | __WALL)) <= 0)
-			return;
-		for (struct guest_request *job = jobs; job < jobs + job_count; job++) {
-			if (job->pid != pid)
-				continue;
-			job->pid = 0;
-			job->status = status;
-			if (!job->killing)
-				report(job,
-				    ran_out_of_memory(job) ? ENDED_OUT_OF_MEMORY : ENDED_ITSELF);
-		}
+	while (rounds && reap_one())
+		rounds--;
+	if (!rounds)
+		kill(getpid(), SIGCHLD);
+	for (struct guest_request *job = jobs; job < jobs + job_count; job++) {
+		if (job->reaped)
+			report(job, ran_out_of_memory(job) ? ENDED_OUT_OF_MEMORY : ENDED_ITSELF);
+		job->reaped = false;
 	}
-	kill(getpid(), SIGCHLD);
 }
 
 static void
@@ -226,13 +301,46 @@ drain(int *output)
 		fd_close(output);
 }
 
+static bool
+is_sampled(const struct guest_request *job)
+{
+	return job->pid && !job->killing && (job->cpu_limit_ms || job->memory_limit);
+}
+
+static void
+enforce_limits(struct guest_request *job)
+{
+	if (is_sampled(job) && now_ms() >= job->next_sample) {
+		usage_sample(&job->usage, job->tag);
+		job->next_sample = now_ms() + SAMPLE_MS;
+	}
+	if (now_ms() >= job->deadline || is_over_cpu(job) || is_over_memory(job))
+		start_killing(job);
+}
+
+/* A tool that sends a byte still wants the reply.  One that closes its socket has gone. */
+static void
+cancel(struct guest_request *job)
+{
+	char byte;
+
+	if (recv(job->reply, &byte, 1, MSG_DONTWAIT) != 1)
+		fd_close(&job->reply);
+	/* A put needs time to remove its temporary file. */
+	if (job->kind == WIRE_PUT)
+		job->deadline = now_ms() + KILL_TIMEOUT_MS;
+	else
+		start_killing(job);
+}
+
 /* A job watches the tool's socket, and once the tool has gone, the command's two output pipes. */
 static int
 watch(const struct guest_request *job, struct pollfd events[2], int wait_ms)
 {
 	bool attended = job->reply >= 0;
 	int search_ms = job->deadline ? 2 : 100;
-	int own_ms = job->killing ? search_ms : job->pid ? ms_until(job->deadline) : -1;
+	long long due = is_sampled(job) ? MIN(job->deadline, job->next_sample) : job->deadline;
+	int own_ms = job->killing ? search_ms : job->pid ? ms_until(due) : -1;
 
 	events[0] = (struct pollfd){ attended ? job->reply : job->outputs[0], POLLIN, 0 };
 	events[1] = (struct pollfd){ attended ? -1 : job->outputs[1], POLLIN, 0 };
@@ -243,18 +351,13 @@ static void
 advance(struct guest_request *job, const struct pollfd events[2])
 {
 	if (job->reply >= 0 && events[0].revents) {
-		fd_close(&job->reply);
-		if (job->writes)
-			job->deadline = now_ms() + KILL_TIMEOUT_MS;
-		else
-			start_killing(job);
+		cancel(job);
 	} else if (job->reply < 0) {
 		for (int i = 0; i < 2; i++)
 			if (events[i].revents)
 				drain(&job->outputs[i]);
 	}
-	if (now_ms() >= job->deadline)
-		start_killing(job);
+	enforce_limits(job);
 	if (job->killing)
 		continue_killing(job);
 }

@@ -1,4 +1,3 @@
-#include <dirent.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -36,6 +35,26 @@ tag_seal(void)
 	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0);
 }
 
+rlim_t
+tag_of(pid_t pid)
+{
+	struct rlimit limit;
+
+	return prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 ? limit.rlim_max : 0;
+}
+
+pid_t
+tag_find(DIR *processes, rlim_t tag)
+{
+	for (const struct dirent *entry; (entry = readdir(processes));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (pid > 1 && tag_of(pid) == tag)
+			return pid;
+	}
+	return 0;
+}
+
 static int
 signal_tagged(rlim_t tag, int number)
 {
@@ -44,14 +63,8 @@ signal_tagged(rlim_t tag, int number)
 
 	if (!processes)
 		return 0;
-	for (const struct dirent *entry; (entry = readdir(processes));) {
-		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		struct rlimit limit;
-
-		if (pid > 1 && prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 &&
-		    limit.rlim_max == tag)
-			found += kill(pid, number) == 0;
-	}
+	for (pid_t pid; (pid = tag_find(processes, tag));)
+		found += kill(pid, number) == 0;
 	closedir(processes);
 	return found;
 }

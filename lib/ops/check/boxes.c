@@ -11,7 +11,7 @@ check_box_create(struct check *check, struct check_box *box, struct error *err)
 {
 	JSON_AUTO jv record = json_object("language", json_text(check->language.name));
 
-	*box = (struct check_box){ .own = true };
+	*box = (struct check_box){ .own = true, .box.roomy = box->box.roomy };
 	if (sbx_create(&record, &box->box, err) < 0) {
 		halt_if_fatal(err);
 		return -1;

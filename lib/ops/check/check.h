@@ -14,6 +14,7 @@ struct check_flags {
 	bool reuse, together, fail_fast;
 	/* check_prepare() fills in the rest. */
 	struct strvec hidden_cases, hidden_suites;
+	struct strvec checker_puts; /* the --put paths, also those that lie among the cases */
 	bool exposed; /* Every sandbox can read the tests or the answers, as through a --mount. */
 };
 

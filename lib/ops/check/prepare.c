@@ -92,7 +92,7 @@ check_prepare(struct check_flags *flags, struct error *err)
 		strvec_add(
 		    secrecy_holds_cases(path) ? &flags->hidden_cases : &flags->hidden_suites, path);
 	}
-	given_puts = flags->puts;
+	given_puts = flags->checker_puts = flags->puts;
 	flags->puts = (struct strvec){ 0 };
 	secrecy_filter_puts(&given_puts, &withheld, &flags->puts, &sbx_excluded);
 	return 0;

@@ -34,7 +34,7 @@ static int
 run_in_new_sandbox(jv *record, struct error *err)
 {
 	struct error late;
-	struct sbx box;
+	struct sbx box = { 0 };
 	int status = 0;
 
 	json_delete(record, "sandbox");

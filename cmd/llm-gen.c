@@ -1,5 +1,6 @@
 /* llm-gen: have a model write a program for the record's task, or repair the last one. */
 #include "base/text.h"
+#include "check/secrecy.h"
 #include "llm/task/generate.h"
 #include "ops/model-options.h"
 #include "ops/registry.h"
@@ -17,7 +18,12 @@ static const struct cli_option options[] = {
 	{ "arg", 0, "ARG", "add an argument to the program's command", .list = &flags.arguments },
 	{ "check", 0, "CMD", "tell the model that CMD will test the program",
 	    .string = &flags.check },
-	{ "tests", 0, "FILE", "make this pytest suite the record's check", .string = &flags.tests },
+	{ "tests", 0, "FILE|DIR", "make this test suite the record's check",
+	    .string = &flags.tests },
+	{ "cases", 0, "DIR", "tell the model that these cases will test it",
+	    .string = &flags.cases },
+	{ "hidden", 0, "PATH", "tell it that there are hidden tests, and nothing of them",
+	    .list = &flags.hidden },
 	{ "write-tests", 0, NULL, "write such a suite, and no program yet",
 	    .flag = &flags.write_tests },
 	{ "peek", 0, "PATH", "show the model this file's first lines", .list = &flags.peeks },
@@ -58,6 +64,23 @@ work(jv *record, struct error *err)
 	return tool_raw ? output_write(program.data, program.len, err) : 0;
 }
 
+/* Neither hidden tests nor the answers to cases reach a sandbox, so the model is not told of them.
+ */
+static void
+withhold_secrets(void)
+{
+	STRVEC_AUTO struct strvec secrets = { 0 }, puts = flags.sandbox.host_paths,
+	                          peeks = flags.peeks;
+
+	for (size_t i = 0; i < flags.hidden.count; i++)
+		strvec_add(&secrets, flags.hidden.at[i]);
+	if (flags.cases)
+		strvec_add(&secrets, flags.cases);
+	flags.sandbox.host_paths = flags.peeks = (struct strvec){ 0 };
+	secrecy_filter_puts(&puts, &secrets, &flags.sandbox.host_paths, &flags.sandbox.excluded);
+	secrecy_filter_puts(&peeks, &secrets, &flags.peeks, &flags.sandbox.excluded);
+}
+
 static int
 start(struct error *err)
 {
@@ -65,12 +88,15 @@ start(struct error *err)
 		return fail(err, "usage", "the task must be one operand; put quotes around it");
 	if (flags.tests && flags.write_tests)
 		return fail(err, "usage", "--tests and --write-tests are two suites; give one");
+	if (flags.cases && (flags.check || flags.tests || flags.write_tests))
+		return fail(err, "usage", "--cases is a check of its own; give only one");
 	if (flags.check && text_is_blank(flags.check))
 		return fail(err, "usage", "--check is empty, so every program would pass it");
 	if (needs && !tool_raw)
 		return fail(err, "usage", "--needs prints lines and no record; add --raw");
 	if (tool_operands.count)
 		tool_skip_input("the TASK");
+	withhold_secrets();
 	if (endpoint_start(&endpoint, &model_flags, err) < 0)
 		return -1;
 	if (model_flags.dry_run && tool_raw)

@@ -5,7 +5,7 @@
 #include "record/input.h"
 
 static struct check_flags flags = { .exec.max_output = 1 << 20 };
-static bool no_fail, verbose;
+static bool no_fail, verbose, validate;
 
 static const struct cli_option check_options[] = {
 	{ "check", 0, "LINE", "let this command's exit status decide", .string = &flags.exec.line },
@@ -37,6 +37,8 @@ static const struct cli_option run_options[] = {
 	    .size = &flags.exec.max_output },
 	{ "reuse", 0, NULL, "run the program in the record's sandbox, and leave that",
 	    .flag = &flags.reuse },
+	{ "validate", 0, NULL, "only look for mistakes in the options and the cases",
+	    .flag = &validate },
 	{ "no-fail", 0, NULL, "exit 0 whatever the verdict", .flag = &no_fail },
 	{ "verbose", 'v', NULL, "also say the verdict on stderr", .flag = &verbose },
 	{ "backend", 'b', "NAME", "where sandboxes run (SBX_BACKEND, or local)",
@@ -63,6 +65,11 @@ start(struct error *err)
 	if (flags.exec.max_output > RECORD_LIMIT)
 		return fail(err, "usage", "--max-output cannot pass 64M, the limit of a record");
 	sbx_spec.env = flags.exec.env;
+	if (validate) {
+		JSON_AUTO jv none = jv_array();
+
+		tool_take_records(none);
+	}
 	return check_prepare(&flags, err);
 }
 

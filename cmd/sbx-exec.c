@@ -9,7 +9,7 @@
 #include "tool/batch/halt.h"
 
 static struct sbx_exec_flags flags = { .max_output = 1 << 20 };
-static struct strvec host_paths;
+static struct strvec host_paths, outputs;
 static bool fresh, no_fail, imports, vet;
 
 static const struct cli_option options[] = {
@@ -23,12 +23,30 @@ static const struct cli_option options[] = {
 	{ "cwd", 0, "DIR", "start it in this directory (the workdir)", .string = &flags.cwd },
 	{ "max-output", 0, "SIZE", "keep this much of each stream (1M)",
 	    .size = &flags.max_output },
+	{ "require", 0, "PATH", "fail unless it writes this", .list = &outputs },
 	{ "no-fail", 0, NULL, "exit 0 whatever the command's status", .flag = &no_fail },
 	{ "raw", 0, NULL, "stream its output and print no record", .flag = &tool_raw },
 	{ "new", 0, NULL, "create a sandbox, put the files, run, and delete it", .flag = &fresh },
 	{ "put", 0, "PATH", "with --new, copy this host path in first", .list = &host_paths },
 	{ 0 },
 };
+
+static int
+run(struct sbx *box, jv *record, struct error *err)
+{
+	JSON_AUTO jv before = jv_null();
+	int status = sbx_note_outputs(box, &outputs, &before, err) < 0
+	    ? -1
+	    : sbx_exec(box, record, &flags, err);
+
+	if (status != 0)
+		return status;
+	if (sbx_require_outputs(box, record, &outputs, before, err) < 0)
+		return -1;
+	if (tool_raw && !record_run_passed(*record))
+		say("%s", json_string(*record, "result.check.summary"));
+	return !record_run_passed(*record);
+}
 
 static int
 run_in_new_sandbox(jv *record, struct error *err)
@@ -49,7 +67,7 @@ run_in_new_sandbox(jv *record, struct error *err)
 	if (host_paths.count || json_has(*record, "files"))
 		status = sbx_put(&box, record, &host_paths, NULL, err);
 	if (status == 0)
-		status = sbx_exec(&box, record, &flags, err);
+		status = run(&box, record, err);
 	return sbx_delete(&box, record, status < 0 ? &late : err) < 0 ? -1 : status;
 }
 
@@ -58,7 +76,7 @@ run_in_given_sandbox(jv *record, struct error *err)
 {
 	struct sbx box;
 
-	return sbx_find(*record, &box, err) < 0 ? -1 : sbx_exec(&box, record, &flags, err);
+	return sbx_find(*record, &box, err) < 0 ? -1 : run(&box, record, err);
 }
 
 static int

@@ -1,11 +1,15 @@
 /* sbx-put: copy the record's files, and files or directories of the host, into a sandbox. */
+#include "check/secrecy.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
 
 static const char *to;
+static struct strvec hidden, host_paths;
 
 static const struct cli_option options[] = {
 	{ "to", 0, "DIR", "the directory in the sandbox (its workdir)", .string = &to },
+	{ "hidden", 0, "PATH", "send nothing of these tests, nor their copies in .git",
+	    .list = &hidden },
 	{ 0 },
 };
 
@@ -19,7 +23,14 @@ work(jv *record, struct error *err)
 	if (!tool_operands.count && !json_has(*record, "files"))
 		return fail(err, "missing_field",
 		    "there is nothing to put; give operands, or 'files' in the record");
-	return sbx_put(&box, record, &tool_operands, to, err);
+	return sbx_put(&box, record, &host_paths, to, err);
+}
+
+static int
+start(struct error *err)
+{
+	secrecy_filter_puts(&tool_operands, &hidden, &host_paths, &sbx_excluded);
+	return sbx_start(err);
 }
 
 int
@@ -27,7 +38,7 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-put", "[PATH...]",
 		"Copy the record's files, and each PATH of the host, into the sandbox.",
-		.options = { options, sbx_exclude_options, sbx_target_options }, .start = sbx_start,
+		.options = { options, sbx_exclude_options, sbx_target_options }, .start = start,
 		.work = work };
 
 	return tool_main(&tool, cloud_services, argc, argv);

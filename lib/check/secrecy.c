@@ -53,6 +53,8 @@ void
 secrecy_filter_puts(const struct strvec *puts, const struct strvec *secrets, struct strvec *kept,
     struct strvec *excluded)
 {
+	for (size_t i = 0; i < secrets->count; i++)
+		strvec_add(excluded, secrets->at[i]);
 	for (size_t i = 0; i < puts->count; i++) {
 		AUTO_FREE char *root = realpath(puts->at[i], NULL);
 		bool is_secret = false;

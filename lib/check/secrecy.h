@@ -5,8 +5,8 @@
 /* Returns whether this host path is a directory of cases, as opposed to a suite. */
 bool secrecy_holds_cases(const char *path);
 /*
- * Adds to `kept` each of the puts that is not itself secret.  Adds to `excluded` the places beneath
- * them that may hold a copy of a secret, such as .git.  Those strings are never freed.
+ * Adds to `kept` each of the puts that is not itself secret.  Adds to `excluded` the secrets, and
+ * the places that may hold a copy of one, such as .git.  Those strings are never freed.
  */
 void secrecy_filter_puts(const struct strvec *puts, const struct strvec *secrets,
     struct strvec *kept, struct strvec *excluded);

@@ -11,12 +11,15 @@ MODELS = $(if $(SAMPLES),,default)
 N = 1
 ATTEMPTS = 1
 JOBS = $(shell nproc)
-# For sbx-loop and sbx-exec alike, as in: -b daytona --setup 'pip install numpy'
+# "apart" keeps the tests out of the program's reach.  "openai" runs both in one process, as OpenAI's harness does.
+METHOD = apart
+# For sbx-loop and sbx-check alike, as in: -b daytona --setup 'pip install numpy'
 OPTIONS =
 
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 SUMMARIES = $(MODELS:%=asked/%.summary.json) $(SAMPLES:%.jsonl=%.summary.json)
 $(if $(filter-out %.jsonl,$(SAMPLES)),$(error each of SAMPLES must be a .jsonl file))
+$(if $(filter apart openai,$(METHOD)),,$(error METHOD must be apart or openai))
 SHELL = bash
 .SHELLFLAGS = -e -o pipefail -c
 .SECONDARY:
@@ -42,18 +45,18 @@ problems.list: $(PROBLEMS) always
 # This always runs.  sbx-loop's log skips the tasks that this model has done with these options.
 asked/%.results.jsonl: problems.list always
 	mkdir -p $(@D)
-	jq -cf $(HERE)tasks.jq --argjson n $(N) $< | sbx-loop -j $(JOBS) --attempts $(ATTEMPTS) --quiet \
+	jq -cf $(HERE)tasks.jq --argjson n $(N) --arg method $(METHOD) $< | sbx-loop -j $(JOBS) --attempts $(ATTEMPTS) --quiet \
 	    $(patsubst %,--model %,$(filter-out default,$*)) $(OPTIONS) --log asked/$*.log --no-fail $(KEEP)
 
 # A digest file changes with its input and settings.  make alone would miss a changed variable, or a file
 # that was replaced by an older one.
-%.digest: export SETTINGS = $(OPTIONS) $(SBX_BACKEND)
+%.digest: export SETTINGS = $(METHOD) $(OPTIONS) $(SBX_BACKEND)
 %.digest: %.jsonl always
 	cksum $< - <<<"$$SETTINGS" $(UPDATE)
 
 %.results.jsonl: %.digest problems.list
-	$(call read,$*.jsonl) | jq -cnf $(HERE)samples.jq --slurpfile problems problems.list | \
-	    sbx-exec --new -j $(JOBS) $(OPTIONS) --no-fail $(KEEP)
+	$(call read,$*.jsonl) | jq -cnf $(HERE)samples.jq --arg method $(METHOD) --slurpfile problems problems.list | \
+	    sbx-check -j $(JOBS) $(OPTIONS) --no-fail $(KEEP)
 
 %.summary.json: %.results.jsonl
 	jq -nf $(HERE)summary.jq $< >$@.new && mv $@.new $@

@@ -1,4 +1,4 @@
-# Sums up the records of sbx-loop or sbx-exec.  Those of one task have the same task_id, id or task.
+# Sums up the records of sbx-loop, sbx-check or sbx-exec.  Those of one task have the same task_id, id or task.
 #
 #     jq -nf summary.jq [--argjson k '[1, 10, 100]'] results.jsonl
 #

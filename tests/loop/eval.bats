@@ -21,6 +21,25 @@ samples() { jq -cn --arg id "$1" '$ARGS.positional[] | {task_id: $id, completion
 	all_hold 'map(.error.message // .result.exit_code) | .[:9] == [0, 1, 1, 1, 1, 0, 124, "there is no problem P/9", "P/1 has no completion"] and length == 10'
 }
 
+@test "by default a sample cannot fool its tests, and a switch keeps OpenAI's method" {
+	samples P/1 '    return 1' '    import os; os._exit(0)' '    from unittest.mock import ANY; return ANY' \
+		$'    import sys\n    return [c for c in sys._getframe(1).f_code.co_consts if c == 1][0]' >mine.jsonl
+	evaluate() { MAKEFLAGS='' make -s -f "$EVAL/Makefile" PROBLEMS=problems.jsonl SAMPLES=mine.jsonl "$@"; }
+	decisions() { jq -rs 'map(.verdict.decision) | join(" ")' mine.results.jsonl; }
+	evaluate METHOD=openai
+	[[ $(decisions) == 'finish retry finish finish' ]]
+	evaluate
+	[[ $(decisions) == 'finish retry retry retry' ]]
+	expect 2 evaluate METHOD=other
+}
+
+@test "a sample cannot replace a helper that its tests take from the prompt" {
+	jq -cn '{task_id: "P/1", entry_point: "f", prompt: "def goal(): return 1\ndef f():\n", test: "def check(f): assert f() == goal()"}' >problems.jsonl
+	samples P/1 '    return goal()' $'    return 2\ndef goal(): return 2' >samples.jsonl
+	expect 1 sbx-check < <(jq -cnf "$EVAL/samples.jq" --slurpfile problems problems.jsonl samples.jsonl)
+	all_hold 'map(.verdict.decision) == ["finish", "retry"]'
+}
+
 @test "the summary has the unbiased pass@k, and keeps errors apart from wrong answers" {
 	jq -cn '(range(10) | {task_id: "a", result: {exit_code: (if . < 3 then 0 else 1 end)}}),
 		(range(5) | {task_id: "b", attempt: 2, usage: {prompt_tokens: 7}, result: {exit_code: 0},

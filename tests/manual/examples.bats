@@ -20,6 +20,8 @@ setup() {
 	echo '{"task_id": "a", "prompt": "", "entry_point": "f", "test": "check = id"}' >problems.jsonl
 	echo '{"task_id": "a", "completion": "f = 1"}' >samples.jsonl
 	echo '{"source": "a", "title": "a", "text": "CSV"}' >pages.jsonl
+	mkdir samples && echo 1 | tee samples/1.in >samples/1.out && cp -r samples secret
+	echo 'print(1)' >one.py && printf 'import one\ndef test_f(): assert one.f(1)\n' >test_one.py
 	serve files.py site
 	site=http://127.0.0.1:$port
 	export PIP_INDEX_URL=$site/simple EVAL=$BUILD/share/sbx/eval

@@ -8,9 +8,9 @@ page() { sed -E 's/\\-/-/g; s/Fl /-/g' "$TESTS/../man/$1"; }
 # A tool's page, and those that it builds on.
 pages_of() {
 	page "$1.1" && page sbx.7
-	[[ $1 != @(sbx-exec|sbx-loop|sbx-each) ]] || { page sbx-create.1 && page sbx-batch.7; }
+	[[ $1 != @(sbx-exec|sbx-check|sbx-loop|sbx-each) ]] || { page sbx-create.1 && page sbx-batch.7; }
 	[[ $1 != @(llm-gen|llm-judge|sbx-loop) ]] || { page llm-gen.1 && page sbx-models.7; }
-	[[ $1 != sbx-loop ]] || { page sbx-put.1 && page sbx-exec.1 && page doc-crawl.1 && page doc-pick.1; }
+	[[ $1 != sbx-loop ]] || { page sbx-check.1 && page sbx-put.1 && page sbx-exec.1 && page doc-crawl.1 && page doc-pick.1; }
 }
 
 @test "every tool has a page, and each option of its --help is documented" {

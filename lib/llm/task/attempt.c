@@ -65,7 +65,7 @@ attempt_add_check(struct buf *out, const struct attempt *attempt, jv record)
 {
 	if (attempt->flags->check)
 		buf_add_string(out, attempt->flags->check);
-	else
+	else if (!attempt->flags->cases && !json_has(record, "sbx_tests.script"))
 		evidence_command(out, record_own_check(record));
 }
 
@@ -75,5 +75,6 @@ attempt_release(struct attempt *attempt)
 	language_release(&attempt->language);
 	buf_release(&attempt->peeks);
 	briefing_release(&attempt->briefing);
+	json_release(&attempt->checks);
 	free(attempt->file);
 }

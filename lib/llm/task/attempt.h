@@ -10,6 +10,7 @@ struct attempt {
 	char *file;       /* the program's */
 	struct buf peeks; /* the first lines of the --peek files */
 	struct briefing briefing;
+	jv checks; /* the prompt's values that describe the suite and the cases */
 };
 
 #define ATTEMPT_AUTO __attribute__((cleanup(attempt_release)))
@@ -22,6 +23,12 @@ jv attempt_command(const struct attempt *attempt, const char *key);
 /* Appends the user's check as one would type it, or nothing if there is none. */
 void attempt_add_check(struct buf *out, const struct attempt *attempt, jv record);
 void attempt_release(struct attempt *attempt);
+
+/* checks.c: what the model is told of the suite and the cases that will judge its program. */
+int checks_gather(struct attempt *attempt, jv record, struct error *err);
+/* Adds the gathered values, with their texts cut to fit the level. */
+void checks_values(const struct attempt *attempt, int shrink_level, jv *values);
+bool checks_have_hidden_suite(const struct generate_flags *flags);
 
 /* values.c: returns the values for the prompt's templates. */
 jv attempt_prompt_values(const struct question *question, jv record, int shrink_level);

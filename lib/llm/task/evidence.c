@@ -111,7 +111,12 @@ jv
 evidence_values(jv record, int shrink_level)
 {
 	jv values = json_object("task", jv_copy(json_at(record, "task")));
-	jv out = json_at(record, "result.stdout"), errors = json_at(record, "result.stderr");
+	enum record_stage stage = record_result_stage(record);
+	/* For these, the verdict's explanation has all that the model needs or may know. */
+	bool summed_up = stage == STAGE_BUILD || stage == STAGE_HIDDEN,
+	     of_cases = json_has(record, "result.cases");
+	jv out = summed_up || of_cases ? jv_null() : json_at(record, "result.stdout"),
+	   errors = summed_up ? jv_null() : json_at(record, "result.stderr");
 	size_t room = OUTPUT_ROOM >> shrink_level, out_len = json_length(out),
 	       errors_len = json_length(errors);
 	AUTO_FREE char *ending = run_ending(json_at(record, "result"));
@@ -119,13 +124,14 @@ evidence_values(jv record, int shrink_level)
 
 	add_program(&program, record);
 	/* The import check is a script of ours, which would tell the model nothing. */
-	if (record_result_stage(record) == STAGE_IMPORTS)
+	if (stage == STAGE_IMPORTS)
 		buf_add_string(&command, "sbx-exec --imports");
 	else
 		evidence_command(&command, json_at(record, "result.command"));
 	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> shrink_level);
 	evidence_set(&values, "command", command.data, command.len, 1000);
-	json_set(&values, "ending", json_text(json_has(record, "result") ? ending : ""));
+	json_set(&values, "ending",
+	    json_text(json_has(record, "result") && !summed_up && !of_cases ? ending : ""));
 	/* Each stream gets half the room, plus whatever the other does not use. */
 	evidence_set(&values, "stdout", json_string(out, ""), out_len,
 	    errors_len < room / 2 ? room - errors_len : room / 2);
@@ -146,7 +152,10 @@ runs_file(const char *command, const char *file)
 void
 evidence_set_input(jv *values, jv record, const char *check, const char *file, int shrink_level)
 {
-	jv input = !*check || runs_file(check, file) ? json_at(record, "exec.stdin") : jv_null();
+	bool is_unused = json_has(record, "sbx_tests.script") || json_has(record, "exec.cases") ||
+	    record_result_stage(record) == STAGE_HIDDEN;
+	jv input = !is_unused && (!*check || runs_file(check, file)) ? json_at(record, "exec.stdin")
+	                                                             : jv_null();
 
 	evidence_set(values, "stdin", json_string(input, ""), json_length(input),
 	    INPUT_ROOM >> shrink_level);

@@ -33,7 +33,8 @@ choose_suite(const struct attempt *attempt, jv *record, struct error *err)
 	if (flags->tests)
 		return suite_install_path(
 		    record, &attempt->language, flags->tests, &flags->hidden, attempt->file, err);
-	if (*tested && !flags->check && !flags->write_tests && strcmp(tested, attempt->file) != 0)
+	if (json_has(*record, "sbx_tests.file") && *tested && !flags->check && !flags->cases &&
+	    !flags->write_tests && strcmp(tested, attempt->file) != 0)
 		return fail(err, "usage",
 		    "the record's suite tests '%.200s', not '%.200s'; give --tests or --check for the new file",
 		    tested, attempt->file);
@@ -66,6 +67,8 @@ look_at_files(struct attempt *attempt, jv record, struct error *err)
 	for (size_t i = 0; i < peeks->count; i++)
 		if (evidence_peek(&attempt->peeks, record, peeks->at[i], err) < 0)
 			return -1;
+	if (checks_gather(attempt, record, err) < 0)
+		return -1;
 	return briefing_gather(&attempt->briefing, record, attempt->file, err);
 }
 
@@ -94,7 +97,7 @@ generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *reco
 {
 	ATTEMPT_AUTO struct attempt attempt = { { flags->write_tests ? "tests" : "solve",
 		                                    attempt_prompt_values },
-		flags, .briefing = { &flags->sandbox, jv_null() } };
+		flags, .briefing = { &flags->sandbox, jv_null() }, .checks = jv_null() };
 	REPLY_AUTO struct reply reply = REPLY_EMPTY;
 	JSON_AUTO jv solution = jv_null();
 
@@ -118,16 +121,20 @@ generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *reco
 int
 generate_needs(const struct generate_flags *flags, jv *record, struct buf *lines, struct error *err)
 {
-	ATTEMPT_AUTO struct attempt attempt = { .flags = flags,
-		.briefing = { &flags->sandbox, jv_null() } };
+	ATTEMPT_AUTO struct attempt attempt = {
+		.flags = flags, .briefing = { &flags->sandbox, jv_null() }, .checks = jv_null()
+	};
 	BUF_AUTO struct buf check = { 0 };
 
 	if (prepare(&attempt, record, err) < 0)
 		return -1;
-	if (!flags->write_tests)
+	if (!flags->write_tests && !suite_is_check(*record))
 		attempt_add_check(&check, &attempt, *record);
 	toolchain_list(lines, &attempt.language, check.len ? check.data : NULL);
-	if (flags->tests || flags->write_tests)
+	if (flags->tests || flags->write_tests || checks_have_hidden_suite(flags))
 		suite_list_needs(lines, &attempt.language);
+	if (json_has(record_own_check(*record), "") || json_has(*record, "exec.cases") ||
+	    suite_is_check(*record))
+		buf_add_string(lines, "check\n");
 	return 0;
 }

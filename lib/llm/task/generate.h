@@ -4,7 +4,7 @@
 #include "llm/task/briefing.h"
 
 struct generate_flags {
-	const char *language, *file, *check, *tests;
+	const char *language, *file, *check, *tests, *cases;
 	struct strvec arguments, peeks, hidden;
 	struct sandbox_facts sandbox;
 	bool write_tests;

@@ -43,10 +43,6 @@ attempt_prompt_values(const struct question *question, jv record, int shrink_lev
 	const char *reason = json_string(record, "verdict.explanation");
 	jv values = evidence_values(record, shrink_level),
 	   title = json_at(attempt->language.entry, "title");
-	/* Under --check, the record's suite decides nothing. */
-	jv tests = attempt->flags->check
-	    ? jv_null()
-	    : record_file_text(record, json_string(record, "sbx_tests.file"));
 	AUTO_FREE char *module = suite_module(attempt->file);
 
 	json_set(&values, "language",
@@ -57,8 +53,7 @@ attempt_prompt_values(const struct question *question, jv record, int shrink_lev
 	json_set(&values, "repeated", jv_bool(json_has(record, "solution.repeats")));
 	briefing_values(&attempt->briefing, record, attempt->file, shrink_level, &values);
 	evidence_set(&values, "reason", reason, strlen(reason), 4000 >> shrink_level);
-	evidence_set(
-	    &values, "tests", json_string(tests, ""), json_length(tests), 16000 >> shrink_level);
+	checks_values(attempt, shrink_level, &values);
 	evidence_set(
 	    &values, "peeks", attempt->peeks.data, attempt->peeks.len, 16000 >> shrink_level);
 	json_set(&values, "module", json_text(module));

@@ -6,7 +6,7 @@
 #include "check/secrecy.h"
 #include "ops/check/check.h"
 
-/* The --put paths as they were given, and the real paths of all that is withheld. */
+/* The --put paths as they were given, and the paths that no program may read. */
 static struct strvec given_puts, withheld;
 
 char *
@@ -44,12 +44,11 @@ exposing_directory(const char *real)
 static int
 withhold(struct check_flags *flags, const char *option, const char *path, struct error *err)
 {
-	char *real = path ? realpath(path, NULL) : NULL;
+	AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
 
 	if (!real)
 		return path ? fail_errno(err, "cannot read %s '%.800s'", option, path) : 0;
-	strvec_add(&withheld, real);
-	strvec_add(&sbx_excluded, real);
+	strvec_add(&withheld, path);
 
 	const char *shown = exposing_directory(real);
 

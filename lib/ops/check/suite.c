@@ -13,7 +13,7 @@
 
 /* The language's directory of share/ is copied here, out of the way of the program's files. */
 #define GUEST_SHARE "/tmp/.sbx-suite"
-#define SCRIPT_PATH ".sbx/tests"
+#define SCRIPT_PATH "sbx_tests.py"
 /* On a cloud, each call takes requests to the service.  That time is not the program's. */
 #define CLOUD_CALL_SECONDS "2"
 #define CLOUD_TIMEOUT_FACTOR 20
@@ -26,6 +26,7 @@ struct suite {
 	const char *host_path; /* NULL for the record's own */
 	bool hidden;
 	jv script;              /* the text of a suite that is a plain script, or null */
+	const char *program;    /* the file that the suite imports */
 	char *path;             /* in a sandbox */
 	struct check_box *box;  /* the program's */
 	struct check_box spare; /* A hidden suite runs here, so that it leaves no trace. */
@@ -86,7 +87,7 @@ runner_command(const struct suite *suite, const char *key, const char *const *op
 	AUTO_FREE char *runner =
 	    xformat(GUEST_SHARE "/%s", basename(json_string(language->entry, "suite.runner")));
 	JSON_AUTO jv words =
-	    suite_command(language, key, GUEST_SHARE, runner, suite->path, suite->check->file);
+	    suite_command(language, key, GUEST_SHARE, runner, suite->path, suite->program);
 	jv command = jv_null();
 
 	JSON_EACH (word, words) {
@@ -141,10 +142,13 @@ merge_sides(struct suite *suite, jv tests, jv program)
 static int
 open_tests_box(const struct suite *suite, struct check_box *box, struct error *err)
 {
-	if (check_box_open(suite->check, box, err) < 0 || put_suite(suite, box, err) < 0 ||
-	    (box_remove(&box->box, suite->check->file, false, err) < 0 &&
-	        !error_is_about_path(err)))
+	const char *files[] = { suite->check->file, suite->program };
+
+	if (check_box_open(suite->check, box, err) < 0 || put_suite(suite, box, err) < 0)
 		return -1;
+	for (int i = strcmp(files[0], files[1]) == 0; i < 2; i++)
+		if (box_remove(&box->box, files[i], false, err) < 0 && !error_is_about_path(err))
+			return -1;
 	return put_runners(suite, box, err);
 }
 
@@ -292,7 +296,10 @@ locate(struct suite *suite, struct error *err)
 	if (!check->file)
 		return fail(err, "missing_field",
 		    "there is no program; pipe in a record from llm-gen, or give --file");
-	if (!suite->host_path && *tested && strcmp(tested, check->file) != 0)
+	suite->program = check->file;
+	if (!suite->host_path && *tested && json_has(*check->record, "sbx_tests.script"))
+		suite->program = tested;
+	if (!suite->host_path && *tested && strcmp(tested, suite->program) != 0)
 		return fail(err, "usage", "the record's suite tests '%.200s', not '%.200s'", tested,
 		    check->file);
 	if (suite->host_path) {
@@ -300,10 +307,10 @@ locate(struct suite *suite, struct error *err)
 	} else {
 		suite->script = json_at(*check->record, "sbx_tests.script");
 		suite->path = json_has(suite->script, "")
-		    ? xformat(SCRIPT_PATH ".py")
+		    ? xformat(SCRIPT_PATH)
 		    : xformat("%s", json_string(*check->record, "sbx_tests.file"));
 	}
-	return suite_check_place(&check->language, suite->path, check->file, err);
+	return suite_check_place(&check->language, suite->path, suite->program, err);
 }
 
 int

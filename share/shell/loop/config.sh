@@ -4,11 +4,13 @@
 # The last value of each option that was given, by its long name.  A flag's value is "true".
 declare -A opt=()
 
-# The values of --get and --put.
-gets=() puts=()
+# The values of --get and --put, and the paths of tests and answers, which no program may read.
+gets=() puts=() secret=()
 # A list named for_X holds options with their values, ready to be passed to a tool.
-for_briefing=() for_create=() for_exec=() for_gen=() for_model=() for_pick=() for_put=()
-TASK_LISTS=(gets puts for_briefing for_create for_exec for_gen for_model for_pick for_put)
+for_briefing=() for_check=() for_create=() for_exec=() for_gen=() for_model=() for_pick=() for_put=()
+for_require=()
+TASK_LISTS=(gets puts secret for_briefing for_check for_create for_exec for_gen for_model for_pick for_put
+	for_require)
 
 # append LIST WORD...
 append() {
@@ -18,6 +20,11 @@ append() {
 
 given() {
 	[[ -v opt[$1] ]]
+}
+
+# Whether a flag has named a check.  A record can still have one of its own.
+given_check() {
+	given check || given tests || given cases || given hidden || given write-tests
 }
 
 # export_config LIST: appends the configuration as pairs of words, so that no value is ever evaluated.

@@ -117,7 +117,7 @@ ask_for_program() {
 ask_for_verdict() {
 	# shellcheck disable=SC2016 # The variable is jq's.
 	if [[ ${logged[verdict]} ]] && record_is --slurpfile old "${logged[verdict]}" \
-		'.error == null and .result.exit_code == $old[0].result.exit_code'; then
+		'def ending: .result | [.exit_code, .check.passed != false]; .error == null and ending == ($old[0] | ending)'; then
 		replay "${logged[verdict]}" '.verdict.decision == "finish"'
 	else
 		run_paid_tool "$@"

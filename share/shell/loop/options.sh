@@ -8,8 +8,10 @@
 OPTIONS=(
 	# flags          value       lists                    scope  help
 	'--attempts      N           -                        key    give up after this many programs (3)'
-	'--check         CMD         for_gen                  key    let this command decide, in place of a model'
-	'--tests         FILE        for_gen                  key    let this pytest suite decide'
+	"--check         CMD         for_gen,for_check        key    let this command's exit status decide, in place of a model"
+	'--tests         FILE|DIR    for_gen,for_check,secret key    let this test suite decide'
+	'--cases         DIR         for_gen,for_check,secret key    let these inputs and answers decide'
+	'--hidden        PATH        for_gen,for_check,secret key    add a suite or cases that the model never sees'
 	'--write-tests   -           -                        key    have the model write such a suite first'
 	'--judge         -           judging                  key    ask the model as well when a check passes'
 	'--no-judge      -           judging                  key    accept any program that exits 0'
@@ -53,6 +55,13 @@ OPTIONS=(
 	'From sbx-put and sbx-exec:'
 	'--exclude       PATH        excluded,for_put         key'
 	'--max-output    SIZE        for_exec                 key'
+
+	'From sbx-check:'
+	'--compare       HOW         for_check                key'
+	'--checker       LINE        for_check                key'
+	'--cpu           DURATION    for_check                key'
+	'--fail-fast     -           for_check                key'
+	'--together      -           for_check                key'
 
 	'From llm-gen:'
 	'-m,--model      NAME        for_model                key'
@@ -178,6 +187,9 @@ complete_options() {
 	fi
 	for path in "${puts[@]}"; do
 		! given peek || [[ ! -f $path ]] || for_gen+=(--peek "$path")
+	done
+	for path in "${gets[@]}"; do
+		for_require+=(--require "$path")
 	done
 	# The log holds other tasks and their checks, and it would grow while it is copied.
 	[[ ! ${opt[log]-} ]] || for_put+=(--exclude "${opt[log]}")

@@ -51,7 +51,7 @@ provide_test_runner() {
 command_for_here() {
 	local output
 	! given docs || crawl_docs
-	if { given tests || given write-tests; } && ! given from; then
+	if { given tests || given hidden || given write-tests; } && ! given from; then
 		provide_test_runner
 	fi
 	for_batch+=("${for_dotenv[@]}" --jobs "${opt[jobs]:-1}")

@@ -21,6 +21,12 @@ key_model() {
 	printf '%s\n' "$model"
 }
 
+# digest_files PATH
+digest_files() {
+	[[ ! -f $1 ]] || cksum <"$1"
+	[[ ! -d $1 ]] || find_inputs "$1" ! -name '*.pyc' -exec cksum {} + | LC_ALL=C sort
+}
+
 key_text() {
 	local file
 	printf '%s\n' "$(key_backend)" "${key_lines[@]}" | LC_ALL=C sort -s -k 1,1
@@ -28,6 +34,9 @@ key_text() {
 	key_model
 	for file in "${opt[tests]-}" "${puts[@]}"; do
 		[[ ! -f $file ]] || cksum <"$file"
+	done
+	for file in "${secret[@]}"; do
+		[[ -f $file && $file == "${opt[tests]-}" ]] || digest_files "$file"
 	done
 }
 

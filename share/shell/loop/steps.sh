@@ -28,7 +28,7 @@ generate() {
 }
 
 put_files() {
-	run_tool sbx-put "${for_put[@]}" -- "${puts[@]}"
+	run_tool sbx-put "${for_put[@]}" "${secret[@]/#/--hidden=}" -- "${puts[@]}"
 }
 
 stage() {
@@ -46,19 +46,39 @@ prefer_import_error() {
 }
 
 # Returns 0 even if the run fails.  The judge then explains the failure, or passes on a tool's error.
-check() {
+run_program() {
 	local imported=true
 	announce "checking the imports"
 	run_tool sbx-exec "${for_exec[@]}" --imports >"$scratch/imports" || imported=false
-	note_outputs
 	announce running
-	if run_tool sbx-exec "${for_exec[@]}" ${opt[check]+-c "${opt[check]}"} <"$scratch/imports" >"$scratch/run"; then
-		require_outputs <"$scratch/run"
+	if run_tool sbx-exec "${for_exec[@]}" "${for_require[@]}" <"$scratch/imports" >"$scratch/run"; then
+		list_outputs <"$scratch/run"
 	elif $imported; then
 		pass_on <"$scratch/run"
 	else
 		prefer_import_error "$scratch/imports" <"$scratch/run"
 	fi
+}
+
+# The same, for a task that has a check.  The flags of sbx-create are for the further sandboxes that
+# a suite or hidden tests need.
+run_check() {
+	announce checking
+	if run_tool sbx-check --reuse "${for_check[@]}" "${for_create[@]}" "${for_exec[@]}" "${for_put[@]}" \
+		"${puts[@]/#/--put=}" "${for_require[@]}" >"$scratch/run"; then
+		list_outputs <"$scratch/run"
+	else
+		pass_on <"$scratch/run"
+	fi
+}
+
+check() {
+	if given_check || record_has_check; then chain restore_workspace run_check; else chain stage run_program; fi
+}
+
+# A model that judges the run is told which files it left.
+list_outputs() {
+	if given get; then run_tool sbx-ls -- "${gets[@]}" || return "$FAILED"; else pass_on; fi
 }
 
 # judge_with OPTION...

@@ -17,14 +17,18 @@ has_word() {
 }
 
 validate_own_options() {
-	local checks=${opt[check]+1}${opt[tests]+1}${opt[write-tests]+1}
+	local name checks=${opt[check]+1}${opt[tests]+1}${opt[cases]+1}${opt[write-tests]+1}
 	((${#tasks[@]} <= 1)) || die usage "the task must be one operand; put quotes around it"
 	[[ ${opt[attempts]} =~ ^[1-9][0-9]{0,5}$ ]] ||
 		die usage "--attempts needs a whole number above zero, not '${opt[attempts]}'"
 	[[ ${opt[to]} == . ]] || given get || die usage "--to is where --get copies to; add --get PATH"
 	[[ ${opt[to]} ]] || die usage "--to needs the name of a directory"
 	[[ ${opt[log]-} ]] || ! given resume || die usage "--resume takes up a log; add --log DIR"
-	((${#checks} <= 1)) || die usage "give only one of --check, --tests and --write-tests"
+	((${#checks} <= 1)) || die usage "give only one of --check, --tests, --cases and --write-tests"
+	for name in compare checker cpu fail-fast; do
+		! given "$name" || given cases || given hidden || given i || ((${#tasks[@]} == 0)) ||
+			die usage "--$name is for cases; add --cases DIR"
+	done
 	[[ ${opt[jobs]-} ]] || return 0
 	[[ ${opt[jobs]} =~ ^[1-9][0-9]{0,3}$ ]] || die usage "-j needs a whole number above zero, not '${opt[jobs]}'"
 	((${#tasks[@]} == 0)) || given i ||
@@ -53,7 +57,9 @@ validate_options() {
 	((${#for_exec[@]} == 0)) || accepts sbx-exec "${for_exec[@]}" --version
 	if given hosts; then
 		validate_hosts
-	elif ((${#for_gen[@]} + ${#for_model[@]})); then
-		accepts llm-gen "${for_gen[@]}" "${for_model[@]}" ${opt[write-tests]+--write-tests} --dry-run 'any task'
+		return
 	fi
+	((${#for_gen[@]} + ${#for_model[@]} == 0)) ||
+		accepts llm-gen "${for_gen[@]}" "${for_model[@]}" ${opt[write-tests]+--write-tests} --dry-run 'any task'
+	((${#for_check[@]} == 0)) || accepts sbx-check "${for_check[@]}" "${for_create[@]}" --validate
 }

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # The default workflow: the model writes one program, and repairs it until it passes.
 #
-#     generate -> stage -> check -> judge -> finish
-#         ^--------------------------'  retry
+#     generate -> check -> judge -> finish
+#         ^-----------------'  retry
 
 workflow_program() {
-	repeat attempt renew_sandbox pick_docs generate stage check judge
+	repeat attempt renew_sandbox pick_docs generate check judge
 }

@@ -25,6 +25,7 @@ struct case_file {
 struct search {
 	size_t top_len;
 	const struct strvec *skipped;
+	bool has_skipped;
 	struct buf found; /* struct case_file */
 };
 
@@ -61,9 +62,12 @@ search_entry(struct search *search, const char *path, int depth, struct error *e
 
 	if (stat(path, &info) < 0)
 		return file.role == ROLE_NONE ? 0 : fail_errno(err, "cannot read '%.800s'", path);
-	if (S_ISDIR(info.st_mode))
-		return is_skipped(search, &info) ? 0
-		                                 : search_directory(search, path, depth + 1, err);
+	if (S_ISDIR(info.st_mode) && !is_skipped(search, &info))
+		return search_directory(search, path, depth + 1, err);
+	if (S_ISDIR(info.st_mode)) {
+		search->has_skipped = true;
+		return 0;
+	}
 	if (file.role == ROLE_NONE)
 		return 0;
 	if (!S_ISREG(info.st_mode))
@@ -113,19 +117,6 @@ search_release(struct search *search)
 }
 
 #define SEARCH_AUTO __attribute__((cleanup(search_release)))
-
-bool
-cases_are_in(const char *path)
-{
-	SEARCH_AUTO struct search search = { strlen(path) };
-	struct error ignored;
-
-	search_directory(&search, path, 0, &ignored);
-	EACH_FOUND (file, &search)
-		if (file->role == ROLE_INPUT)
-			return true;
-	return false;
-}
 
 static struct test_case *
 add_case(struct cases *cases, bool hidden)
@@ -180,7 +171,10 @@ cases_add_directory(struct cases *cases, const char *path, bool hidden,
 
 	AUTO_FREE char *top = xformat("%.*s", (int)len, path);
 	SEARCH_AUTO struct search search = { len, skipped };
+	struct stat info;
 
+	if (stat(top, &info) == 0 && is_skipped(&search, &info))
+		return 0;
 	if (search_directory(&search, top, 0, err) < 0)
 		return -1;
 	if (search.found.len)
@@ -188,7 +182,7 @@ cases_add_directory(struct cases *cases, const char *path, bool hidden,
 		    sizeof(struct case_file), in_natural_order);
 	if (pair_files(cases, &search, hidden, err) < 0)
 		return -1;
-	if (cases->count == first && !cases_are_in(top))
+	if (cases->count == first && !search.has_skipped)
 		return fail(err, "invalid_check",
 		    "there are no cases in '%.800s'; a case is NAME.in with NAME.out or NAME.ans",
 		    top);
@@ -203,7 +197,8 @@ cases_add_directory(struct cases *cases, const char *path, bool hidden,
 static struct case_text
 text_at(jv item, const char *key)
 {
-	return (struct case_text){ NULL, json_string(item, key), json_length(json_key(item, key)) };
+	return (struct case_text){ NULL, json_has(item, key) ? json_string(item, key) : NULL,
+		json_length(json_key(item, key)) };
 }
 
 int

@@ -23,8 +23,6 @@ struct cases {
 };
 
 #define CASES_AUTO __attribute__((cleanup(cases_release)))
-/* Whether the path is a directory with a NAME.in somewhere beneath it. */
-bool cases_are_in(const char *path);
 /* Adds the directory's cases in natural order.  It does not enter the skipped directories. */
 int cases_add_directory(
     struct cases *, const char *path, bool hidden, const struct strvec *skipped, struct error *err);

@@ -170,6 +170,7 @@ static int
 connect_tap(struct plan *plan, struct sbx_tap *tap, struct error *err)
 {
 	plan->tap = tap;
+	buf_add(&plan->command.input, tap->input, tap->input_len);
 	plan->command.keep = 0;
 	plan->command.cpu_ms = tap->cpu_ms;
 	plan->command.watch_memory = true;

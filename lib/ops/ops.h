@@ -48,6 +48,8 @@ int sbx_get_to(const struct sbx *box, const char *path, const char *directory, l
  */
 struct sbx_tap {
 	long long cpu_ms;
+	const char *input;
+	size_t input_len;
 	int input_fd;
 	ssize_t (*read_input)(struct sbx_tap *, struct buf *into);
 	int (*listen)(struct sbx_tap *, int stream, const char *bytes, size_t len, struct error *);

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Cleans a sandbox from inside, so that no attempt passes because of what an earlier one left.  Only
-# caches are kept.
+# caches are kept, and not even those if SBX_SPARE_CACHES is "no", as it is between cases.
 #
 # It prints "START DIGEST".  START holds the time, the free space and the modes of the top directories,
 # which are those that an attempt can write in.  When it is given an earlier START, it first kills every
@@ -14,6 +14,9 @@ unset TAR_OPTIONS
 # In a cloud, our commands keep their state in the sandbox; see share/guest/call.sh.
 jobs=/nonexistent started=/nonexistent
 [ ! "${SBX_JOB-}" ] || jobs=/tmp/.sbx-jobs started=/dev/shm/.sbx-jobs
+
+caches=$HOME
+[ "${SBX_SPARE_CACHES-}" != no ] || caches=/nonexistent
 
 # /home/user is listed for a sandbox whose --env has changed HOME.
 tops=''
@@ -34,8 +37,8 @@ walk() {
 
 # A link in place of a cache is not a cache, and is removed like any other file.
 walk_outside_caches() {
-	walk ! -path "$HOME/.cache/*" ! -path "$HOME/.npm/*" \
-		! \( -type d \( -path "$HOME/.cache" -o -path "$HOME/.npm" \) \) "$@"
+	walk ! -path "$caches/.cache/*" ! -path "$caches/.npm/*" \
+		! \( -type d \( -path "$caches/.cache" -o -path "$caches/.npm" \) \) "$@"
 }
 
 # Ends the script with no output, also from within a pipeline.
@@ -78,7 +81,7 @@ restore_tops() {
 # A cache may gain files, but those from the setup must not change.  Empty files there are locks.
 list_files() {
 	walk ! -type d ! -path "$jobs/*-*" ! -path "$started" \
-		! \( \( -path "$HOME/.cache/*" -o -path "$HOME/.npm/*" \) \( -newerct "@$time" -o -empty \) \) \
+		! \( \( -path "$caches/.cache/*" -o -path "$caches/.npm/*" \) \( -newerct "@$time" -o -empty \) \) \
 		-printf '%p %i %C@\0' || give_up
 }
 

@@ -1,7 +1,15 @@
 /* Builds a program once, so that it can be run many times. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "check/verdict.h"
 #include "ops/check/check.h"
 
 #define BUILD_TIMEOUT_MS (5 * 60 * 1000)
+#define NOT_FOUND 127
+#define ERRORS_SHOWN 3000
+#define LINE_SHOWN 400
 
 /* Beside a record's cases, the command in "exec" is the program that they are given to. */
 static jv
@@ -14,6 +22,76 @@ program_command(const struct check *check)
 		return json_at(record, "exec.command");
 	return check->flags->file || check->flags->language ? jv_null()
 	                                                    : json_at(record, "solution.command");
+}
+
+bool
+check_has_build(const struct check *check)
+{
+	JSON_AUTO jv build = jv_null(), run = jv_null();
+
+	language_plan(
+	    &check->language, check->file ? check->file : "", program_command(check), &build, &run);
+	return json_has(build, "");
+}
+
+int
+check_require_program(struct check *check, struct check_box *box, jv result, struct error *err)
+{
+	const char *name = json_string(json_item(json_at(result, "command"), 0), "");
+	const char *argv[] = { "/bin/sh", "-c", "command -v \"$1\"", "sh", name };
+	const char *needs = json_string(check->language.entry, "needs");
+
+	if (json_number(result, "exit_code") != NOT_FOUND || strchr(name, '/'))
+		return 0;
+
+	/* A program can exit with that status too, so the sandbox is asked. */
+	JSON_AUTO jv probe = json_strings(&(struct strvec){ argv, COUNT(argv) }),
+	             answer = jv_null();
+
+	if (check_run(check, box, probe, BUILD_TIMEOUT_MS, &answer, err) < 0)
+		return -1;
+	if (result_succeeded(answer) || strcmp(json_string(answer, "status"), "exited") != 0)
+		return 0;
+	return fail(err, "unsupported", "the sandbox has no '%.200s'; install %.300s", name,
+	    *needs ? needs : "it");
+}
+
+/* Returns the line before the first error, which often names its function, or else the start. */
+static const char *
+skip_warnings(const char *said)
+{
+	const char *before = said;
+
+	for (const char *line = said; *line;) {
+		size_t len = strcspn(line, "\n");
+		AUTO_FREE char *copy = xformat("%.*s", (int)len, line);
+
+		if (MENTIONS(copy, "error:", "error[", ": error", "undefined reference"))
+			return before;
+		before = line;
+		line += len + (line[len] == '\n');
+	}
+	return said;
+}
+
+/* Later errors mostly follow from the first.  Some compilers print theirs on stdout. */
+static void
+add_first_errors(struct buf *summary, jv result)
+{
+	AUTO_FREE char *both =
+	    xformat("%s%s", json_string(result, "stderr"), json_string(result, "stdout"));
+	AUTO_FREE char *said = text_trim(both, strlen(both));
+	const char *line = strlen(said) > ERRORS_SHOWN ? skip_warnings(said) : said;
+
+	while (*line && summary->len < ERRORS_SHOWN) {
+		size_t len = strcspn(line, "\n");
+
+		buf_add_string(summary, "\n");
+		buf_add(summary, line, text_valid_len(line, MIN(len, LINE_SHOWN)));
+		buf_add_string(summary, len > LINE_SHOWN ? "[...]" : "");
+		line += len + (line[len] == '\n');
+	}
+	buf_add_string(summary, *line ? "\n[... the rest is left out]" : "");
 }
 
 int
@@ -32,11 +110,21 @@ check_build(struct check *check, struct check_box *box, jv *run, struct error *e
 		return -1;
 	if (result_succeeded(result))
 		return 0;
+	if (check_require_program(check, box, result, err) < 0)
+		return -1;
 
-	AUTO_FREE char *summary =
-	    xformat("the build failed:\n%.3000s", json_string(result, "stderr"));
+	AUTO_FREE char *ending = run_ending(result);
+	BUF_AUTO struct buf summary = { 0 };
 
+	if (strcmp(json_string(result, "status"), "exited") == 0)
+		buf_add_string(&summary, "the build failed:");
+	else
+		buf_format(&summary, "the build failed, as the compiler %s", ending);
+	add_first_errors(&summary, result);
+	/* These figures are for the program alone. */
+	json_delete(&result, "cpu_ms");
+	json_delete(&result, "peak_bytes");
 	result_set_stage(&result, STAGE_BUILD);
-	check_conclude(check, json_take(&result), false, check->kind == CHECK_CASES, summary);
+	check_conclude(check, json_take(&result), false, check->kind == CHECK_CASES, summary.data);
 	return 1;
 }

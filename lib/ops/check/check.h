@@ -77,6 +77,9 @@ int check_run(struct check *check, struct check_box *box, jv command, long long 
  * after concluding that the build has failed, or -1.
  */
 int check_build(struct check *check, struct check_box *box, jv *run, struct error *err);
+bool check_has_build(const struct check *check);
+/* Fails with unsupported if this result is that of a compiler or interpreter that is missing. */
+int check_require_program(struct check *check, struct check_box *box, jv result, struct error *err);
 
 /* cases.c: runs the visible cases if the kind is CHECK_CASES, and then flags->hidden_cases. */
 int check_cases(struct check *check, struct error *err);

@@ -34,17 +34,12 @@ check_has_build(const struct check *check)
 	return json_has(build, "");
 }
 
-int
-check_require_program(struct check *check, struct check_box *box, jv result, struct error *err)
+/* A program can exit as a missing command does, so the sandbox is asked. */
+static int
+require(struct check *check, struct check_box *box, const char *name, const char *package,
+    struct error *err)
 {
-	const char *name = json_string(json_item(json_at(result, "command"), 0), "");
 	const char *argv[] = { "/bin/sh", "-c", "command -v \"$1\"", "sh", name };
-	const char *needs = json_string(check->language.entry, "needs");
-
-	if (json_number(result, "exit_code") != NOT_FOUND || strchr(name, '/'))
-		return 0;
-
-	/* A program can exit with that status too, so the sandbox is asked. */
 	JSON_AUTO jv probe = json_strings(&(struct strvec){ argv, COUNT(argv) }),
 	             answer = jv_null();
 
@@ -52,8 +47,33 @@ check_require_program(struct check *check, struct check_box *box, jv result, str
 		return -1;
 	if (result_succeeded(answer) || strcmp(json_string(answer, "status"), "exited") != 0)
 		return 0;
-	return fail(err, "unsupported", "the sandbox has no '%.200s'; install %.300s", name,
-	    *needs ? needs : "it");
+	return fail(err, "unsupported", "the sandbox has no '%.200s'; install %s%.200s", name,
+	    *package ? "the package " : "it", package);
+}
+
+static bool
+mentions(jv command, const char *name)
+{
+	JSON_EACH (word, command)
+		if (strstr(json_string(word.value, ""), name))
+			return true;
+	return false;
+}
+
+int
+check_require_program(struct check *check, struct check_box *box, jv result, struct error *err)
+{
+	jv command = json_at(result, "command");
+	const char *first = json_string(json_item(command, 0), "");
+
+	if (json_number(result, "exit_code") != NOT_FOUND)
+		return 0;
+	/* A build may call its compiler through a script. */
+	JSON_EACH_KEY (need, json_at(check->language.entry, "needs"))
+		if ((json_has(result, "stage") || mentions(command, need.key)) &&
+		    require(check, box, need.key, json_string(need.value, ""), err) < 0)
+			return -1;
+	return strchr(first, '/') ? 0 : require(check, box, first, "", err);
 }
 
 /* Returns the line before the first error, which often names its function, or else the start. */
@@ -110,6 +130,7 @@ check_build(struct check *check, struct check_box *box, jv *run, struct error *e
 		return -1;
 	if (result_succeeded(result))
 		return 0;
+	result_set_stage(&result, STAGE_BUILD);
 	if (check_require_program(check, box, result, err) < 0)
 		return -1;
 
@@ -124,7 +145,6 @@ check_build(struct check *check, struct check_box *box, jv *run, struct error *e
 	/* These figures are for the program alone. */
 	json_delete(&result, "cpu_ms");
 	json_delete(&result, "peak_bytes");
-	result_set_stage(&result, STAGE_BUILD);
 	check_conclude(check, json_take(&result), false, check->kind == CHECK_CASES, summary.data);
 	return 1;
 }

@@ -105,6 +105,9 @@ request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wir
 	BUF_AUTO struct buf unwanted = { 0 };
 	int got = wire_receive(socket, &message, body ? body : &unwanted);
 
+	/* If the server closed with our byte unread, a reset arrives before its reply. */
+	if (got == 0)
+		got = wire_receive(socket, &message, body ? body : &unwanted);
 	if (got > 0 && message.header.kind == WIRE_ERROR)
 		return wire_error(&message.header, buf_string(body ? body : &unwanted), err);
 	*reply = message.header;

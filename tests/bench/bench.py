@@ -11,6 +11,7 @@ import sys
 import tempfile
 
 import batch
+import cases
 import docs
 import models
 import sandbox
@@ -18,7 +19,7 @@ from measure import missed, sh
 
 
 def main():
-    names = vars(models) | vars(sandbox) | vars(batch) | vars(docs)
+    names = vars(models) | vars(sandbox) | vars(batch) | vars(cases) | vars(docs)
     benches = {name[6:]: bench for name, bench in names.items() if name.startswith("bench_")}
     if set(sys.argv[1:]) - set(benches):
         sys.exit(f"the benchmarks are: {' '.join(benches)}")

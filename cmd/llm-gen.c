@@ -12,7 +12,7 @@ static struct generate_flags flags;
 static bool needs;
 
 static const struct cli_option options[] = {
-	{ "language", 0, "NAME", "python, javascript, shell or c (by --file, or python)",
+	{ "language", 0, "NAME", "one of sbx-languages(7) (by --file, or python)",
 	    .string = &flags.language },
 	{ "file", 0, "NAME", "the program's file (main.py)", .string = &flags.file },
 	{ "arg", 0, "ARG", "add an argument to the program's command", .list = &flags.arguments },

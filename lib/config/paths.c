@@ -198,13 +198,21 @@ share_json(const char *name, jv *value, struct error *err)
 }
 
 int
-share_table(const char *name, jv *table, struct error *err)
+share_layers(const char *name, jv *ours, jv *theirs, struct error *err)
 {
 	AUTO_FREE char *shipped = shipped_path(name), *override = override_path(name);
+
+	if (read_object(shipped, ours, err) < 0)
+		return -1;
+	return override ? read_object(override, theirs, err) : 0;
+}
+
+int
+share_table(const char *name, jv *table, struct error *err)
+{
 	JSON_AUTO jv theirs = jv_null();
 
-	if (read_object(shipped, table, err) < 0 ||
-	    (override && read_object(override, &theirs, err) < 0))
+	if (share_layers(name, table, &theirs, err) < 0)
 		return -1;
 	JSON_EACH_KEY (each, theirs) {
 		jv entry = jv_copy(json_key(*table, each.key));

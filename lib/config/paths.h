@@ -18,5 +18,7 @@ int share_json(const char *name, jv *value, struct error *err);
 int share_shipped_text(const char *name, struct buf *text, struct error *err);
 /* Returns the directory that holds this file of share/languages/, or the user's version of it. */
 char *share_language_directory(const char *name);
+/* Reads a JSON table of share/ and the user's own.  *theirs is left alone if there is none. */
+int share_layers(const char *name, jv *ours, jv *theirs, struct error *err);
 /* Reads a JSON table of share/, with the user's entries merged over ours. */
 int share_table(const char *name, jv *table, struct error *err);

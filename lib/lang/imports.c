@@ -62,7 +62,8 @@ imports_spell_out(const struct language *language, const char *imports)
 	if (says_none(words))
 		return xformat("%s", "");
 	for (const char *name = words, *end; slot && *name; name = end + strspn(end, ", \n")) {
-		for (end = name; is_word_byte(*end) || *end == '.' || *end == '/';)
+		for (end = name; is_word_byte(*end) || *end == '.' || *end == '/' ||
+		     (end > name && *end && strchr("*+:\\", *end));)
 			end++;
 		if (end == name || !strchr(",\n", *end))
 			return xformat("%s", imports);

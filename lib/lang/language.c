@@ -1,48 +1,43 @@
 #include "lang/language.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "config/paths.h"
+#include "lang/table.h"
 
 /* Patterns see only this much of a line, which bounds their time. */
 #define LINE_SEEN 300
 #define NO_LINE "a^"
-#define SCRIPT "{script:"
 
 static const struct {
 	const char *key, *fallback;
 } patterns[LINE_IS_HEAD] = {
 	{ "code", "[=(;{]" }, { "defines", NO_LINE }, { "imports", NO_LINE },
 	{ "imports_end", NO_LINE }, { "package_import", NO_LINE }, { "unfinished", "[,=+]$" },
+	{ "continues", NO_LINE },
 	{ "instruction",
 	    "^(\\$|>>>) |^[!%]?(sudo )?(pip3?|python3? -m pip|conda|npm|yarn|apt|apt-get|brew|gem|cargo|go) (install|add|get|i) " }
 };
 static const char usual_head[] = "^(package |<\\?php|declare ?\\(|#!\\[|module .* where)";
 
-static bool
-is_listed(jv list, const char *word)
+static int
+check_toolchain(jv part, const char *what, struct error *err)
 {
-	JSON_EACH (each, list)
-		if (strcasecmp(json_string(each.value, ""), word) == 0)
-			return true;
-	return false;
-}
+	static const struct json_field fields[] = { { "programs", JSON_ARRAY },
+		{ "places", JSON_ARRAY }, { "marker", JSON_NAME }, { "ask", JSON_ARRAY },
+		{ "show", JSON_ARRAY }, { "prepare", JSON_NAME }, { "prepared", JSON_NAME },
+		{ 0 } };
 
-static bool
-is_name(const struct language *language, const char *name)
-{
-	return strcasecmp(language->name, name) == 0 ||
-	    is_listed(json_at(language->entry, "aliases"), name);
-}
-
-static bool
-is_file(const struct language *language, const char *file)
-{
-	const char *ending = strrchr(file, '.');
-
-	return ending && is_listed(json_at(language->entry, "endings"), ending);
+	if (json_expect(part, JSON_OBJECT, what, err) < 0 ||
+	    json_expect_only(part, fields, what, err) < 0)
+		return -1;
+	JSON_EACH_KEY (each, part)
+		if (json_expect_each(each.value, JSON_NAME, what, err) < 0)
+			return -1;
+	return json_length(json_at(part, "programs"))
+	    ? 0
+	    : fail(err, "invalid_config", "'%s' needs 'programs'", what);
 }
 
 static int
@@ -56,8 +51,10 @@ check_fields(const struct language *language, struct error *err)
 		{ "imports", JSON_NAME }, { "imports_end", JSON_NAME },
 		{ "import_form", JSON_NAME }, { "head", JSON_ARRAY }, { "unfinished", JSON_NAME },
 		{ "instruction", JSON_NAME }, { "suite", JSON_OBJECT }, { "build", JSON_ARRAY },
-		{ "run", JSON_ARRAY }, { 0 } };
-	static const char *const lists[] = { "needs", "head" };
+		{ "run", JSON_ARRAY }, { "shown", JSON_NAME }, { "env", JSON_OBJECT },
+		{ "toolchain", JSON_ARRAY }, { "continues", JSON_NAME }, { "opening", JSON_NAME },
+		{ "closing", JSON_NAME }, { "imports_first", JSON_BOOL }, { 0 } };
+	static const char *const lists[] = { "needs", "head", "env", "build", "run" };
 	jv entry = language->entry;
 
 	if (json_expect_only(entry, fields, language->name, err) < 0)
@@ -68,9 +65,22 @@ check_fields(const struct language *language, struct error *err)
 		if (json_expect_each(json_at(entry, lists[i]), JSON_NAME, what, err) < 0)
 			return -1;
 	}
-	if (!json_has(entry, "file") || !json_has(entry, "command"))
+	JSON_EACH (each, json_at(entry, "toolchain")) {
+		AUTO_FREE char *what = xformat("%s.toolchain[%d]", language->name, each.index);
+
+		if (check_toolchain(each.value, what, err) < 0)
+			return -1;
+	}
+	if (!json_has(entry, "file") || !(json_has(entry, "command") || json_has(entry, "run")))
+		return fail(err, "invalid_config", "'%s' needs 'file' and 'command' or 'run'",
+		    language->name);
+	if (json_has(entry, "build") && !json_has(entry, "run"))
 		return fail(
-		    err, "invalid_config", "'%s' needs 'file' and 'command'", language->name);
+		    err, "invalid_config", "'%s' has 'build', so it needs 'run'", language->name);
+	if (json_has(entry, "opening") && json_has(entry, "head") &&
+	    !json_length(json_at(entry, "head")))
+		return fail(err, "invalid_config", "'%s.opening' needs a pattern in 'head'",
+		    language->name);
 	if (json_length(json_at(entry, "head")) > LANGUAGE_PATTERNS - LINE_IS_HEAD)
 		return fail(err, "invalid_config", "'%s.head' has more than %d patterns",
 		    language->name, LANGUAGE_PATTERNS - LINE_IS_HEAD);
@@ -112,10 +122,10 @@ load_scripts(struct language *language, const char *key, struct error *err)
 	JSON_EACH (each, json_at(language->entry, key)) {
 		const char *word = json_string(each.value, "");
 
-		if (!text_starts(word, SCRIPT))
+		if (!text_starts(word, WORD_SCRIPT) && !text_starts(word, WORD_HELPER))
 			continue;
 
-		const char *name = word + strlen(SCRIPT);
+		const char *name = strchr(word, ':') + 1;
 		AUTO_FREE char *path = xformat("languages/%.*s", (int)strcspn(name, "}"), name);
 		BUF_AUTO struct buf text = { 0 };
 
@@ -127,42 +137,44 @@ load_scripts(struct language *language, const char *key, struct error *err)
 }
 
 static int
-prepare(struct language *language, struct error *err)
+blame_table(struct error *err)
 {
-	AUTO_FREE char *syntax = xformat("%s.syntax", language->name);
-
-	if (check_fields(language, err) < 0 || compile_patterns(language, err) < 0 ||
-	    syntax_load(&language->syntax, json_at(language->entry, "syntax"), syntax, err) < 0 ||
-	    load_scripts(language, "command", err) < 0 ||
-	    load_scripts(language, "check", err) < 0 ||
-	    load_scripts(language, "package_command", err) < 0)
-		return fail(err, "invalid_config", "languages.json: %s", err->message);
-	return 0;
+	return fail(err, "invalid_config", "languages.json: %s", err->message);
 }
 
 int
 language_find(const char *name, const char *file, struct language *language, struct error *err)
 {
-	static _Thread_local jv table;
-	BUF_AUTO struct buf known = { 0 };
+	static const char *const commands[] = { "command", "build", "run", "check",
+		"package_command" };
 
-	if (!json_is(table, JSON_OBJECT) && share_table("languages.json", &table, err) < 0) {
-		json_release(&table);
+	if (language_find_entry(name, file, language, err) < 0)
 		return -1;
-	}
-	language->scripts = jv_null();
-	JSON_EACH_KEY (each, table) {
-		language->name = each.key;
-		language->entry = each.value;
-		if (name ? is_name(language, name) : is_file(language, file ? file : ""))
-			return prepare(language, err);
-		buf_format(&known, "%s%s", known.len ? ", " : "", each.key);
-	}
-	if (!name)
-		return language_find("python", file, language, err);
-	return fail(err, "unsupported",
-	    "there is no language '%.100s'; use %s, or add it to languages.json", name,
-	    buf_string(&known));
+	for (size_t i = 0; i < COUNT(commands); i++)
+		if (load_scripts(language, commands[i], err) < 0)
+			return blame_table(err);
+	return 0;
+}
+
+int
+language_find_entry(
+    const char *name, const char *file, struct language *language, struct error *err)
+{
+	language->entry = language->scripts = jv_null();
+	if (table_find(name, file, &language->name, &language->entry, err) < 0)
+		return -1;
+	return check_fields(language, err) < 0 ? blame_table(err) : 0;
+}
+
+int
+language_load_patterns(struct language *language, struct error *err)
+{
+	AUTO_FREE char *syntax = xformat("%s.syntax", language->name);
+
+	if (compile_patterns(language, err) < 0 ||
+	    syntax_load(&language->syntax, json_at(language->entry, "syntax"), syntax, err) < 0)
+		return blame_table(err);
+	return 0;
 }
 
 void
@@ -172,12 +184,14 @@ language_release(struct language *language)
 		regfree(&language->patterns[--language->compiled]);
 	syntax_release(&language->syntax);
 	json_release(&language->scripts);
+	json_release(&language->entry);
 }
 
 bool
 language_is_tag(const struct language *language, const char *tag)
 {
-	return is_name(language, tag) || is_file(language, tag);
+	return entry_has_name(language->name, language->entry, tag) ||
+	    entry_has_ending(language->entry, tag);
 }
 
 static void
@@ -226,22 +240,4 @@ language_head_rank(const struct language *language, const char *line)
 		if (language_matches(language, which, line))
 			return 1 + which - LINE_IS_HEAD;
 	return -1;
-}
-
-jv
-language_command(const struct language *language, const char *key, const char *file)
-{
-	AUTO_FREE char *operand = xformat("%s%s", *file == '-' ? "./" : "", file);
-	jv command = jv_null();
-
-	JSON_EACH (each, json_at(language->entry, key)) {
-		const char *word = json_string(each.value, "");
-		jv script = json_key(language->scripts, word);
-
-		json_push(&command,
-		    strcmp(word, "{file}") == 0
-		        ? json_text(operand)
-		        : jv_copy(json_has(script, "") ? script : each.value));
-	}
-	return command;
 }

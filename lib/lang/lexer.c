@@ -191,7 +191,12 @@ step_in_span(struct lexer *lexer, const struct cursor *cursor, struct open_span 
 		return step_in_embedded_code(lexer, cursor, open);
 	if ((len = step_escape(lexer, cursor, open->span->escape)))
 		return len;
-	if ((len = match_length(cursor, open->close)))
+	len = match_length(cursor, open->close);
+	if (len && open->span->doubles &&
+	    match_length(
+	        &(struct cursor){ cursor->line, cursor->at + len, cursor->end }, open->close))
+		return 2 * len;
+	if (len)
 		lexer->open_count -= open->depth-- == 0;
 	else if (open->span->nests && (len = match_length(cursor, open->span->open)))
 		open->depth++;

@@ -40,7 +40,7 @@ static bool
 is_keyword(const char *word)
 {
 	static const char *const keywords[] = { "import", "from", "as", "const", "let", "var",
-		"require", "include" };
+		"require", "include", "use", "using", "namespace", "static" };
 
 	for (size_t i = 0; i < COUNT(keywords); i++)
 		if (strcmp(word, keywords[i]) == 0)

@@ -23,6 +23,13 @@ goes_on(const struct source *source, size_t line)
 }
 
 static bool
+continues(const struct source *source, size_t line)
+{
+	return json_has(source->language->entry, "continues") &&
+	    language_matches(source->language, LINE_CONTINUES, source->text + line);
+}
+
+static bool
 is_blank(const char *mask, size_t len)
 {
 	while (len > 0 && strchr(MASK_BLANKS, mask[len - 1]))
@@ -66,7 +73,8 @@ source_read(const struct language *language, const char *text)
 			}
 			continue;
 		}
-		if (!has_code || (at_margin && !goes_on(&source, last_code)))
+		if (!has_code ||
+		    (at_margin && !goes_on(&source, last_code) && !continues(&source, at)))
 			begin_statement(&source, comment ? comment : at, at);
 		has_code = true;
 		ends_in_string = lexer.cut_strings > cut_before;

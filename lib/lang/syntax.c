@@ -56,7 +56,7 @@ load_span(struct span *span, jv given, const char *what, struct error *err)
 	static const struct json_field fields[] = { { "open", JSON_NAME }, { "close", JSON_NAME },
 		{ "escape", JSON_NAME }, { "after", JSON_NAME }, { "then", JSON_NAME },
 		{ "lines", JSON_BOOL }, { "nests", JSON_BOOL }, { "heredoc", JSON_BOOL },
-		{ "code", JSON_ARRAY }, { 0 } };
+		{ "doubles", JSON_BOOL }, { "code", JSON_ARRAY }, { 0 } };
 	struct bracket code = { 0 };
 
 	if (json_expect(given, JSON_OBJECT, what, err) < 0 ||
@@ -73,6 +73,7 @@ load_span(struct span *span, jv given, const char *what, struct error *err)
 	span->lines = json_equal(json_at(given, "lines"), jv_true());
 	span->nests = json_equal(json_at(given, "nests"), jv_true());
 	span->heredoc = json_equal(json_at(given, "heredoc"), jv_true());
+	span->doubles = json_equal(json_at(given, "doubles"), jv_true());
 	if (!span->open || (!span->close && (span->lines || span->heredoc)))
 		return fail(
 		    err, "invalid_config", "'%s' needs '%s'", what, span->open ? "close" : "open");
@@ -125,7 +126,7 @@ syntax_load(struct syntax *syntax, jv description, const char *what, struct erro
 	static const struct json_field fields[] = { { "comments", JSON_ARRAY },
 		{ "strings", JSON_ARRAY }, { "brackets", JSON_ARRAY }, { "escape", JSON_NAME },
 		{ 0 } };
-	static jv guessed;
+	static _Thread_local jv guessed;
 
 	*syntax = (struct syntax){ .described = json_has(description, "") };
 	if (!syntax->described) {

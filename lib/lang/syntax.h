@@ -17,7 +17,7 @@
 struct span {
 	const char *open, *close, *escape, *code_open, *code_close;
 	regex_t *after, *then;
-	bool comment, lines, nests, heredoc;
+	bool comment, lines, nests, heredoc, doubles;
 };
 
 struct syntax {

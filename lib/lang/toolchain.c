@@ -25,7 +25,11 @@ add_line(struct buf *lines, const char *program, const char *package, const char
 void
 toolchain_list(struct buf *lines, const struct language *language, const char *check)
 {
-	const char *first = json_string(json_item(json_at(language->entry, "command"), 0), "");
+	jv entry = language->entry;
+	const char *key = json_has(entry, "command") ? "command"
+	    : json_has(entry, "build")               ? "build"
+	                                             : "run";
+	const char *first = json_string(json_item(json_at(entry, key), 0), "");
 
 	JSON_EACH_KEY (each, json_at(language->entry, "needs"))
 		add_line(lines, each.key, json_string(each.value, ""), check);

@@ -201,5 +201,7 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 			fields_add(fields, guest_directories[i].name, "copied");
 	for (size_t i = 0; i < spec->env.count; i++)
 		fields_add(fields, "env", spec->env.at[i]);
+	for (size_t i = 0; i < spec->programs.count; i++)
+		fields_add(fields, "program", spec->programs.at[i]);
 	return add_mounts(fields, spec, err);
 }

@@ -1,11 +1,14 @@
 #include <string.h>
 
 #include "ops/ops.h"
+#include "ops/toolchains.h"
 
 /* A size of zero can be typed, so "not given" is -1 here. */
 struct sbx_spec sbx_spec = {
 	.ttl_ms = 30LL * 60 * 1000, .memory = -1, .disk = -1, .setup_disk = -1
 };
+
+static struct strvec languages;
 
 const struct cli_option sbx_create_options[] = {
 	{ "ttl", 0, "DURATION", "end the sandbox after this long (30m)",
@@ -18,6 +21,8 @@ const struct cli_option sbx_create_options[] = {
 	{ "allow", 0, "HOST[:PORT]", "let HTTP and HTTPS reach this host",
 	    .list = &sbx_spec.allow },
 	{ "mount", 0, "PATH", "show this host path, read-only", .list = &sbx_spec.mounts },
+	{ "toolchain", 0, "LANGUAGE|FILE", "show your own toolchain for this language too",
+	    .list = &languages },
 	{ "setup", 0, "CMD", "start from the cached result of CMD", .string = &sbx_spec.setup },
 	{ "setup-net", 0, NULL, "give CMD the host's network even under --allow",
 	    .flag = &sbx_spec.setup_open_net },
@@ -57,11 +62,31 @@ sbx_check_create_flags(struct error *err)
 	return 0;
 }
 
+/* A sandbox has one setup, so the user's goes before ours.  Without ours, builds are only slower.
+ */
+static int
+create_prepared(
+    struct sbx *box, const struct sbx_spec *spec, const char *line, jv *handle, struct error *err)
+{
+	struct sbx_spec prepared = *spec;
+
+	prepared.setup = line;
+	prepared.setup_offline = true;
+	if (line && !spec->setup && !spec->from) {
+		if (box->backend->create(box, &prepared, handle, err) == 0)
+			return 0;
+		if (error_is(err, "interrupted"))
+			return -1;
+	}
+	return box->backend->create(box, spec, handle, err);
+}
+
 int
 sbx_create(jv *record, struct sbx *box, struct error *err)
 {
 	struct sbx_spec spec = sbx_spec;
 	JSON_AUTO jv handle = jv_null();
+	TOOLCHAINS_AUTO struct toolchains toolchains = { 0 };
 	struct sbx source;
 
 	/* Drop any handle that arrived, so that sbx-delete cannot end someone else's sandbox. */
@@ -82,7 +107,9 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 		return fail(err, "unsupported",
 		    "--from needs a sandbox of the same backend; add -b %s", source.backend->name);
 	spec.from = spec.from ? source.name : NULL;
-	if (box->backend->create(box, &spec, &handle, err) < 0)
+	if (toolchains_add(&toolchains, *record, &languages,
+	        box->backend == &local_backend && !spec.image, &spec, err) < 0 ||
+	    create_prepared(box, &spec, toolchains.prepare, &handle, err) < 0)
 		return -1;
 	json_set(record, "sandbox", json_take(&handle));
 	return 0;

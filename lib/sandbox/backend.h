@@ -22,9 +22,11 @@ struct sbx {
 struct sbx_spec {
 	long long ttl_ms, memory, disk, procs;
 	struct strvec env, labels, allow, mounts;
+	struct strvec programs; /* NAME=PATH for each mounted program that belongs on the PATH */
 	const char *net, *setup, *from, *image, *size;
 	long long setup_timeout_ms, setup_disk;
 	bool setup_open_net; /* The setup gets the whole network, even under --allow. */
+	bool setup_offline;  /* The setup gets no network at all. */
 	bool crowded;        /* Other sandboxes are being created at the same time. */
 	bool named;          /* The user chose the sandbox's name. */
 };

@@ -10,7 +10,8 @@
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const names[] = { "python", "javascript", "shell", "c" };
+	static const char *const names[] = { "python", "javascript", "shell", "c", "typescript",
+		"cpp", "go", "rust", "java", "csharp", "ruby", "php", "perl" };
 	static struct language languages[COUNT(names)];
 	struct language *language = &languages[size % COUNT(names)];
 	REPLY_AUTO struct reply reply = REPLY_EMPTY;
@@ -20,7 +21,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error err;
 
 	REQUIRE(language->compiled ||
-	    language_find(names[language - languages], NULL, language, &err) == 0);
+	    (language_find(names[language - languages], NULL, language, &err) == 0 &&
+	        language_load_patterns(language, &err) == 0));
 	buf_add(&body, data, size);
 	while (*protocol && reply_parse(*protocol, &body, &reply, &err) < 0)
 		protocol++;

@@ -38,6 +38,7 @@ print_program(char *heading, const char *text)
 	if (!task && !suite)
 		task = "write add(a, b)";
 	if (language_find(suite ? NULL : name, NULL, &language, &err) < 0 ||
+	    language_load_patterns(&language, &err) < 0 ||
 	    solution_extract(text, task, &language, &solution, &program, &err) < 0)
 		printf("--- error %s\n", err.code);
 	else

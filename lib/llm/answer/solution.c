@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "lang/escapes.h"
 #include "lang/imports.h"
+#include "lang/layout.h"
 #include "lang/pieces.h"
 #include "llm/answer/loose.h"
 #include "llm/answer/program.h"
@@ -79,7 +80,8 @@ static bool
 take_structured(const struct search *search, jv object, bool has_rival)
 {
 	AUTO_FREE char *given = field_text(search, json_at(object, "imports"));
-	AUTO_FREE char *imports = imports_spell_out(search->language, given);
+	AUTO_FREE char *inner = layout_unwrap(search->language, given);
+	AUTO_FREE char *imports = imports_spell_out(search->language, inner);
 	AUTO_FREE char *code = field_text(search, json_at(object, "code"));
 
 	if (text_is_blank(code) ||
@@ -88,10 +90,14 @@ take_structured(const struct search *search, jv object, bool has_rival)
 	            program_has_code(search->language, code))))
 		return false;
 	buf_release(search->program);
-	if (text_is_blank(imports))
+	if (text_is_blank(imports)) {
 		buf_add_string(search->program, code);
-	else
-		imports_join(search->language, imports, code, search->program);
+	} else {
+		AUTO_FREE char *body = layout_unwrap(search->language, code);
+
+		imports_join(search->language, imports, body, search->program);
+	}
+	layout_mend(search->language, search->program);
 	end_line(search->program);
 	json_replace(search->solution,
 	    json_object("prefix", json_text(json_string(object, "prefix")), "imports",
@@ -105,6 +111,7 @@ take_verbatim(const struct search *search, const char *prose)
 	AUTO_FREE char *prefix = text_trim(prose, strlen(prose));
 	BUF_AUTO struct buf imports = { 0 };
 
+	layout_mend(search->language, search->program);
 	imports_find(search->language, search->program->data, &imports);
 	json_replace(search->solution,
 	    json_object("prefix", json_text(prefix), "imports", json_text(buf_string(&imports)),

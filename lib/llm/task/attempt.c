@@ -34,7 +34,8 @@ attempt_choose_target(struct attempt *attempt, jv record, struct error *err)
 	file = choose(file, record, "sbx_tests.program");
 	if (!language && (!file || strcmp(file, json_string(record, "solution.file")) == 0))
 		language = choose(NULL, record, "solution.language");
-	if (language_find(language, file, &attempt->language, err) < 0)
+	if (language_find(language, file, &attempt->language, err) < 0 ||
+	    language_load_patterns(&attempt->language, err) < 0)
 		return -1;
 	if (!language && file)
 		warn_of_unknown_ending(&attempt->language, file);

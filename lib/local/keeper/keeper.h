@@ -7,6 +7,7 @@
  *     net proxy allow proxy_env        the network: "net" is set if it is the host's
  *     crowded                          set if the creator makes others at the same time
  *     init disk image mount source     the file system: "source" is each mount's path on the host
+ *     program                          NAME=PATH: a link to put on the PATH
  *     layer build                      a setup: "build" is its size limit while it is built
  *     workspace home                   set if that directory of the setup will be copied in
  *     memory procs env                 the init, which gets no others

@@ -47,7 +47,7 @@ static const char *const host_system[] = { "/usr", "/bin", "/sbin", "/lib", "/li
 	"/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release", "/etc/protocols",
 	"/etc/services", "/etc/mime.types", "/etc/ssl/certs", "/etc/ssl/openssl.cnf",
 	"/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/fonts", "/etc/matplotlibrc",
-	"/etc/maven/m2.conf", "/etc/maven/logging", "/etc/R" };
+	"/etc/maven/m2.conf", "/etc/maven/logging", "/etc/R", "/etc/mono", "/etc/php.d" };
 
 /* Copies a resolver file, so that names resolve under --net open as they do on the host. */
 static int
@@ -69,6 +69,19 @@ name_python(const char *system)
 
 	return symlink(lstat(local, &info) == 0 ? "/usr/local/bin/python3" : "/usr/bin/python3",
 	    "root" GUEST_OURS "/bin/python");
+}
+
+static int
+link_programs(const struct buf *fields)
+{
+	FIELDS_EACH (pair, fields, "program") {
+		int len = (int)strcspn(pair, "=");
+		AUTO_FREE char *link = xformat("root" GUEST_OURS "/bin/%.*s", len, pair);
+
+		if (pair[len] && symlink(pair + len + 1, link) < 0 && errno != EEXIST)
+			return -1;
+	}
+	return 0;
 }
 
 /* Every mount point is made now, so that none can be one of an image's links. */
@@ -98,7 +111,7 @@ skeleton_build(const struct buf *fields)
 	if (fields_get(fields, "mount") &&
 	    write_file(AT_FDCWD, "root/etc/gitconfig", O_CREAT, "[safe]\n\tdirectory = *\n") < 0)
 		return -1;
-	if (make_mount_point("root" INIT_PATH, false) < 0)
+	if (make_mount_point("root" INIT_PATH, false) < 0 || link_programs(fields) < 0)
 		return -1;
 	return name_python(fields_get(fields, "image") ? "image" : "");
 }
@@ -126,13 +139,33 @@ add_java_settings(void)
 	return status;
 }
 
+/* Debian's PHP loads the extensions that these list.  php.ini may hold passwords, and is left out.
+ */
+static int
+add_php_settings(void)
+{
+	DIR *versions = opendir("/etc/php");
+	int status = 0;
+
+	for (const struct dirent *entry; versions && status == 0 && (entry = readdir(versions));) {
+		AUTO_FREE char *enabled = xformat("/etc/php/%s/cli/conf.d", entry->d_name),
+		               *available = xformat("/etc/php/%s/mods-available", entry->d_name);
+
+		if (entry->d_type == DT_DIR && *entry->d_name != '.')
+			status = mirror_host_path(enabled) < 0 ? -1 : mirror_host_path(available);
+	}
+	if (versions)
+		closedir(versions);
+	return status;
+}
+
 int
 skeleton_add_system(void)
 {
 	for (size_t i = 0; i < COUNT(host_system); i++)
 		if (mirror_host_path(host_system[i]) < 0)
 			return -1;
-	return add_java_settings();
+	return add_java_settings() < 0 ? -1 : add_php_settings();
 }
 
 int

@@ -44,7 +44,7 @@ add_strings(struct strvec *words, jv array, const struct strvec *after)
 static int
 fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 {
-	bool open_net = !given->allow.count || given->setup_open_net;
+	bool open_net = !given->allow.count || given->setup_open_net || given->setup_offline;
 	__attribute__((cleanup(settings_release))) struct settings settings;
 	STRVEC_AUTO struct strvec env = { 0 }, mounts = { 0 };
 	SECRETS_AUTO struct secrets secrets = { 0 };
@@ -64,8 +64,9 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 		.procs = MAX(given->procs, DEFAULT_PROCS),
 		.env = env,
 		.mounts = mounts,
+		.programs = given->programs,
 		.image = given->image,
-		.net = open_net ? "open" : NULL,
+		.net = open_net && !given->setup_offline ? "open" : NULL,
 		.allow = open_net ? (struct strvec){ 0 } : given->allow };
 
 	if (local_start(&box, &spec, layer, given->setup_disk, NULL, err) < 0)

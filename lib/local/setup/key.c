@@ -36,6 +36,8 @@ setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE])
 		fields_add(&recipe, "mount", spec->mounts.at[i]);
 		add_file(&recipe, "", spec->mounts.at[i]);
 	}
+	for (size_t i = 0; i < spec->programs.count; i++)
+		fields_add(&recipe, "program", spec->programs.at[i]);
 	for (size_t i = 0; i < COUNT(toolchain); i++)
 		add_file(&recipe, spec->image ? spec->image : "", toolchain[i]);
 	SHA256Data((const uint8_t *)recipe.data, recipe.len, digest);

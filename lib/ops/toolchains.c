@@ -1,0 +1,101 @@
+#include "ops/toolchains.h"
+
+#include <string.h>
+
+#include "lang/installed.h"
+
+/* Adds a copy of the string, unless the list has it. */
+static void
+add_once(struct toolchains *toolchains, struct strvec *list, const char *string)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strcmp(list->at[i], string) == 0)
+			return;
+
+	jv copy = json_text(string);
+
+	strvec_add(list, json_string(copy, ""));
+	json_push(&toolchains->strings, copy);
+}
+
+static void
+add_pairs(struct toolchains *toolchains, struct strvec *list, jv object)
+{
+	JSON_EACH_KEY (each, object) {
+		AUTO_FREE char *pair = xformat("%s=%s", each.key, json_string(each.value, ""));
+
+		add_once(toolchains, list, pair);
+	}
+}
+
+static int
+add_language(struct toolchains *toolchains, const char *name, const char *file, bool sees_host,
+    struct error *err)
+{
+	LANGUAGE_AUTO struct language language = { 0 };
+
+	if (language_find_entry(name, file, &language, err) < 0)
+		return -1;
+
+	JSON_AUTO jv found = sees_host ? installed_toolchain(&language) : jv_null();
+
+	add_pairs(toolchains, &toolchains->env, json_at(language.entry, "env"));
+	add_pairs(toolchains, &toolchains->programs, json_at(found, "programs"));
+	JSON_EACH (path, json_at(found, "mounts"))
+		add_once(toolchains, &toolchains->mounts, json_string(path.value, ""));
+	if (json_has(found, "prepare") && !toolchains->prepare) {
+		toolchains->prepare = json_string(found, "prepare");
+		json_push(&toolchains->strings, json_take(&found));
+	}
+	return 0;
+}
+
+/* A record may name a language of another machine's table, or use the key for something else. */
+static int
+add_from_record(struct toolchains *toolchains, jv record, bool sees_host, struct error *err)
+{
+	const char *name = json_string(record, "solution.language"),
+	           *asked = json_string(record, "language"), *file = json_string(record, "file");
+
+	if (*name && add_language(toolchains, name, NULL, sees_host, err) < 0 &&
+	    !error_is(err, "unsupported"))
+		return -1;
+	if ((*asked ? strcmp(asked, name) != 0 : *file) &&
+	    add_language(toolchains, *asked ? asked : NULL, file, sees_host, err) < 0 &&
+	    !error_is(err, "unsupported"))
+		return -1;
+	return 0;
+}
+
+int
+toolchains_add(struct toolchains *toolchains, jv record, const struct strvec *names, bool sees_host,
+    struct sbx_spec *spec, struct error *err)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const char *name = names->at[i];
+
+		if (add_language(
+		        toolchains, strpbrk(name, "./") ? NULL : name, name, sees_host, err) < 0)
+			return -1;
+	}
+	if (add_from_record(toolchains, record, sees_host, err) < 0)
+		return -1;
+	/* The user's variables come last, so that they win. */
+	for (size_t i = 0; i < spec->env.count; i++)
+		strvec_add(&toolchains->env, spec->env.at[i]);
+	for (size_t i = 0; i < spec->mounts.count; i++)
+		strvec_add(&toolchains->mounts, spec->mounts.at[i]);
+	spec->env = toolchains->env;
+	spec->mounts = toolchains->mounts;
+	spec->programs = toolchains->programs;
+	return 0;
+}
+
+void
+toolchains_release(struct toolchains *toolchains)
+{
+	strvec_release(&toolchains->env);
+	strvec_release(&toolchains->mounts);
+	strvec_release(&toolchains->programs);
+	json_release(&toolchains->strings);
+}

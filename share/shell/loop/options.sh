@@ -44,6 +44,7 @@ OPTIONS=(
 	'--net           none|open   for_create,for_briefing  key'
 	'--allow         HOST        for_create,for_briefing  key'
 	'--mount         PATH        for_create,for_briefing  key'
+	'--toolchain     NAME        for_create               key'
 	'--setup         CMD         for_create,for_briefing  key'
 	'--setup-net     -           for_create               key'
 	'--setup-timeout DURATION    for_create               task'
@@ -181,6 +182,10 @@ complete_options() {
 	if given api-key; then
 		export SBX_API_KEY=${opt[api-key]:- } SBX_API_KEY_IS_FLAG=1
 		opt[api-key]=hidden
+	fi
+	# The sandbox is created before llm-gen has put the language into the record.
+	if [[ ${opt[language]-}${opt[file]-} ]]; then
+		for_create+=(--toolchain "${opt[language]:-./${opt[file]-}}")
 	fi
 	if given debug; then
 		for_model+=(--small) for_pick=(--budget 3000 "${for_pick[@]}")

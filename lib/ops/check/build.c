@@ -122,7 +122,7 @@ check_build(struct check *check, struct check_box *box, jv *run, struct error *e
 	if (!check->file && !json_has(program_command(check), ""))
 		return fail(err, "missing_field",
 		    "there is no program; pipe in a record from llm-gen, or give --file");
-	language_plan(
+	(check->kind == CHECK_CASES ? language_plan : language_plan_unbuffered)(
 	    &check->language, check->file ? check->file : "", program_command(check), &build, run);
 	if (!json_has(build, ""))
 		return 0;

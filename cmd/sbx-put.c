@@ -20,9 +20,9 @@ work(jv *record, struct error *err)
 
 	if (sbx_find(*record, &box, err) < 0)
 		return -1;
-	if (!tool_operands.count && !json_has(*record, "files"))
+	if (!tool_operands.count && !sbx_repo && !json_has(*record, "files"))
 		return fail(err, "missing_field",
-		    "there is nothing to put; give operands, or 'files' in the record");
+		    "there is nothing to put; give operands, --repo, or 'files' in the record");
 	return sbx_put(&box, record, &host_paths, to, err);
 }
 
@@ -38,8 +38,8 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-put", "[PATH...]",
 		"Copy the record's files, and each PATH of the host, into the sandbox.",
-		.options = { options, sbx_exclude_options, sbx_target_options }, .start = start,
-		.work = work };
+		.options = { options, sbx_repo_options, sbx_exclude_options, sbx_target_options },
+		.start = start, .work = work };
 
 	return tool_main(&tool, cloud_services, argc, argv);
 }

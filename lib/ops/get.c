@@ -129,6 +129,7 @@ sbx_get_to(const struct sbx *box, const char *path, const char *directory, long 
 	struct download download = { tree_unpacker(fd, name), jv_null() };
 
 	download.unpacker.dropped = report_dropped;
+	download.unpacker.keep_times = true;
 	download.unpacker.size_limit = size_limit;
 	download.unpacker.umask = own_umask();
 	interrupt_undo_with(abandon, &download.unpacker);

@@ -31,9 +31,17 @@ extern const struct cli_option sbx_create_options[]; /* fills sbx_spec, except f
 int sbx_check_create_flags(struct error *err);
 int sbx_create(jv *record, struct sbx *box, struct error *err);
 
-/* put.c: copies in the record's files and then the host's paths, beneath `to` unless it is NULL. */
+/* put.c */
+/*
+ * Copies in the repository, the record's files, the host's paths and then the record's edits,
+ * beneath `to` unless it is NULL.
+ */
 int sbx_put(const struct sbx *box, jv *record, const struct strvec *host_paths, const char *to,
     struct error *err);
+/* Copies in the record's files alone. */
+int sbx_put_files(const struct sbx *box, jv *record, struct error *err);
+extern const char *sbx_repo;
+extern const struct cli_option sbx_repo_options[]; /* --repo, which sets sbx_repo */
 extern struct strvec sbx_excluded;
 extern const struct cli_option sbx_exclude_options[]; /* --exclude, which fills sbx_excluded */
 

@@ -1,7 +1,53 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "record/record.h"
+
+jv
+record_file_entry(const char *path, const struct buf *bytes, int mode)
+{
+	const char *data = buf_string(bytes);
+	bool is_text = text_valid_len(data, strlen(data)) == bytes->len;
+	AUTO_FREE char *octal = xformat("%03o", mode);
+
+	return json_object("path", json_text(path), is_text ? "text" : "base64",
+	    is_text ? json_bytes(data, bytes->len) : json_base64(data, bytes->len), "mode",
+	    json_text(octal));
+}
+
+bool
+record_file_exists(jv entry)
+{
+	return json_has(entry, "text") || json_has(entry, "base64");
+}
+
+int
+record_file_bytes(jv entry, struct buf *bytes, struct error *err)
+{
+	buf_add(bytes, json_string(entry, "text"), json_length(json_at(entry, "text")));
+	if (json_has(entry, "base64") && base64_decode(bytes, json_string(entry, "base64")) < 0)
+		return fail(err, "invalid_record", "the 'base64' of '%.800s' is malformed",
+		    json_string(entry, "path"));
+	return 0;
+}
+
+int
+record_file_mode(jv entry, int fallback)
+{
+	return json_has(entry, "mode") ? (int)strtol(json_string(entry, "mode"), NULL, 8)
+	                               : fallback;
+}
+
+jv
+record_files_by_path(jv entries)
+{
+	jv by_path = jv_object();
+
+	JSON_EACH (entry, entries)
+		json_set(&by_path, json_string(entry.value, "path"), jv_copy(entry.value));
+	return by_path;
+}
 
 jv
 record_file_text(jv record, const char *path)

@@ -18,6 +18,7 @@ int record_validate_command(jv record, const char *path, struct error *err);
 /* Fails if the record's own check is a blank line, which every program would pass. */
 int record_validate_own_check(jv record, struct error *err);
 int record_validate_files(jv record, struct error *err);
+int record_validate_originals(jv record, struct error *err);
 int record_validate_paths(jv record, struct error *err);
 
 /* record.c */
@@ -33,6 +34,15 @@ long long record_timeout_ms(jv record, long long fallback);
 void record_drop_run(jv *record);
 
 /* files.c: the entries of "files". */
+/* Makes an entry, with "text" if the bytes are UTF-8 without a NUL, and otherwise with "base64". */
+jv record_file_entry(const char *path, const struct buf *bytes, int mode);
+/* Whether the entry has contents.  An original has none if the file did not exist. */
+bool record_file_exists(jv entry);
+/* Appends the entry's contents. */
+int record_file_bytes(jv entry, struct buf *bytes, struct error *err);
+int record_file_mode(jv entry, int fallback);
+/* Returns an object that maps the path of each entry in the array to the entry. */
+jv record_files_by_path(jv entries);
 /* Returns the entry's text, or null. */
 jv record_file_text(jv record, const char *path);
 /* Adds the entry, in place of any that has this path. */

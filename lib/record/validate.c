@@ -98,11 +98,11 @@ record_validate_own_check(jv record, struct error *err)
 }
 
 static int
-validate_file(jv file, int index, struct error *err)
+validate_file(jv file, const char *list, int index, struct error *err)
 {
 	static const struct json_field fields[] = { { "path", JSON_NAME }, { "text", JSON_STRING },
 		{ "base64", JSON_NAME }, { "mode", JSON_NAME }, { 0 } };
-	AUTO_FREE char *what = xformat("files[%d]", index);
+	AUTO_FREE char *what = xformat("%s[%d]", list, index);
 	const char *mode = json_string(file, "mode");
 
 	if (json_expect(file, JSON_OBJECT, what, err) < 0 ||
@@ -126,8 +126,26 @@ record_validate_files(jv record, struct error *err)
 	if (json_has(record, "files") && json_expect(files, JSON_ARRAY, "files", err) < 0)
 		return -1;
 	JSON_EACH (file, files)
-		if (validate_file(file.value, file.index, err) < 0)
+		if (validate_file(file.value, "files", file.index, err) < 0)
 			return -1;
+	return 0;
+}
+
+int
+record_validate_originals(jv record, struct error *err)
+{
+	static const struct json_field fields[] = { { "sbx_edit", JSON_OBJECT },
+		{ "sbx_edit.originals", JSON_ARRAY }, { 0 } };
+
+	if (json_expect_fields(record, fields, "", err) < 0)
+		return -1;
+	JSON_EACH (file, json_at(record, "sbx_edit.originals")) {
+		bool is_new =
+		    json_length(file.value) == 1 && json_is(json_at(file.value, "path"), JSON_NAME);
+
+		if (!is_new && validate_file(file.value, "sbx_edit.originals", file.index, err) < 0)
+			return -1;
+	}
 	return 0;
 }
 

@@ -37,12 +37,13 @@ int box_exec_linked(struct sbx *const boxes[2], const struct sbx_command *const 
 int box_watch(const struct sbx *box, struct error *err);
 
 /* files.c */
-/* Copies the source's tree to path, and creates any missing parent directories. */
+/* Copies the source's tree to path, with its files' times.  Missing parents are created. */
 int box_put(const struct sbx *box, const char *path, struct tree_source *source, struct error *err);
 int box_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
     struct error *err);
-int box_put_keeping_times(
-    const struct sbx *box, const char *path, struct tree_source *source, struct error *err);
+int box_put_dated(const struct sbx *box, const char *path, const struct buf *bytes, int mode,
+    int64_t mtime_ns, struct error *err);
+#define box_put_keeping_times box_put
 /* Works like tree_walk(), inside the sandbox. */
 int box_get(const struct sbx *box, const char *path, int depth, struct tree_sink *, struct error *);
 int box_remove(const struct sbx *box, const char *path, bool recursive, struct error *err);

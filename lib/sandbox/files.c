@@ -83,13 +83,6 @@ put(const struct sbx *box, const char *path, bool keep_times, struct tree_source
 int
 box_put(const struct sbx *box, const char *path, struct tree_source *source, struct error *err)
 {
-	return put(box, path, false, source, err);
-}
-
-int
-box_put_keeping_times(
-    const struct sbx *box, const char *path, struct tree_source *source, struct error *err)
-{
 	return put(box, path, true, source, err);
 }
 
@@ -117,6 +110,7 @@ struct bytes_source {
 	const char *bytes;
 	size_t len;
 	int mode;
+	int64_t mtime_ns;
 };
 
 static int
@@ -124,7 +118,7 @@ feed_bytes(struct tree_source *source, struct tree_sink *sink, struct error *err
 {
 	const struct bytes_source *file = (struct bytes_source *)source;
 	const struct tree_entry entry = { "", TREE_FILE, file->mode, (int64_t)file->len,
-		.target = "" };
+		file->mtime_ns, .target = "" };
 
 	if (sink->entry(sink, &entry, err) < 0 ||
 	    (file->len && sink->data(sink, file->bytes, file->len, err) < 0))
@@ -133,15 +127,22 @@ feed_bytes(struct tree_source *source, struct tree_sink *sink, struct error *err
 }
 
 int
-box_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
-    struct error *err)
+box_put_dated(const struct sbx *box, const char *path, const struct buf *bytes, int mode,
+    int64_t mtime_ns, struct error *err)
 {
-	struct bytes_source file = { { feed_bytes }, bytes, len, mode };
+	struct bytes_source file = { { feed_bytes }, bytes->data, bytes->len, mode, mtime_ns };
 
 	if (sbx_check_path(path, err) < 0)
 		return -1;
 	if (path[strlen(path) - 1] == '/')
 		return fail(
 		    err, "invalid_path", "a file's path cannot end in a slash: '%.800s'", path);
-	return box_put(box, path, &file.source, err);
+	return put(box, path, mtime_ns != TREE_NOW, &file.source, err);
+}
+
+int
+box_put_bytes(const struct sbx *box, const char *path, const char *bytes, size_t len, int mode,
+    struct error *err)
+{
+	return box_put_dated(box, path, &(struct buf){ (char *)bytes, len }, mode, TREE_NOW, err);
 }

@@ -12,17 +12,17 @@ struct listed_file {
 	long long size;
 };
 
+const char *const upload_generated_names[] = { ".git", ".hg", ".svn", ".jj", "__pycache__",
+	"node_modules", ".venv", "venv", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache",
+	NULL };
+
 bool
 upload_is_generated(const char *path)
 {
-	static const char *const names[] = { ".git", ".hg", ".svn", ".jj", "__pycache__",
-		"node_modules", ".venv", "venv", ".tox", ".mypy_cache", ".pytest_cache",
-		".ruff_cache" };
-
 	for (size_t len; *path; path += len + (path[len] == '/')) {
 		len = strcspn(path, "/");
-		for (size_t i = 0; i < COUNT(names); i++)
-			if (strlen(names[i]) == len && memcmp(names[i], path, len) == 0)
+		for (const char *const *name = upload_generated_names; *name; name++)
+			if (strlen(*name) == len && memcmp(*name, path, len) == 0)
 				return true;
 	}
 	return false;

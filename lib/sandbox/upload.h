@@ -25,3 +25,4 @@ jv upload_item(struct upload *upload, const char *guest_path, size_t most_files)
 void upload_release(struct upload *upload);
 /* Returns whether the path is, or lies in, a directory that a tool generates, such as .git. */
 bool upload_is_generated(const char *path);
+extern const char *const upload_generated_names[]; /* ends with NULL */

@@ -129,20 +129,6 @@ malformed(struct error *err)
 	return fail(err, "protocol_error", "the sandbox sent a malformed file stream");
 }
 
-/* Returns whether no part of the path is empty, "." or "..". */
-static bool
-stays_beneath(const char *path)
-{
-	for (;; path++) {
-		size_t len = strcspn(path, "/");
-
-		if (len <= 2 && strncmp(path, "..", len) == 0)
-			return false;
-		if (!*(path += len))
-			return true;
-	}
-}
-
 static bool
 unpack_entry(const struct buf *body, bool root, struct tree_entry *entry)
 {
@@ -159,7 +145,7 @@ unpack_entry(const struct buf *body, bool root, struct tree_entry *entry)
 		return false;
 	*entry = (struct tree_entry){ path, packed.type, packed.mode, packed.size, packed.mtime_ns,
 		packed.ctime_ns, target };
-	return (root ? !*path : stays_beneath(path)) && packed.type >= TREE_FILE &&
+	return (root ? !*path : tree_stays_beneath(path)) && packed.type >= TREE_FILE &&
 	    packed.type <= TREE_SPECIAL && packed.size >= 0 && packed.mode >= TREE_ANY_MODE &&
 	    packed.mode <= 07777;
 }

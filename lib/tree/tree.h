@@ -13,6 +13,7 @@
 
 enum tree_type { TREE_FILE, TREE_DIRECTORY, TREE_LINK, TREE_SPECIAL };
 #define TREE_ANY_MODE (-1) /* An existing file keeps its mode, and a new one gets 644. */
+#define TREE_NOW 0         /* As a time, this means the time of writing. */
 
 struct tree_entry {
 	const char *path; /* relative to the root, whose own path is "" */
@@ -22,6 +23,8 @@ struct tree_entry {
 	int64_t mtime_ns, ctime_ns;
 	const char *target; /* a link's target, or "" */
 };
+
+int64_t tree_nanoseconds(int64_t seconds, int64_t nanoseconds);
 
 #define TREE_SKIP 1
 struct tree_sink {
@@ -47,6 +50,19 @@ int tree_walk(const char *path, int depth, struct tree_sink *sink, struct error 
 int tree_remove(int directory, const char *name);
 /* Returns the path that is to be removed, which the caller frees, or NULL if it is refused. */
 char *tree_path_to_remove(const char *path, bool recursive, struct error *err);
+
+/* Returns whether no part of the path is empty, "." or "..". */
+bool tree_stays_beneath(const char *path);
+/* Works like openat(), but fails with ELOOP if any part of the path is a link. */
+int tree_open_beneath(int directory, const char *path, int flags);
+/* Keeps a directory open for the next path that lies in it.  Initialise it to { 0 }. */
+struct tree_parent {
+	struct buf path;
+	int fd;
+};
+/* Returns a borrowed descriptor of the path's parent, opened by tree_open_beneath(), or -1. */
+int tree_parent_open(struct tree_parent *parent, int directory, const char *path);
+void tree_parent_release(struct tree_parent *parent);
 
 struct tree_encoder {
 	struct tree_sink sink;

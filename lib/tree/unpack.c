@@ -5,13 +5,11 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/os.h"
@@ -21,12 +19,9 @@
 #define MODES_LIMIT (8 << 20)
 
 static int
-open_beneath(int directory, const char *path, int flags)
+open_directory(int directory, const char *path, int flags)
 {
-	struct open_how how = { .flags = flags | O_DIRECTORY | O_CLOEXEC,
-		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS };
-
-	return (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
+	return tree_open_beneath(directory, path, flags | O_DIRECTORY);
 }
 
 static const char *
@@ -81,7 +76,7 @@ open_parent(struct tree_unpacker *u)
 	struct stat info;
 
 	fd_close(&u->parent);
-	if ((u->parent = open_beneath(u->directory, parent, O_PATH)) < 0)
+	if ((u->parent = open_directory(u->directory, parent, O_PATH)) < 0)
 		return -1;
 	if (!u->dropped && fstat(u->parent, &info) == 0 && !(info.st_mode & S_IWUSR) &&
 	    fchmodat(u->parent, ".", info.st_mode | S_IWUSR, 0) == 0)
@@ -141,7 +136,7 @@ make_directory(struct tree_unpacker *u, int mode)
 	if (!made && errno != EEXIST)
 		return -1;
 
-	FD_AUTO int directory = open_beneath(u->parent, last_name(u), made ? O_RDONLY : O_PATH);
+	FD_AUTO int directory = open_directory(u->parent, last_name(u), made ? O_RDONLY : O_PATH);
 
 	if (directory < 0)
 		return -1;
@@ -174,9 +169,11 @@ start_file(struct tree_unpacker *u, int mode)
 static int
 finish_file(struct tree_unpacker *u)
 {
-	const struct timespec time = { u->mtime_ns / 1000000000, u->mtime_ns % 1000000000 };
+	struct timespec time = { u->mtime_ns / 1000000000, u->mtime_ns % 1000000000 };
 
-	if (u->keep_times)
+	if (time.tv_nsec < 0)
+		time = (struct timespec){ time.tv_sec - 1, time.tv_nsec + 1000000000 };
+	if (u->keep_times && u->mtime_ns != TREE_NOW)
 		futimens(u->file, (struct timespec[]){ time, time });
 	note_arrival(u, u->file);
 	return close(fd_take(&u->file)) < 0 ? -1 : rename_temporary(u);
@@ -293,7 +290,7 @@ apply_directory_modes(struct tree_unpacker *u)
 {
 	while (u->modes.len) {
 		char *item = (char *)memrchr(u->modes.data, '\0', u->modes.len) + 1;
-		FD_AUTO int directory = open_beneath(u->directory, item + 4, O_RDONLY);
+		FD_AUTO int directory = open_directory(u->directory, item + 4, O_RDONLY);
 
 		item[4] = '\0';
 		if (directory >= 0)

@@ -78,10 +78,10 @@ visit_children(struct walk *walk, int directory, int depth)
 }
 
 /* A file can have any timestamp, so the multiplication may wrap. */
-static int64_t
-nanoseconds(struct statx_timestamp time)
+int64_t
+tree_nanoseconds(int64_t seconds, int64_t nanoseconds)
 {
-	return (int64_t)(time.tv_sec * 1000000000ULL + time.tv_nsec);
+	return (int64_t)((uint64_t)seconds * 1000000000 + (uint64_t)nanoseconds);
 }
 
 static struct tree_entry
@@ -93,8 +93,9 @@ describe(const char *path, const struct statx *info)
 	                                              : TREE_SPECIAL;
 
 	return (struct tree_entry){ path, type, info->stx_mode & 07777,
-		type == TREE_FILE ? (int64_t)info->stx_size : 0, nanoseconds(info->stx_mtime),
-		nanoseconds(info->stx_ctime), "" };
+		type == TREE_FILE ? (int64_t)info->stx_size : 0,
+		tree_nanoseconds(info->stx_mtime.tv_sec, info->stx_mtime.tv_nsec),
+		tree_nanoseconds(info->stx_ctime.tv_sec, info->stx_ctime.tv_nsec), "" };
 }
 
 static int

@@ -79,7 +79,8 @@ main(int argc, char **argv)
 	static const struct tool tool = { "sbx-check",
 		.summary =
 		    "Check the record's program in new sandboxes: status 0 for finish, 1 for retry.",
-		.options = { check_options, run_options, tool_batch_options, sbx_create_options },
+		.options = { check_options, run_options, sbx_repo_options, tool_batch_options,
+		    sbx_create_options },
 		.start = start, .work = work };
 
 	return tool_main(&tool, cloud_services, argc, argv);

@@ -64,7 +64,7 @@ run_in_new_sandbox(jv *record, struct error *err)
 		halt_if_fatal(err);
 		return -1;
 	}
-	if (host_paths.count || json_has(*record, "files"))
+	if (host_paths.count || sbx_repo || json_has(*record, "files"))
 		status = sbx_put(&box, record, &host_paths, NULL, err);
 	if (status == 0)
 		status = run(&box, record, err);
@@ -106,7 +106,9 @@ work(jv *record, struct error *err)
 static int
 check_flags(struct error *err)
 {
-	const char *for_new = host_paths.count ? "put" : cli_used(sbx_create_options);
+	const char *for_new = host_paths.count ? "put"
+	    : sbx_repo                         ? "repo"
+	                                       : cli_used(sbx_create_options);
 
 	if (for_new && !fresh)
 		return fail(err, "usage", "--%s is for a new sandbox; add --new", for_new);
@@ -152,7 +154,8 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "sbx-exec", "[--] [COMMAND [ARG...]]",
 		"Run COMMAND, else the record's exec, else its solution, in the sandbox.",
-		.options = { options, tool_batch_options, sbx_create_options, sbx_target_options },
+		.options = { options, sbx_repo_options, tool_batch_options, sbx_create_options,
+		    sbx_target_options },
 		.runs_command = true, .start = start, .work = work };
 
 	return tool_main(&tool, cloud_services, argc, argv);

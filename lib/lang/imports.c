@@ -51,6 +51,17 @@ says_none(const char *words)
 	    strncasecmp(words, "no import", strlen("no import")) == 0;
 }
 
+/* A module's name may look like java.util.*, std::io, bits/stdc++.h or Foo\Bar. */
+static size_t
+name_length(const char *name)
+{
+	size_t len = 0;
+
+	while (is_word_byte(name[len]) || (name[len] && strchr(len ? "./*+:\\" : "./", name[len])))
+		len++;
+	return len;
+}
+
 char *
 imports_spell_out(const struct language *language, const char *imports)
 {
@@ -61,14 +72,17 @@ imports_spell_out(const struct language *language, const char *imports)
 
 	if (says_none(words))
 		return xformat("%s", "");
-	for (const char *name = words, *end; slot && *name; name = end + strspn(end, ", \n")) {
-		for (end = name; is_word_byte(*end) || *end == '.' || *end == '/' ||
-		     (end > name && *end && strchr("*+:\\", *end));)
-			end++;
-		if (end == name || !strchr(",\n", *end))
+	for (const char *name = words, *end; slot && *name; name = end + strspn(end, ", \t\n")) {
+		const char *rest = slot + strlen("{name}");
+		/* A name may already have the quotes that the form would give it. */
+		bool quoted = slot > form && slot[-1] != ' ' && *name == slot[-1];
+		size_t len = name_length(name += quoted);
+
+		end = name + len + (quoted && name[len] && name[len] == *rest);
+		if (!len || !strchr(",\n", *end))
 			return xformat("%s", imports);
 		buf_format(&lines, "%s%.*s%.*s%s", lines.len ? "\n" : "", (int)(slot - form), form,
-		    (int)(end - name), name, slot + strlen("{name}"));
+		    (int)len, name, rest);
 	}
 	return xformat("%s", slot ? buf_string(&lines) : imports);
 }

@@ -42,12 +42,14 @@ is_system(const char *path)
 	return false;
 }
 
+/* Root's guests are not root, and can run only what every user can. */
 static bool
 is_program(const char *path)
 {
 	struct stat info;
 
-	return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+	return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0 &&
+	    (geteuid() != 0 || info.st_mode & S_IXOTH);
 }
 
 static bool
@@ -204,7 +206,7 @@ show(jv *mounts, const char *path)
 	json_push(mounts, json_text(path));
 }
 
-/* Adds the paths beneath the root that match.  The root's own name is no pattern. */
+/* Returns the paths beneath the root that match.  The root's own name is no pattern. */
 static jv
 matches(const char *root, const char *pattern)
 {

@@ -167,8 +167,9 @@ imports_join(
     const struct language *language, const char *imports, const char *code, struct buf *program)
 {
 	__attribute__((cleanup(side_release))) struct side ours = { 0 }, theirs = { 0 };
-	AUTO_FREE char *single =
-	    strstr(code, "\nimport ") ? ungroup(imports) : xformat("%s", imports);
+	AUTO_FREE char *single = text_starts(code, "import ") || strstr(code, "\nimport ")
+	    ? ungroup(imports)
+	    : xformat("%s", imports);
 
 	side_read(&ours, language, single);
 	side_read(&theirs, language, code);

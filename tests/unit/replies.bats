@@ -33,6 +33,10 @@ examples() {
 	examples program imports
 }
 
+@test "each language's replies are read by its own syntax" {
+	examples program languages
+}
+
 @test "a program that stops midway is refused" {
 	examples program unfinished
 }

@@ -34,7 +34,8 @@ set -- "$work/suite"/*_test.go
 [ -f "$1" ] || finish 3 "'$suite' has no file named *_test.go"
 gofmt=$(go env GOROOT)/bin/gofmt
 [ -x "$gofmt" ] || gofmt=gofmt
-errors=$(cd "$work/suite" && "$gofmt" -w ./*_test.go 2>&1) || [ $? = 127 ] ||
+command -v "$gofmt" >/dev/null || gofmt='cat'
+errors=$(cd "$work/suite" && "$gofmt" ./*_test.go 2>&1 >"$work/tidy") ||
 	finish 3 "the suite has a syntax error: $(echo "$errors" | head -n 1)"
 
 # A test that starts by skipping itself is the author's choice, and is not expected.  Nor is an
@@ -44,10 +45,11 @@ awk '
 	first && !/^\t*(\/\/|$)/ { first = 0 }
 	/^func (Test|Fuzz|Example)([^a-z(][^(]*)?\(/ && !/\*testing\.M\)/ {
 		name = substr($2, 1, index($2, "(") - 1); first = 1; runs = name !~ /^Example/
+		if (/\) \{ [A-Za-z_]+\.Skip(f|Now)?\(/) name = ""
 	}
 	tolower($0) ~ /^\t*\/\/ *(unordered )?output:/ { runs = 1 }
 	/^}/ || /^func .*}$/ { if (name != "" && runs) print name; name = "" }
-' "$@" >"$work/expected"
+' "$work/tidy" >"$work/expected"
 total=$(grep -c . "$work/expected") || finish 3 "'$suite' has no tests"
 
 # A model may call its package anything, so the program takes the name that the suite uses.
@@ -90,11 +92,14 @@ END
 
 cd "$package" || finish 3 "cannot enter '$package'"
 [ "$(go env GOMOD)" != /dev/null ] || go mod init solution >/dev/null 2>&1
+module=$(go list -m 2>/dev/null | head -n 1)
+sed -En '/^import \(/,/^\)/p; /^import [^(]/p' "$work/tidy" | sed -n 's/^[^"/]*"\([^"/]*\.[^"]*\)".*/\1/p' >"$work/imports"
+while read -r import; do
+	case $import in "$module" | "$module"/*) continue ;; esac
+	go list -find "$import" >/dev/null 2>&1 || finish 3 "the suite needs the package '$import'; fetch it with --setup"
+done <"$work/imports"
 if ! go test -c -vet=off -ldflags=-w -o "$work/tests" . >"$work/errors" 2>&1; then
 	head -n 40 "$work/errors" >&2
-	# The suite's own imports are beyond the program's influence.
-	missing=$(grep -E '^(\./)?[^ /]*_test\.go:[0-9:]+ (no required module|missing go.sum|cannot find (module|package))' "$work/errors" | head -n 1)
-	[ -z "$missing" ] || grep -qE '(//|/\*)line ' "${program##*/}" || finish 3 "the suite needs a module: $missing"
 	finish 1 "$total of $total tests failed: the program does not compile with them"
 fi
 rm -f sbx_runner_test.go
@@ -104,8 +109,8 @@ expected=$(tr '\n' ' ' <"$work/expected")
 	$0 == secret { completed = 1; next }
 	$0 == "" { next }
 	{ print }
-	match($0, /--- (PASS|FAIL|SKIP): [^ ]+ \(/) {
-		split(substr($0, RSTART, RLENGTH), words, " ")
+	match($0, /--- (PASS|FAIL|SKIP): [^ ]+ \([0-9.]+s\)$/) {
+		split(substr($0, RSTART), words, " ")
 		test = words[3]
 		nested = sub(/\/.*/, "", test)
 		if (words[2] == "PASS:" && !nested) passed[test] = 1

@@ -66,7 +66,10 @@ nest() {
 		# shellcheck disable=SC2016 # These are Rust's variables.
 		printf '#[allow(unused_macros)] macro_rules! %s { ($($t:tt)*) => { ::std::%s!($($t)*) } }\n' "$macro" "$macro"
 	done
-	[ -f Cargo.toml ] || echo 'extern crate self as solution;'
+	for name in solution main; do
+		[ -f Cargo.toml ] || ! grep -q "$name::" "$1" || grep -q "mod $name" "$1" "$work/program" ||
+			echo "extern crate self as $name;"
+	done
 	printf '#[cfg(test)] #[path = r##"%s"##] mod sbx_suite;\n' "$copy/$1"
 }
 

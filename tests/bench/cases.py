@@ -12,7 +12,7 @@ int main(void) { long a, b; return scanf("%ld %ld", &a, &b) != 2 || printf("%ld\
 # One process for each case and none besides, with no limits and no measuring. The shell compares.
 BARE = """cc -O2 -o sum sum.c || exit
 for input in cases/*.in; do
-    ./sum <"$input" >got && read -r got <got && read -r wanted <"${input%.in}.out" && [ "$got" = "$wanted" ] || exit
+    got=$(./sum <"$input") && read -r wanted <"${input%.in}.out" && [ "$got" = "$wanted" ] || exit
 done
 """
 

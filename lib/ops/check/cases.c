@@ -1,5 +1,6 @@
 #include "ops/check/cases.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -254,6 +255,8 @@ check_cases(struct check *check, struct error *err)
 		contest.scores[i] = (struct score){ CASE_SKIPPED };
 		contest.total[contest.cases.at[i].hidden]++;
 	}
+	/* Otherwise each case's buffers go back to the kernel, and the next case faults them in. */
+	mallopt(M_TOP_PAD, 1 << 20);
 	contest.box.serves_many = contest.cases.count > 1;
 
 	int built = case_box_build(&contest.box, &command, err);

@@ -1,0 +1,223 @@
+/* Finds the names of files in the many ways that models write them. */
+#include <ctype.h>
+#include <string.h>
+
+#include "edit/path.h"
+#include "edit/reader.h"
+
+#define LOOK_BACK 6 /* lines */
+
+static bool
+skip_any(struct line *line, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (line_skip(line, *prefixes))
+			return true;
+	return false;
+}
+
+static bool
+drop_any(struct line *line, const char *const *suffixes)
+{
+	for (; *suffixes; suffixes++)
+		if (line_ends(*line, *suffixes)) {
+			line->len -= strlen(*suffixes);
+			return true;
+		}
+	return false;
+}
+
+static bool
+skip_list_number(struct line *line)
+{
+	size_t digits = 0;
+
+	while (digits < line->len && isdigit((unsigned char)line->text[digits]))
+		digits++;
+
+	struct line rest = line_from(*line, digits);
+
+	if (!digits || !(line_skip(&rest, ". ") || line_skip(&rest, ") ")))
+		return false;
+	*line = rest;
+	return true;
+}
+
+static struct line
+without_markup(struct line line)
+{
+	static const char *const before[] = { "#", "*", "`", "\"", "'", "- ", "-- ", "// ", "/* ",
+		"<!--", "; ", "> ", "=== ", "--- ", "file:", "filename:", "file name:", "filepath:",
+		"file path:", "path:", "new file:", "updated file:", "modified file:", "updated ",
+		"modified ", "file ", "<file>", "<path>", NULL };
+	static const char *const after[] = { "*/", "-->", "*", "`", "\"", "'", ":", " ===", " ---",
+		" (new)", " (new file)", " (updated)", " (modified)", " (fixed)", "</file>",
+		"</path>", NULL };
+
+	do
+		line = line_trim(line);
+	while (skip_any(&line, before) || skip_list_number(&line) || drop_any(&line, after));
+	return line;
+}
+
+/* Whether a word has the form of a path.  A word that merely could be one, such as "Output", has
+ * not. */
+static bool
+looks_like_path(const char *word)
+{
+	const char *base = path_base(word), *dot = strrchr(base, '.');
+	size_t len = strlen(word);
+
+	if (word[strcspn(word, " \t<>|;=,\"`*?{}:")] || !*base || word[len - 1] == '.' ||
+	    word[len - 1] == ')')
+		return false;
+	if (dot)
+		return dot[1 + strspn(dot + 1, "0123456789")] || isalpha((unsigned char)*word);
+	return base != word ||
+	    path_fits(word,
+	        "[Mm]akefile GNUmakefile Dockerfile Containerfile Gemfile Rakefile Procfile "
+	        "Justfile LICENSE README CHANGELOG VERSION");
+}
+
+/* Markdown may have a backslash before an underscore. */
+static const char *
+keep_unescaped(struct draft *draft, struct line line)
+{
+	BUF_AUTO struct buf name = { 0 };
+
+	for (size_t i = 0; i < line.len; i++)
+		if (line.text[i] != '\\' || i + 1 == line.len || line.text[i + 1] != '_')
+			buf_add(&name, line.text + i, 1);
+	return draft_keep(draft, buf_string(&name), name.len);
+}
+
+static bool
+is_known(const struct draft *draft, struct line line)
+{
+	AUTO_FREE char *path = xformat("%.*s", LINE_ARGS(line));
+
+	return json_is(json_key(draft->index, path), JSON_NUMBER);
+}
+
+const char *
+name_alone(struct draft *draft, struct line line)
+{
+	line = line_trim(line);
+	if (!line.len || line.len > 2 * PATH_LIMIT || line_starts(line, "#!"))
+		return NULL;
+	if (is_known(draft, line))
+		return draft_keep(draft, line.text, line.len);
+
+	struct line bare = without_markup(line);
+	const char *name = keep_unescaped(draft, bare);
+
+	if (bare.len && (is_known(draft, bare) || looks_like_path(name)))
+		return name;
+
+	/* A name with spaces needs backticks, or a directory before its first space. */
+	AUTO_FREE char *joined = xformat("%s", name);
+	bool quoted = bare.text > line.text && bare.text[-1] == '`' && bare.text[bare.len] == '`';
+
+	for (char *at = joined; (at = strchr(at, ' '));)
+		*at = '_';
+	return strchr(name, '.') && looks_like_path(joined) &&
+	        (quoted || strcspn(name, "/") < strcspn(name, " "))
+	    ? name
+	    : NULL;
+}
+
+const char *
+name_unquoted(struct draft *draft, struct line line)
+{
+	line = line_trim(line);
+	if (line_ends(line, " ***"))
+		line = line_trim(line_of(line.text, line.len - 3));
+	if (line.len > 2 && strchr("`\"'", *line.text) && line.text[line.len - 1] == *line.text)
+		line = line_of(line.text + 1, line.len - 2);
+	return draft_keep(draft, line.text, line.len);
+}
+
+/* The forms are ```a.py, ```python a.py, ```python:a.py and ```python title="a.py". */
+const char *
+name_in_fence(struct draft *draft, const struct fence *fence)
+{
+	size_t start = fence->info.len;
+
+	while (start && !strchr(" :=", fence->info.text[start - 1]))
+		start--;
+
+	struct line word = line_from(fence->info, start);
+
+	if (line_is_among(word, "makefile dockerfile") && !start)
+		return NULL;
+	if (!start && !line_has(word, ".") && !line_has(word, "/"))
+		return NULL;
+	return name_alone(draft, word);
+}
+
+size_t
+name_line_above(const struct reader *reader, size_t at)
+{
+	struct fence fence;
+
+	for (size_t i = at; i > reader->floor && at - i < LOOK_BACK; i--) {
+		struct line line = reader->lines.at[i - 1];
+
+		if (!line_is_blank(line) && !fence_parse(line, &fence))
+			return i - 1;
+	}
+	return NOWHERE;
+}
+
+const char *
+name_above(struct reader *reader, size_t at)
+{
+	struct fence fence;
+	bool inside = reader->fence.marks;
+
+	for (size_t i = at; i > reader->floor && at - i < LOOK_BACK; i--) {
+		struct line line = reader->lines.at[i - 1];
+		bool is_fence = fence_parse(line, &fence);
+		const char *name = is_fence ? name_in_fence(reader->draft, &fence)
+		                            : name_alone(reader->draft, line);
+
+		inside &= !is_fence;
+		if (name || (!is_fence && !inside && !line_is_blank(line)))
+			return name;
+	}
+	return NULL;
+}
+
+const char *
+name_next_mention(struct draft *draft, struct line *sentence)
+{
+	while (sentence->len && sentence->len < 1000) {
+		const char *space = memchr(sentence->text, ' ', sentence->len);
+		struct line word = { sentence->text,
+			space ? (size_t)(space - sentence->text) : sentence->len };
+
+		*sentence = line_from(*sentence, word.len + 1);
+		line_skip(&word, "(");
+		while (word.len && strchr(".,;:)", word.text[word.len - 1]))
+			word.len--;
+
+		const char *name = name_alone(draft, word);
+
+		if (name)
+			return name;
+	}
+	return NULL;
+}
+
+const char *
+name_to_create(struct reader *reader, size_t at)
+{
+	struct line sentence = reader_line(reader, name_line_above(reader, at));
+
+	if (!line_has_word(sentence, "create creating") && !line_has(sentence, "ew file"))
+		return NULL;
+
+	const char *name = name_next_mention(reader->draft, &sentence);
+
+	return name && !name_next_mention(reader->draft, &sentence) ? name : NULL;
+}

@@ -1,15 +1,17 @@
 /* llm-gen: have a model write a program for the record's task, or repair the last one. */
 #include "base/text.h"
 #include "check/secrecy.h"
-#include "llm/task/generate.h"
+#include "llm/repair/repair.h"
 #include "ops/model-options.h"
 #include "ops/registry.h"
+#include "record/record.h"
 #include "tool/output.h"
 #include "tool/tool.h"
 
 static struct endpoint endpoint;
 static struct generate_flags flags;
-static bool needs;
+static struct repair_flags repair_flags;
+static bool needs, edit;
 
 static const struct cli_option options[] = {
 	{ "language", 0, "NAME", "one of sbx-languages(7) (by --file, or python)",
@@ -26,10 +28,23 @@ static const struct cli_option options[] = {
 	    .list = &flags.hidden },
 	{ "write-tests", 0, NULL, "write such a suite, and no program yet",
 	    .flag = &flags.write_tests },
+	{ "edit", 0, NULL, "change the record's files, and make a patch", .flag = &edit },
 	{ "peek", 0, "PATH", "show the model this file's first lines", .list = &flags.peeks },
 	{ "raw", 0, NULL, "print the program and no record", .flag = &tool_raw },
 	{ "needs", 0, NULL, "with --raw, list the programs that a sandbox must have",
 	    .flag = &needs },
+	{ 0 },
+};
+
+static const struct cli_option edit_options[] = {
+	{ "repo", 0, "DIR", "with --edit, let it edit this repository's other files too",
+	    .string = &repair_flags.repo },
+	{ "steps", 0, "N", "with --edit, let it ask for this many commands first (0)",
+	    .number = &repair_flags.steps },
+	{ "keep-tests", 0, NULL, "with --edit, leave out its changes to existing tests",
+	    .flag = &repair_flags.keep_tests },
+	{ "edit-format", 0, "blocks|whole", "with --edit, what to ask for (by the model's size)",
+	    .string = &repair_flags.format },
 	{ 0 },
 };
 
@@ -52,13 +67,26 @@ static const struct cli_option sandbox_options[] = {
 };
 
 static int
+work_on_files(jv *record, struct error *err)
+{
+	BUF_AUTO struct buf patch = { 0 };
+
+	if (repair(&endpoint, &flags, &repair_flags, record, err) < 0)
+		return -1;
+	record_add_patch(&patch, *record);
+	return tool_raw ? output_write(patch.data, patch.len, err) : 0;
+}
+
+static int
 work(jv *record, struct error *err)
 {
 	BUF_AUTO struct buf program = { 0 };
 
 	if (tool_operands.count)
 		json_set(record, "task", json_text(tool_operands.at[0]));
-	if ((needs ? generate_needs(&flags, record, &program, err)
+	if (edit && !needs)
+		return work_on_files(record, err);
+	if ((needs ? generate_needs(&flags, edit, record, &program, err)
 	           : generate(&endpoint, &flags, record, &program, err)) < 0)
 		return -1;
 	return tool_raw ? output_write(program.data, program.len, err) : 0;
@@ -82,6 +110,28 @@ withhold_secrets(void)
 }
 
 static int
+check_edit_flags(struct error *err)
+{
+	const char *for_edit = cli_used(edit_options);
+	const char *for_program = flags.write_tests ? "write-tests"
+	    : flags.cases                           ? "cases"
+	    : flags.file                            ? "file"
+	    : flags.arguments.count                 ? "arg"
+	    : flags.peeks.count                     ? "peek"
+	                                            : NULL;
+
+	if (!edit && for_edit)
+		return fail(err, "usage", "--%s is for --edit; add that", for_edit);
+	if (edit && for_program)
+		return fail(err, "usage",
+		    "--%s is for a new program, and cannot go with --edit or --repo", for_program);
+	if (tool_raw && repair_flags.steps && !needs)
+		return fail(
+		    err, "usage", "--raw prints no record, which a command of --steps would need");
+	return repair_check_flags(&repair_flags, err);
+}
+
+static int
 start(struct error *err)
 {
 	if (tool_operands.count > 1)
@@ -94,6 +144,8 @@ start(struct error *err)
 		return fail(err, "usage", "--check is empty, so every program would pass it");
 	if (needs && !tool_raw)
 		return fail(err, "usage", "--needs prints lines and no record; add --raw");
+	if (check_edit_flags(err) < 0)
+		return -1;
 	if (tool_operands.count)
 		tool_skip_input("the TASK");
 	withhold_secrets();
@@ -109,8 +161,8 @@ main(int argc, char **argv)
 {
 	static const struct tool tool = { "llm-gen", "[TASK]",
 		"Ask a model for a program that does the task, or for a repair of the record's last one.",
-		.options = { options, sandbox_options, model_options }, .start = start,
-		.work = work };
+		.options = { options, edit_options, sandbox_options, model_options },
+		.start = start, .work = work };
 
 	return tool_main(&tool, cloud_services, argc, argv);
 }

@@ -23,6 +23,7 @@ prompt_values(const struct question *question, jv record, int shrink_level)
 {
 	jv values = evidence_values(record, shrink_level);
 	BUF_AUTO struct buf made = { 0 };
+	jv patch = json_at(record, "solution.patch");
 	JSON_AUTO jv seen = jv_object();
 	bool ran_program =
 	    json_equal(json_at(record, "result.command"), json_at(record, "solution.command"));
@@ -30,6 +31,10 @@ prompt_values(const struct question *question, jv record, int shrink_level)
 	(void)question;
 	evidence_set_input(&values, record, ran_program ? "" : json_string(values, "command"),
 	    json_string(record, "solution.file"), shrink_level);
+	evidence_set(
+	    &values, "patch", json_string(patch, ""), json_length(patch), 64000 >> shrink_level);
+	json_set(&values, "summary", json_text(json_string(record, "result.check.summary")));
+	json_set(&values, "passed_before", jv_bool(record_passed_before(record)));
 	evidence_files(&made, json_at(record, "entries"), "", &seen);
 	evidence_set(&values, "files", made.data, made.len, 4000 >> shrink_level);
 	return values;
@@ -57,12 +62,15 @@ work(jv *record, struct error *err)
 	json_delete(record, "verdict");
 	if (record_validate_attempt(*record, err) < 0)
 		return -1;
-	if (!json_has(*record, "result.exit_code"))
+	if (!json_has(*record, "result.exit_code") &&
+	    (json_has(*record, "result") || !json_has(*record, "solution.patch")))
 		return fail(err, "missing_field",
 		    "the record has no 'result' with an 'exit_code'; pipe it through sbx-exec first");
 
 	bool checked = json_has(record_own_check(*record), "") || json_has(*record, "result.check");
-	bool decided = no_model || (trust_check && checked);
+	bool decided = no_model ||
+	    (trust_check && checked && json_has(*record, "result") &&
+	        !record_passed_before(*record));
 
 	if (decided || !record_run_passed(*record))
 		verdict = verdict_of_run(*record);

@@ -20,6 +20,8 @@ static const struct cli_option check_options[] = {
 	{ "fail-fast", 0, NULL, "stop at the first case that fails", .flag = &flags.fail_fast },
 	{ "together", 0, NULL, "run a suite in the program's own process",
 	    .flag = &flags.together },
+	{ "baseline", 0, NULL, "note what passes before any edit, and give no verdict",
+	    .flag = &flags.baseline },
 	{ "require", 0, "PATH", "fail unless the run writes this", .list = &flags.outputs },
 	{ 0 },
 };
@@ -70,7 +72,7 @@ start(struct error *err)
 
 		tool_take_records(none);
 	}
-	return check_prepare(&flags, err);
+	return check_prepare(&flags, err) < 0 ? -1 : check_validate_cases(&flags, err);
 }
 
 int

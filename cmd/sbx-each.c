@@ -8,6 +8,7 @@
 #include "tool/batch/each.h"
 #include "tool/batch/halt.h"
 #include "tool/batch/progress.h"
+#include "tool/output.h"
 #include "tool/tool.h"
 
 static const char *name, *task, *resume, *settings;
@@ -28,6 +29,8 @@ static const struct cli_option options[] = {
 	    .string = &settings },
 	{ "token-budget", 0, "N", "begin no record once this many tokens are spent",
 	    .count = &token_budget },
+	{ "patch", 0, NULL, "print the patch of each solved record, and no record",
+	    .flag = &tool_raw },
 	{ "halt", 0, NULL, "begin no record after an error that all would meet", .flag = &halts },
 	{ "stream", 0, NULL, "run COMMAND once; it answers all records, in any order",
 	    .flag = &stream },
@@ -108,6 +111,16 @@ take_answer(const char *id, jv *record, int status)
 }
 
 static int
+print_patch(jv record, struct error *err)
+{
+	BUF_AUTO struct buf patch = { 0 };
+
+	if (record_verdict_is_finish(record))
+		record_add_patch(&patch, record);
+	return patch.len ? output_text(patch.data, patch.len, err) : 0;
+}
+
+static int
 work(jv *record, struct error *err)
 {
 	char id[ID_SIZE] = "";
@@ -128,6 +141,8 @@ work(jv *record, struct error *err)
 		say("this task was finished earlier; to do it again, remove '%s/%s'*", resume, id);
 	else
 		repeated++;
+	if (tool_raw && print_patch(*record, err) < 0)
+		return -1;
 	return status > 0 && no_fail ? 0 : status;
 }
 

@@ -10,12 +10,14 @@
 
 static struct sbx_exec_flags flags = { .max_output = 1 << 20 };
 static struct strvec host_paths, outputs;
-static bool fresh, no_fail, imports, vet;
+static bool fresh, no_fail, imports, vet, explore;
 
 static const struct cli_option options[] = {
 	{ NULL, 'c', "LINE", "run this line with sh", .string = &flags.line },
 	{ "imports", 0, NULL, "run only the solution's imports, if it has any", .flag = &imports },
 	{ "vet", 0, NULL, "check that its tests load, and fail without a solution", .flag = &vet },
+	{ "explore", 0, NULL, "run the command that llm-gen --edit asked for, if any",
+	    .flag = &explore },
 	{ "timeout", 0, "DURATION", "kill the command after this long (60s)",
 	    .duration_ms = &flags.timeout_ms },
 	{ "stdin", 0, "FILE|-", "give it this input (none)", .string = &flags.input },
@@ -82,6 +84,8 @@ run_in_given_sandbox(jv *record, struct error *err)
 static int
 work(jv *record, struct error *err)
 {
+	if (explore && !json_has(*record, "sbx_edit.command"))
+		return 0;
 	json_delete(record, "result");
 	json_delete(record, "verdict");
 	if (imports &&
@@ -114,9 +118,10 @@ check_flags(struct error *err)
 		return fail(err, "usage", "--%s is for a new sandbox; add --new", for_new);
 	if (sbx_check_create_flags(err) < 0)
 		return -1;
-	if (!!flags.line + !!tool_operands.count + imports + vet > 1 || (imports && flags.input))
+	if (!!flags.line + !!tool_operands.count + imports + vet + explore > 1 ||
+	    (imports && flags.input))
 		return fail(err, "usage",
-		    "give one of -c, --imports, --vet and a command; --imports also takes no --stdin");
+		    "give one of -c, --imports, --vet, --explore and a command; --imports also takes no --stdin");
 	if (fresh && sbx_flag && tool_jobs > 1)
 		return fail(err, "usage",
 		    "the sandboxes of -j cannot all have the name of -s; use --label");
@@ -144,7 +149,10 @@ start(struct error *err)
 		return -1;
 	flags.argv = tool_operands;
 	flags.raw = tool_raw;
-	flags.stage = imports ? STAGE_IMPORTS : vet ? STAGE_VET : STAGE_CHECK;
+	flags.stage = imports ? STAGE_IMPORTS
+	    : vet             ? STAGE_VET
+	    : explore         ? STAGE_EXPLORE
+	                      : STAGE_CHECK;
 	sbx_spec.env = flags.env; /* for the setup of --new */
 	return 0;
 }

@@ -27,6 +27,10 @@ command=()
 if given hosts; then command_for_hosts command; else command_for_here command; fi
 if ((${#tasks[@]})); then
 	for_each+=(--task "${tasks[0]}")
-	given json || given jq || for_each+=(--jq "$(<"$LOOP/answer.jq")")
+	if prints_patch; then
+		for_each+=(--patch)
+	elif ! given json && ! given jq; then
+		for_each+=(--jq "$(<"$LOOP/answer.jq")")
+	fi
 fi
 exec sbx-each --name $TOOL --halt "${for_each[@]}" "${for_batch[@]}" -- "${command[@]}"

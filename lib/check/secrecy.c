@@ -7,32 +7,47 @@
 #include "sandbox/names.h"
 #include "tree/tree.h"
 
-struct survey {
+struct search {
 	struct tree_sink sink;
-	bool has_input, has_test;
+	const char *pattern;
+	char *found;
 };
 
 static int
-note_name(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
+note_match(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
-	struct survey *survey = (struct survey *)sink;
+	struct search *search = (struct search *)sink;
 	const char *name = basename(entry->path);
 
 	(void)err;
-	survey->has_input |= fnmatch("*.in", name, 0) == 0;
-	survey->has_test |=
-	    fnmatch("@(test_*.py|*[._]test.!(in|out|ans))", name, FNM_EXTMATCH) == 0;
-	return 0;
+	if (!search->found &&
+	    fnmatch(search->pattern, name, FNM_EXTMATCH) == 0)
+		search->found = xformat("%s", name);
+	return search->found ? TREE_SKIP : 0;
+}
+
+static char *
+find_name(const char *path, const char *pattern)
+{
+	struct search search = { { note_match }, pattern };
+	struct error ignored;
+
+	tree_walk(path, TREE_ANY_DEPTH, &search.sink, &ignored);
+	return search.found;
+}
+
+char *
+secrecy_find_test(const char *path)
+{
+	return find_name(path, "@(test_*.py|*[._]test.!(in|out|ans))");
 }
 
 bool
 secrecy_holds_cases(const char *path)
 {
-	struct survey survey = { { note_name } };
-	struct error ignored;
+	AUTO_FREE char *test = secrecy_find_test(path), *input = find_name(path, "*.in");
 
-	tree_walk(path, TREE_ANY_DEPTH, &survey.sink, &ignored);
-	return survey.has_input && !survey.has_test;
+	return input && !test;
 }
 
 /* A repository's history holds the secret, and so does the bytecode that was compiled from it. */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "check/secrecy.h"
 #include "config/paths.h"
 #include "lang/commands.h"
 #include "record/record.h"
@@ -91,15 +92,32 @@ suite_failure_counts(const char *summary)
 }
 
 int
+suite_find_language(
+    const char *name, const char *path, struct language *language, struct error *err)
+{
+	AUTO_FREE char *test = secrecy_find_test(path);
+
+	return language_find(name, test ? test : path, language, err);
+}
+
+int
+suite_require_runner(const struct language *language, struct error *err)
+{
+	if (json_has(language->entry, "suite"))
+		return 0;
+	return fail(err, "unsupported",
+	    "sbx knows no test runner for %s; --cases and --check work for every language",
+	    language->name);
+}
+
+int
 suite_check_place(
     const struct language *language, const char *path, const char *program, struct error *err)
 {
 	AUTO_FREE char *plain = sbx_plain_path(program);
 
-	if (!json_has(language->entry, "suite"))
-		return fail(err, "unsupported",
-		    "sbx knows no test runner for %s; --cases and --check work for every language",
-		    language->name);
+	if (suite_require_runner(language, err) < 0)
+		return -1;
 	/* Only the last parts are compared, since a directory has many spellings. */
 	if (strcmp(basename(path), basename(program)) == 0)
 		return fail(err, "usage",

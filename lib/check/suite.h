@@ -11,6 +11,9 @@ int suite_install(jv *record, const struct language *language, const char *file,
 /* The same, for a file or a directory of the host.  The excluded paths are left out of it. */
 int suite_install_path(jv *record, const struct language *language, const char *path,
     const struct strvec *excluded, const char *program, struct error *err);
+/* Finds the named language, or if name is NULL, the one in which the host's suite is written. */
+int suite_find_language(const char *name, const char *path, struct language *, struct error *err);
+int suite_require_runner(const struct language *language, struct error *err);
 /* Fails unless the language has suites, and the suite's path leaves room for the program. */
 int suite_check_place(
     const struct language *language, const char *path, const char *program, struct error *err);

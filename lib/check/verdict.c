@@ -43,6 +43,8 @@ explain_run(jv record)
 	    record_result_stage(record) == STAGE_IMPORTS ? "the imports, run alone," : "the run";
 	AUTO_FREE char *ending = run_ending(result), *line = run_last_line(result);
 
+	if (!json_has(result, ""))
+		return xformat("the patch was not checked");
 	if (json_has(result, "check.summary"))
 		return xformat("%s", json_string(result, "check.summary"));
 	if (record_run_passed(record) || !*line)

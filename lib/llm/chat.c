@@ -172,8 +172,7 @@ refuse_cut_prompt(struct asking *asking, const struct prompt *prompt, struct err
 	error_set(err, "context_overflow",
 	    "%s cut a prompt of %zu kB to its window, %.0f tokens; give the server a larger one "
 	    "(with Ollama: OLLAMA_CONTEXT_LENGTH), or shorten the task",
-	    endpoint->shown_url, (prompt->system.len + prompt->user.len) / 1000,
-	    asking->reply->prompt_tokens);
+	    endpoint->shown_url, window_bytes(prompt) / 1000, asking->reply->prompt_tokens);
 	if (!endpoint->window)
 		say("warning: asking again with less text, since %s", err->message);
 	endpoint->window = asking->reply->prompt_tokens;
@@ -188,7 +187,7 @@ ask_until_it_fits(struct asking *asking, const struct question *question, struct
 	JSON_AUTO jv too_long = jv_null();
 
 	for (int shrink_level = 0; shrink_level <= MAX_SHRINK_LEVEL;) {
-		PROMPT_AUTO struct prompt prompt = { .schema = jv_null() };
+		PROMPT_AUTO struct prompt prompt = PROMPT_EMPTY;
 
 		if (prompt_fill(endpoint, question, *asking->record, shrink_level, &prompt, err) <
 		    0)
@@ -221,7 +220,7 @@ static int
 show_request(
     const struct endpoint *endpoint, const struct question *question, jv *record, struct error *err)
 {
-	PROMPT_AUTO struct prompt prompt = { .schema = jv_null() };
+	PROMPT_AUTO struct prompt prompt = PROMPT_EMPTY;
 
 	say("would post this to %s", endpoint->shown_url);
 	if (prompt_fill(endpoint, question, *record, 0, &prompt, err) < 0)
@@ -254,6 +253,8 @@ chat_ask(struct endpoint *endpoint, const struct question *question, jv *record,
 
 	if (endpoint_resolve(endpoint, err) < 0)
 		return -1;
+	if (question->wants_text)
+		endpoint->format = FORMAT_TEXT;
 	if (endpoint->flags->dry_run)
 		return show_request(endpoint, question, record, err);
 	if (check_key(endpoint, err) < 0)

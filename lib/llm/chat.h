@@ -6,8 +6,12 @@
 struct question {
 	/* Names share/prompts/NAME-system.md, NAME-user.md and share/schemas/NAME.json. */
 	const char *name;
-	/* Returns the templates' values.  Each shrink_level halves the room for long texts. */
+	/*
+	 * Returns the templates' values, and any "turns" of the prompt.  Each shrink_level halves
+	 * the room for long texts.
+	 */
 	jv (*values)(const struct question *question, jv record, int shrink_level);
+	bool wants_text; /* It has no schema, so no other format can be asked for. */
 };
 
 /* Adds to the record's "usage".  Under --dry-run, the record becomes the request's body instead. */

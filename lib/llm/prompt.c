@@ -4,8 +4,8 @@
 #include "config/paths.h"
 #include "llm/template.h"
 
-static int
-add_template(struct buf *text, size_t *stable, const char *name, const char *role, jv values,
+int
+prompt_render(const char *name, const char *role, jv values, struct buf *text, size_t *stable,
     struct error *err)
 {
 	AUTO_FREE char *file = xformat("prompts/%s-%s.md", name, role);
@@ -18,7 +18,6 @@ add_template(struct buf *text, size_t *stable, const char *name, const char *rol
 	return 0;
 }
 
-/* A retry is one message of bounded size, because small servers silently drop older messages. */
 int
 prompt_fill(const struct endpoint *endpoint, const struct question *question, jv record,
     int shrink_level, struct prompt *prompt, struct error *err)
@@ -28,16 +27,30 @@ prompt_fill(const struct endpoint *endpoint, const struct question *question, jv
 	size_t unused;
 
 	prompt->name = question->name;
+	prompt->turns = jv_copy(json_at(values, "turns"));
 	json_set(&values, "structured", jv_bool(endpoint->format != FORMAT_TEXT));
-	if (add_template(&prompt->system, &unused, prompt->name, "system", values, err) < 0)
+	if (prompt_render(prompt->name, "system", values, &prompt->system, &unused, err) < 0)
 		return -1;
 	if (endpoint->no_system_role)
 		buf_format(&prompt->user, "%s\n", buf_string(&prompt->system));
 	if (endpoint->no_system_role || text_is_blank(buf_string(&prompt->system)))
 		buf_release(&prompt->system);
-	if (add_template(&prompt->user, &prompt->stable, prompt->name, "user", values, err) < 0)
+	if (prompt_render(prompt->name, "user", values, &prompt->user, &prompt->stable, err) < 0)
 		return -1;
 	return endpoint->format <= FORMAT_SCHEMA ? share_json(schema, &prompt->schema, err) : 0;
+}
+
+void
+prompt_add_turns(const struct prompt *prompt, jv *messages)
+{
+	JSON_EACH (turn, prompt->turns) {
+		json_push(messages,
+		    json_object("role", json_text("assistant"), "content",
+		        jv_copy(json_at(turn.value, "reply"))));
+		json_push(messages,
+		    json_object("role", json_text("user"), "content",
+		        jv_copy(json_at(turn.value, "feedback"))));
+	}
 }
 
 void
@@ -45,5 +58,6 @@ prompt_release(struct prompt *prompt)
 {
 	buf_release(&prompt->system);
 	buf_release(&prompt->user);
+	json_release(&prompt->turns);
 	json_release(&prompt->schema);
 }

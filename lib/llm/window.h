@@ -6,3 +6,5 @@
 bool window_was_passed(const struct prompt *prompt, const struct reply *reply);
 /* Whether the prompt is likely to fit in this many tokens. */
 bool window_holds(const struct prompt *prompt, double tokens);
+size_t window_bytes(const struct prompt *prompt);
+size_t window_bytes_of_turns(jv turns);

@@ -122,8 +122,10 @@ static int
 open_input(
     struct sbx_command *command, jv record, const struct sbx_exec_flags *flags, struct error *err)
 {
-	jv text =
-	    json_at(record, flags->stage == STAGE_IMPORTS ? "solution.imports" : "exec.stdin");
+	/* The check's input may be hidden tests, so a model's own command does not get it. */
+	jv text = flags->stage == STAGE_EXPLORE
+	    ? jv_null()
+	    : json_at(record, flags->stage == STAGE_IMPORTS ? "solution.imports" : "exec.stdin");
 	const char *path = flags->input;
 
 	if (!path) {

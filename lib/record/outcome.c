@@ -1,12 +1,14 @@
 #include <string.h>
 
+#include "base/text.h"
 #include "record/record.h"
 
 /* The values of "result.stage".  The check's result has none. */
 static const char *const stage_names[] = { [STAGE_IMPORTS] = "imports",
 	[STAGE_VET] = "vet",
 	[STAGE_BUILD] = "build",
-	[STAGE_HIDDEN] = "hidden" };
+	[STAGE_HIDDEN] = "hidden",
+	[STAGE_EXPLORE] = "explore" };
 
 static const char *
 own_check_path(jv record)
@@ -23,6 +25,8 @@ record_own_check(jv record)
 const char *
 record_command_path(jv record, enum record_stage stage)
 {
+	if (stage == STAGE_EXPLORE)
+		return "sbx_edit.command";
 	if (stage != STAGE_CHECK)
 		return stage == STAGE_VET ? "sbx_tests.vet" : "solution.check";
 	return json_has(record, own_check_path(record)) ? own_check_path(record)
@@ -82,6 +86,47 @@ record_fail_run(jv *record, const char *summary)
 	json_set(&check, "summary", json_text(summary));
 	json_set(&result, "check", check);
 	json_set(record, "result", result);
+}
+
+bool
+record_passed_before(jv record)
+{
+	return json_equal(json_at(record, "sbx_repo.baseline.passed"), jv_true());
+}
+
+static void
+store_baseline(jv *record, jv baseline)
+{
+	jv repo = jv_copy(json_at(*record, "sbx_repo"));
+
+	json_set(&repo, "baseline", baseline);
+	json_set(record, "sbx_repo", repo);
+}
+
+void
+record_set_baseline(jv *record, const char *key, jv value)
+{
+	jv baseline = jv_copy(json_at(*record, "sbx_repo.baseline"));
+
+	json_set(&baseline, key, value);
+	store_baseline(record, baseline);
+}
+
+void
+record_drop_baseline(jv *record)
+{
+	store_baseline(record, jv_null());
+}
+
+void
+record_add_patch(struct buf *out, jv record)
+{
+	jv text = json_at(record, "solution.patch");
+
+	if (json_has(record, "solution.patch_base64"))
+		base64_decode(out, json_string(record, "solution.patch_base64"));
+	else
+		buf_add(out, json_string(text, ""), json_length(text));
 }
 
 bool

@@ -19,6 +19,8 @@ int record_validate_command(jv record, const char *path, struct error *err);
 int record_validate_own_check(jv record, struct error *err);
 int record_validate_files(jv record, struct error *err);
 int record_validate_originals(jv record, struct error *err);
+/* Validates the conversation in "sbx_edit". */
+int record_validate_conversation(jv record, struct error *err);
 int record_validate_paths(jv record, struct error *err);
 
 /* record.c */
@@ -52,12 +54,21 @@ void record_remove_file(jv *record, const char *path);
 #define RECORD_RUNNERS ".sbx/"
 /* Whether the path is the record's suite, or lies in it. */
 bool record_file_is_test(jv record, const char *path);
+/* Whether a model's edit has touched the path. */
+bool record_file_is_edited(jv record, const char *path);
 /* Whether the path is the program, its suite or the suite's runner. */
 bool record_file_is_checked(jv record, const char *path);
 
 /* outcome.c */
-/* What a result is of: the check, one of the steps before it, or a suite that is hidden. */
-enum record_stage { STAGE_CHECK, STAGE_IMPORTS, STAGE_VET, STAGE_BUILD, STAGE_HIDDEN };
+/* What a result is of: the check, a step before it, a hidden suite, or a model's command. */
+enum record_stage {
+	STAGE_CHECK,
+	STAGE_IMPORTS,
+	STAGE_VET,
+	STAGE_BUILD,
+	STAGE_HIDDEN,
+	STAGE_EXPLORE
+};
 /* Returns the user's own check, which is the command in "exec", or null if there is none. */
 jv record_own_check(jv record);
 /* Returns the path of the stage's command.  The check is the user's own, or else the program. */
@@ -72,6 +83,13 @@ bool result_succeeded(jv result);
 bool record_run_passed(jv record);
 /* Makes the run a failure for this reason, although its command has succeeded. */
 void record_fail_run(jv *record, const char *summary);
+/* Whether the check passed before any edit, so that passing it proves little. */
+bool record_passed_before(jv record);
+/* Sets one key of "sbx_repo.baseline", and takes ownership of the value. */
+void record_set_baseline(jv *record, const char *key, jv value);
+void record_drop_baseline(jv *record);
+/* Appends the exact bytes of the solution's patch. */
+void record_add_patch(struct buf *out, jv record);
 bool record_verdict_is_finish(jv record);
 /* The verdict decides if there is one, and otherwise the run. */
 bool record_is_solved(jv record);

@@ -158,3 +158,16 @@ record_validate_paths(jv record, struct error *err)
 		return -1;
 	return json_expect_each(paths, JSON_NAME, "paths", err);
 }
+
+int
+record_validate_conversation(jv record, struct error *err)
+{
+	static const struct json_field fields[] = { { "sbx_edit", JSON_OBJECT },
+		{ "sbx_edit.opening", JSON_OBJECT }, { "sbx_edit.turns", JSON_ARRAY },
+		{ "sbx_edit.steps", JSON_NUMBER }, { 0 } };
+
+	if (json_expect_fields(record, fields, "", err) < 0)
+		return -1;
+	return json_expect_each(
+	    json_at(record, "sbx_edit.turns"), JSON_OBJECT, "sbx_edit.turns", err);
+}

@@ -1,6 +1,7 @@
 #include "sandbox/names.h"
 
 #include <libgen.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sandbox/backend.h"
@@ -47,6 +48,16 @@ sbx_path_beneath(const char *path, const char *directory)
 	if (strncmp(path, directory, len) != 0 || (path[len] && path[len] != '/'))
 		return NULL;
 	return path + len + (path[len] == '/');
+}
+
+char *
+sbx_place_in(const char *directory, const char *path)
+{
+	AUTO_FREE char *root = directory ? realpath(directory, NULL) : NULL,
+	               *real = realpath(path, NULL);
+	const char *rest = root && real ? sbx_path_beneath(real, root) : NULL;
+
+	return rest ? xformat("%s", rest) : NULL;
 }
 
 bool

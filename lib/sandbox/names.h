@@ -13,6 +13,9 @@ char *sbx_copy_name(const char *path);
 char *sbx_join(const char *directory, const char *path);
 /* Removes repeated slashes, "." parts and a final slash, so that two paths can be compared. */
 char *sbx_plain_path(const char *path);
+/* Returns where a host path lies in a host directory, or NULL if it does not, or if that is NULL.
+ */
+char *sbx_place_in(const char *directory, const char *path);
 /*
  * Points at the rest of a plain path that lies in this directory, or at "" if it is the directory.
  * Returns NULL otherwise.  It allocates nothing.

@@ -3,10 +3,7 @@
 # A record has `sbx_tests`, which sbx-check runs apart from the program, and `exec`, which runs both in one
 # process as OpenAI's harness does.  With `--arg method openai` it has only `exec`.
 
-def need($keys): . as $item | reduce $keys[] as $key (.;
-  if ($item[$key] | type) == "string" then . else error("\($item.task_id // "a line") has no \($key)") end);
-
-def refusal($tool): {error: {$tool, code: "invalid_record", message: ., retryable: false}};
+include "records" {search: "./"};
 
 def problem: need(["task_id", "prompt", "test", "entry_point"]);
 

@@ -2,6 +2,7 @@
 #
 #     jq -cnf samples.jq [--arg method openai] --slurpfile problems problems.jsonl samples.jsonl
 include "humaneval" {search: "./"};
+include "records" {search: "./"};
 
 def record($by_id):
   (objects |= del(.passed, .result, .error, .usage, .verdict, .attempt, .files, .sbx_tests))

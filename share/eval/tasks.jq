@@ -2,6 +2,7 @@
 #
 #     jq -cf tasks.jq [--argjson n COPIES] [--arg method openai] problems.jsonl
 include "humaneval" {search: "./"};
+include "records" {search: "./"};
 
 # A reply may rely on the prompt's imports and helpers, so this module runs the prompt first.
 def apart: {

@@ -24,6 +24,7 @@ USAGE = {"prompt_tokens": 10, "completion_tokens": 5}
 MESSAGE_FIELDS = {"model", "max_tokens", "system", "messages", "stream", "tools", "tool_choice", "output_config"}
 ANY = {
     "You decide whether": '{"explanation": "It is right.", "decision": "finish"}',
+    "You change an existing": "notes.txt\n```\n<<<<<<< SEARCH\n=======\none\n>>>>>>> REPLACE\n```",
     "You write pytest": "```python\nfrom factorial import *\ndef test_3(): assert factorial(3) == 6\n```",
     "main.c": "```c\nint main(void) { return 0; }\n```",
     "": "```python\nfrom math import factorial\nf = is_prime = bool\nopen('plot.png', 'w')\nprint(1)\n```",

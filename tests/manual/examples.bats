@@ -13,6 +13,9 @@ setup() {
 	echo '<p>To use it, call it.' | tee docs/a.html README.md site/3/{library,tutorial}/index.html >/dev/null
 	(cd site/simple/pandas && make_wheel pandas) && (cd site/simple/matplotlib && make_wheel matplotlib)
 	printf 'test:\n\ttrue\n' >project/Makefile
+	mkdir clones && git init -q clones/a__b && git -C clones/a__b -c user.name=a -c user.email=a@b commit -qm a --allow-empty
+	jq -cn --arg commit "$(git -C clones/a__b rev-parse HEAD)" \
+		'{instance_id: "a__b-1", repo: "a/b", base_commit: $commit, problem_statement: "print one"}' >instances.jsonl
 	echo 1,2 >sales.csv && cp -r docs reports
 	echo 'print(open("report.html", "w"))' >report.py
 	echo '{"task": "print one"}' >tasks.jsonl
@@ -64,7 +67,7 @@ run_example() {
 	text=${text//\/srv\/datasets/$PWD/datasets}
 	[[ $text != *"-s box"* || $text == *"sbx-create -s box"* ]] || a_box >/dev/null
 	case $text in
-	'generate ->'*) return ;;                              # a drawing
+	'generate ->'* | 'check ->'*) return ;;                              # a drawing
 	*a.example* | *deepagents*) return ;;                  # loop/hosts.bats and interop/ run these
 	slice=*) [[ $(bash -c "$text echo \$SBX_CGROUP") == /sys/fs/cgroup/*/user@$UID.service/* ]] ;; # needs systemd
 	'{"prefix"'*) model "$text" && expect 0 llm-gen --raw task && model ANY ;;
@@ -139,6 +142,7 @@ check_pages() { run_examples $(pages "$1"); }
 
 @test "the scripts of share/examples show their requests" {
 	for script in "$ROOT"/share/examples/*.sh; do
+		[[ $script != */repair-by-hand.sh ]] || continue # repo/examples.bats runs it.
 		DOCS=docs expect 0 "$script" --dry-run
 		holds '.messages | length == 2'
 	done

@@ -37,6 +37,15 @@ text_block(const char *text, size_t len)
 	return json_object("type", json_text("text"), "text", json_bytes(text, len));
 }
 
+static jv
+cached_block(const char *text, size_t len)
+{
+	jv block = text_block(text, len);
+
+	json_set(&block, "cache_control", json_object("type", json_text("ephemeral")));
+	return block;
+}
+
 /*
  * Marks the end of the stable text, up to which the API caches the prompt.  The API refuses a block
  * that is only white space.
@@ -49,13 +58,32 @@ user_content(const struct prompt *prompt)
 	if (strspn(text, " \t\r\n") >= prompt->stable)
 		return json_bytes(text, prompt->user.len);
 
-	jv stable = text_block(text, prompt->stable), blocks = jv_array();
+	jv blocks = JV_ARRAY(cached_block(text, prompt->stable));
 
-	json_set(&stable, "cache_control", json_object("type", json_text("ephemeral")));
-	json_push(&blocks, stable);
 	if (!text_is_blank(rest))
 		json_push(&blocks, text_block(rest, prompt->user.len - prompt->stable));
 	return blocks;
+}
+
+/* The last message is marked too, so that the next request finds the whole conversation cached. */
+static jv
+messages_of(const struct prompt *prompt)
+{
+	jv messages =
+	    JV_ARRAY(json_object("role", json_text("user"), "content", user_content(prompt)));
+
+	prompt_add_turns(prompt, &messages);
+
+	int last = json_length(messages) - 1;
+
+	if (last == 0)
+		return messages;
+
+	jv message = jv_copy(json_item(messages, last)), text = json_at(message, "content");
+
+	json_set(
+	    &message, "content", JV_ARRAY(cached_block(json_string(text, ""), json_length(text))));
+	return jv_array_set(messages, last, message);
 }
 
 /* The API has no JSON mode without a schema, so under --format json only the prompt asks. */
@@ -69,8 +97,7 @@ make_body(const struct endpoint *endpoint, const struct prompt *prompt)
 
 	if (prompt->system.len)
 		json_set(&body, "system", json_bytes(prompt->system.data, prompt->system.len));
-	json_set(&body, "messages",
-	    JV_ARRAY(json_object("role", json_text("user"), "content", user_content(prompt))));
+	json_set(&body, "messages", messages_of(prompt));
 	if (endpoint->streaming != NO_STREAM)
 		json_set(&body, "stream", jv_true());
 	if (endpoint->format == FORMAT_TOOL) {

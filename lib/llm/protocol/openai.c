@@ -38,6 +38,7 @@ make_body(const struct endpoint *endpoint, const struct prompt *prompt)
 	if (prompt->system.len)
 		json_push(&messages, message("system", &prompt->system));
 	json_push(&messages, message("user", &prompt->user));
+	prompt_add_turns(prompt, &messages);
 
 	jv body =
 	    json_object("model", json_text(endpoint->model), "messages", messages, "temperature",

@@ -8,6 +8,7 @@ struct prompt {
 	const char *name;
 	struct buf system, user; /* system is empty if there is none */
 	size_t stable;           /* how much of user every attempt shares; 0 if that is unknown */
+	jv turns;                /* what follows user: each has a reply, and the feedback on it */
 	jv schema;               /* null unless the format needs one */
 };
 
@@ -41,5 +42,7 @@ extern const struct protocol *const protocols[];
 /* Returns NULL if the provider names an unknown protocol. */
 const struct protocol *protocol_of(const struct provider *provider, struct error *err);
 
+/* Appends the prompt's turns to a list of messages, each as {role, content}. */
+void prompt_add_turns(const struct prompt *prompt, jv *messages);
 /* Appends a piece of text to one of the reply's buffers.  A piece that is no string is ignored. */
 void reading_add(struct reading *reading, struct buf *to, jv piece);

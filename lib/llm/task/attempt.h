@@ -29,6 +29,8 @@ int checks_gather(struct attempt *attempt, jv record, struct error *err);
 /* Adds the gathered values, with their texts cut to fit the level. */
 void checks_values(const struct attempt *attempt, int shrink_level, jv *values);
 bool checks_have_hidden_suite(const struct generate_flags *flags);
+/* Sets *text to the suite of --tests, as the model is shown it. */
+int checks_read_suite(const struct generate_flags *flags, jv *text, struct error *err);
 
 /* values.c: returns the values for the prompt's templates. */
 jv attempt_prompt_values(const struct question *question, jv record, int shrink_level);

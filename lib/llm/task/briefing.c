@@ -113,11 +113,26 @@ set_network(jv *values, const struct sandbox_facts *facts, jv record)
 }
 
 void
+briefing_machine(const struct briefing *briefing, jv record, jv *values)
+{
+	const struct sandbox_facts *facts = briefing->facts;
+	BUF_AUTO struct buf line = { 0 };
+
+	if (facts->setup)
+		redact_shell_line(&line, facts->setup);
+	evidence_set(values, "setup", line.data, line.len, LIST_ROOM);
+	set_list(values, "outputs", &facts->outputs, jv_null());
+	set_list(values, "mounts", &facts->mounts, jv_null());
+	set_variables(values, facts, record);
+	set_network(values, facts, record);
+}
+
+void
 briefing_values(
     const struct briefing *briefing, jv record, const char *file, int shrink_level, jv *values)
 {
 	const struct sandbox_facts *facts = briefing->facts;
-	BUF_AUTO struct buf files = { 0 }, line = { 0 };
+	BUF_AUTO struct buf files = { 0 };
 	JSON_AUTO jv seen = jv_object();
 
 	evidence_files(&files, json_at(record, "files"), file, &seen);
@@ -126,13 +141,7 @@ briefing_values(
 	evidence_set(values, "files", files.data, files.len, FILES_ROOM >> shrink_level);
 	evidence_set(values, "original", briefing->original.data,
 	    strlen(buf_string(&briefing->original)), ORIGINAL_ROOM >> shrink_level);
-	if (facts->setup)
-		redact_shell_line(&line, facts->setup);
-	evidence_set(values, "setup", line.data, line.len, LIST_ROOM);
-	set_list(values, "outputs", &facts->outputs, jv_null());
-	set_list(values, "mounts", &facts->mounts, jv_null());
-	set_variables(values, facts, record);
-	set_network(values, facts, record);
+	briefing_machine(briefing, record, values);
 }
 
 void

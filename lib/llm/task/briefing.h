@@ -23,4 +23,6 @@ int briefing_gather(struct briefing *briefing, jv record, const char *file, stru
 /* Sets files, original, outputs, setup, network, hosts, mounts and variables. */
 void briefing_values(
     const struct briefing *briefing, jv record, const char *file, int shrink_level, jv *values);
+/* Sets only those values that are not about files.  It needs no briefing_gather(). */
+void briefing_machine(const struct briefing *briefing, jv record, jv *values);
 void briefing_release(struct briefing *briefing);

@@ -41,6 +41,21 @@ add_suite(struct buf *out, const struct language *language, jv record)
 	}
 }
 
+int
+checks_read_suite(const struct generate_flags *flags, jv *text, struct error *err)
+{
+	LANGUAGE_AUTO struct language language = { 0 };
+	JSON_AUTO jv record = jv_object();
+	BUF_AUTO struct buf suite = { 0 };
+
+	if (suite_find_language(flags->language, flags->tests, &language, err) < 0 ||
+	    suite_install_path(&record, &language, flags->tests, &flags->hidden, "", err) < 0)
+		return -1;
+	add_suite(&suite, &language, record);
+	json_replace(text, json_bytes(suite.data, suite.len));
+	return 0;
+}
+
 /* Appends the text within the tag.  Returns false if it is absent, too large or not text. */
 static bool
 add_case_text(struct buf *out, const char *tag, const struct case_text *text)

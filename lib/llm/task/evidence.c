@@ -10,6 +10,7 @@
 
 #define OUTPUT_ROOM 16000
 #define PROGRAM_ROOM 64000
+#define CONTEXT_ROOM 200000
 #define INPUT_ROOM 4000
 #define PEEK_LINES 5
 #define PEEK_ROOM 2000
@@ -159,4 +160,20 @@ evidence_set_input(jv *values, jv record, const char *check, const char *file, i
 
 	evidence_set(values, "stdin", json_string(input, ""), json_length(input),
 	    INPUT_ROOM >> shrink_level);
+}
+
+/* The best passages come first, so text that does not fit is cut from the end. */
+void
+evidence_set_context(jv *values, jv record, int shrink_level)
+{
+	size_t room = CONTEXT_ROOM >> 2 * shrink_level;
+	BUF_AUTO struct buf text = { 0 };
+
+	JSON_EACH (each, json_at(record, "context"))
+		buf_format(&text, "%s## %s (%s)\n%s", text.len ? "\n\n" : "",
+		    json_string(each.value, "title"), json_string(each.value, "source"),
+		    json_string(each.value, "text"));
+	if (room < text.len)
+		buf_resize(&text, text_valid_len(text.data, room));
+	json_set(values, "context", json_bytes(text.data, text.len));
 }

@@ -19,3 +19,5 @@ int evidence_peek(struct buf *out, jv record, const char *path, struct error *er
  */
 void evidence_set_input(
     jv *values, jv record, const char *check, const char *file, int shrink_level);
+/* Sets context to the passages of documentation. */
+void evidence_set_context(jv *values, jv record, int shrink_level);

@@ -118,8 +118,8 @@ generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *reco
 	return 0;
 }
 
-int
-generate_needs(const struct generate_flags *flags, jv *record, struct buf *lines, struct error *err)
+static int
+list_programs(const struct generate_flags *flags, jv *record, struct buf *lines, struct error *err)
 {
 	ATTEMPT_AUTO struct attempt attempt = {
 		.flags = flags, .briefing = { &flags->sandbox, jv_null() }, .checks = jv_null()
@@ -133,6 +133,30 @@ generate_needs(const struct generate_flags *flags, jv *record, struct buf *lines
 	toolchain_list(lines, &attempt.language, check.len ? check.data : NULL);
 	if (flags->tests || flags->write_tests || checks_have_hidden_suite(flags))
 		suite_list_needs(lines, &attempt.language);
+	return 0;
+}
+
+static int
+list_test_runner(const struct generate_flags *flags, struct buf *lines, struct error *err)
+{
+	LANGUAGE_AUTO struct language language = { 0 };
+
+	if (!flags->tests && !checks_have_hidden_suite(flags))
+		return 0;
+	if (suite_find_language(flags->language, flags->tests ? flags->tests : flags->hidden.at[0],
+	        &language, err) < 0)
+		return -1;
+	suite_list_needs(lines, &language);
+	return 0;
+}
+
+int
+generate_needs(const struct generate_flags *flags, bool edits, jv *record, struct buf *lines,
+    struct error *err)
+{
+	if ((edits ? list_test_runner(flags, lines, err)
+	           : list_programs(flags, record, lines, err)) < 0)
+		return -1;
 	if (json_has(record_own_check(*record), "") || json_has(*record, "exec.cases") ||
 	    suite_is_check(*record))
 		buf_add_string(lines, "check\n");

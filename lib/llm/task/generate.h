@@ -13,6 +13,7 @@ struct generate_flags {
 /* Also stores the text in program.  A reply without one still counts in "attempt" and "usage". */
 int generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
     struct buf *program, struct error *err);
-/* Asks no model, and lists the programs that an attempt would need, as toolchain_list() does. */
-int generate_needs(
-    const struct generate_flags *flags, jv *record, struct buf *lines, struct error *err);
+/* Asks no model, and lists the programs that an attempt would need, as toolchain_list() does. Edits
+ * need no toolchain. */
+int generate_needs(const struct generate_flags *flags, bool edits, jv *record, struct buf *lines,
+    struct error *err);

@@ -7,23 +7,6 @@
 #include "llm/task/attempt.h"
 #include "llm/task/evidence.h"
 
-#define CONTEXT_ROOM 200000
-
-/* The best passages come first, so text that does not fit is cut from the end. */
-static void
-set_context(jv *values, jv passages, size_t room)
-{
-	BUF_AUTO struct buf text = { 0 };
-
-	JSON_EACH (each, passages)
-		buf_format(&text, "%s## %s (%s)\n%s", text.len ? "\n\n" : "",
-		    json_string(each.value, "title"), json_string(each.value, "source"),
-		    json_string(each.value, "text"));
-	if (room < text.len)
-		buf_resize(&text, text_valid_len(text.data, room));
-	json_set(values, "context", json_bytes(text.data, text.len));
-}
-
 static void
 set_commands(jv *values, const struct attempt *attempt, jv record, int shrink_level)
 {
@@ -64,7 +47,7 @@ attempt_prompt_values(const struct question *question, jv record, int shrink_lev
 	evidence_set(
 	    &values, "peeks", attempt->peeks.data, attempt->peeks.len, 16000 >> shrink_level);
 	json_set(&values, "module", json_text(module));
-	set_context(&values, json_at(record, "context"), CONTEXT_ROOM >> 2 * shrink_level);
+	evidence_set_context(&values, record, shrink_level);
 	set_commands(&values, attempt, record, shrink_level);
 	return values;
 }

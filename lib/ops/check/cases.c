@@ -107,6 +107,19 @@ read_rules(const struct check *check, struct case_rules *rules, struct error *er
 	return read_compare(flags->compare, json_at(record, "exec.compare"), &rules->compare, err);
 }
 
+int
+check_validate_cases(const struct check_flags *flags, struct error *err)
+{
+	JSON_AUTO jv record = jv_object();
+	struct check check = { flags, &record, flags->cases ? CHECK_CASES : CHECK_NONE };
+	CASES_AUTO struct cases cases = { 0 };
+	struct case_rules rules;
+
+	if (read_rules(&check, &rules, err) < 0)
+		return -1;
+	return flags->cases || flags->hidden_cases.count ? gather(&check, &cases, err) : 0;
+}
+
 /* The job leaves out the rest of the record, which may be large, and would slow down every case. */
 static jv
 make_job(const struct check *check, jv command)

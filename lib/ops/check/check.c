@@ -70,7 +70,14 @@ find_program(struct check *check, struct error *err)
 	    ? flags->language
 	    : first_string(flags->language, *check->record, languages);
 
+	const char *suite = flags->tests ? flags->tests
+	    : flags->hidden_suites.count ? flags->hidden_suites.at[0]
+	                                 : NULL;
+
 	check->file = first_string(flags->file, *check->record, files);
+	check->is_patch = sbx_repo || json_has(*check->record, "sbx_edit");
+	if (check->is_patch && suite)
+		return suite_find_language(language, suite, &check->language, err);
 	if (language_find(language, check->file, &check->language, err) < 0)
 		return -1;
 	if (!check->file && language)
@@ -184,8 +191,12 @@ check_record(const struct check_flags *flags, jv *record, struct error *err)
 	record_drop_run(record);
 	if (validate(&check, err) < 0 || find_program(&check, err) < 0)
 		return -1;
+	if (flags->baseline && check.kind == CHECK_NONE && !flags->hidden.count)
+		return 0;
 	if (halt_refuses(record))
 		return STATUS_FAILED;
+	if (flags->baseline)
+		record_drop_baseline(record);
 
 	int status = open_program_box(&check, err) < 0 ? -1 : run_parts(&check, err);
 
@@ -195,6 +206,11 @@ check_record(const struct check_flags *flags, jv *record, struct error *err)
 		/* The result of an earlier part must not pass for that of the whole check. */
 		record_drop_run(record);
 		return -1;
+	}
+
+	if (flags->baseline) {
+		record_set_baseline(record, "passed", jv_bool(record_run_passed(*record)));
+		return 0;
 	}
 
 	jv verdict = verdict_of_run(*record);

@@ -11,7 +11,7 @@ struct check_flags {
 	const char *tests, *cases, *compare, *checker, *language, *file;
 	struct strvec puts, hidden, outputs;
 	long long cpu_ms;
-	bool reuse, together, fail_fast;
+	bool baseline, reuse, together, fail_fast;
 	/* check_prepare() fills in the rest. */
 	struct strvec hidden_cases, hidden_suites;
 	struct strvec checker_puts; /* the --put paths, also those that lie among the cases */
@@ -35,7 +35,8 @@ struct check {
 	const char *file; /* the program's, or NULL if the record names none */
 	/* Holds the program's files and no test or answer.  It is open before any part begins. */
 	struct check_box program;
-	bool apart; /* This has been true of every part so far. */
+	bool is_patch; /* The record changes a project, in which any file may be the program. */
+	bool apart;    /* This has been true of every part so far. */
 };
 
 /* prepare.c: validates the flags once, and keeps the tests and the answers out of every --put. */
@@ -83,6 +84,8 @@ int check_require_program(struct check *check, struct check_box *box, jv result,
 
 /* cases.c: runs the visible cases if the kind is CHECK_CASES, and then flags->hidden_cases. */
 int check_cases(struct check *check, struct error *err);
+/* Finds the mistakes in the options for cases and in their directories, before any record. */
+int check_validate_cases(const struct check_flags *flags, struct error *err);
 
 /* suite.c: runs the host's suite at this path, or the record's own if the path is NULL. */
 int check_suite(struct check *check, const char *host_path, bool hidden, struct error *err);

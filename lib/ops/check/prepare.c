@@ -12,12 +12,13 @@ static struct strvec given_puts, withheld;
 char *
 check_place_of(const char *host_path)
 {
-	AUTO_FREE char *real = realpath(host_path, NULL);
+	AUTO_FREE char *in_repo = sbx_place_in(sbx_repo, host_path);
 
-	for (size_t i = 0; real && i < given_puts.count; i++) {
-		AUTO_FREE char *root = realpath(given_puts.at[i], NULL),
+	if (in_repo)
+		return sbx_plain_path(in_repo);
+	for (size_t i = 0; i < given_puts.count; i++) {
+		AUTO_FREE char *rest = sbx_place_in(given_puts.at[i], host_path),
 		               *name = sbx_copy_name(given_puts.at[i]);
-		const char *rest = root ? sbx_path_beneath(real, root) : NULL;
 
 		if (rest)
 			return sbx_join(name, rest);
@@ -80,7 +81,11 @@ validate(const struct check_flags *flags, struct error *err)
 int
 check_prepare(struct check_flags *flags, struct error *err)
 {
-	if (validate(flags, err) < 0 || withhold(flags, "--tests", flags->tests, err) < 0 ||
+	/* A repository's own tests are among its files. */
+	AUTO_FREE char *in_repo = flags->tests ? sbx_place_in(sbx_repo, flags->tests) : NULL;
+
+	if (validate(flags, err) < 0 ||
+	    withhold(flags, "--tests", in_repo ? NULL : flags->tests, err) < 0 ||
 	    withhold(flags, "--cases", flags->cases, err) < 0)
 		return -1;
 	for (size_t i = 0; i < flags->hidden.count; i++) {

@@ -66,6 +66,12 @@ put_runners(const struct suite *suite, const struct check_box *box, struct error
 static int
 put_suite(const struct suite *suite, const struct check_box *box, struct error *err)
 {
+	AUTO_FREE char *in_repo =
+	    suite->host_path ? sbx_place_in(sbx_repo, suite->host_path) : NULL;
+
+	/* The repository has brought these, with any edits, and without its ignored files. */
+	if (in_repo && !suite->hidden)
+		return 0;
 	if (suite->host_path)
 		return put_host_tree(box, suite->host_path, suite->path,
 		    suite->hidden ? &(struct strvec){ 0 } : &suite->check->flags->hidden, err);
@@ -293,6 +299,12 @@ locate(struct suite *suite, struct error *err)
 	const struct check *check = suite->check;
 	const char *tested = json_string(*check->record, "sbx_tests.program");
 
+	if (check->is_patch && suite->host_path) {
+		suite->program = json_string(
+		    json_item(json_at(*check->record, "sbx_edit.originals"), 0), "path");
+		suite->path = check_place_of(suite->host_path);
+		return suite_require_runner(&check->language, err);
+	}
 	if (!check->file)
 		return fail(err, "missing_field",
 		    "there is no program; pipe in a record from llm-gen, or give --file");
@@ -318,7 +330,8 @@ check_suite(struct check *check, const char *host_path, bool hidden, struct erro
 {
 	__attribute__((cleanup(suite_release))) struct suite suite = { check, host_path, hidden,
 		jv_null(), .result = jv_null() };
-	bool can_part = json_has(check->language.entry, "suite.apart") && !check->flags->together;
+	bool can_part = json_has(check->language.entry, "suite.apart") && !check->flags->together &&
+	    !check->is_patch;
 
 	if (locate(&suite, err) < 0 || choose_box(&suite, err) < 0 ||
 	    put_runners(&suite, suite.box, err) < 0 || (can_part && run_apart(&suite, err) < 0) ||

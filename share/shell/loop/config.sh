@@ -5,12 +5,12 @@
 declare -A opt=()
 
 # The values of --get and --put, and the paths of tests and answers, which no program may read.
-gets=() puts=() secret=()
+gets=() puts=() withheld=()
 # A list named for_X holds options with their values, ready to be passed to a tool.
 for_briefing=() for_check=() for_create=() for_exec=() for_gen=() for_model=() for_pick=() for_put=()
-for_require=()
-TASK_LISTS=(gets puts secret for_briefing for_check for_create for_exec for_gen for_model for_pick for_put
-	for_require)
+for_edit=() for_repo_pick=() for_require=()
+TASK_LISTS=(gets puts withheld for_briefing for_check for_create for_exec for_gen for_model for_pick for_put
+	for_edit for_repo_pick for_require)
 
 # append LIST WORD...
 append() {

@@ -35,7 +35,7 @@ find_logged_answers() {
 			die invalid_record "'$1' has a line that sbx-loop did not write; remove the file to start this task afresh"
 		fi
 		file=${opt[log]}/$file
-		record_is '.error.code | IN(null, "no_code", "reply_cut_off")' 2>/dev/null <"$file" || continue
+		record_is '.error.code | IN(null, "no_code", "reply_cut_off", "edit_failed")' 2>/dev/null <"$file" || continue
 		if [[ $file == *-llm-judge.out.json ]]; then
 			logged[verdict]=${logged[verdict]:-$file}
 		else
@@ -66,7 +66,7 @@ tell() {
 }
 
 announce() {
-	tell "${journal[phase]} ${journal[attempt]} of ${opt[attempts]}: $1"
+	tell "${opt[sample]:+sample ${opt[sample]}, }${journal[phase]} ${journal[attempt]} of ${opt[attempts]}: $1"
 }
 
 # run_tool TOOL ARG...: the step that runs a tool on the record.

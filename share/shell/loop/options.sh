@@ -15,6 +15,11 @@ OPTIONS=(
 	'--write-tests   -           -                        key    have the model write such a suite first'
 	'--judge         -           judging                  key    ask the model as well when a check passes'
 	'--no-judge      -           judging                  key    accept any program that exits 0'
+	'--samples       N           -                        key    try this many solutions at once, and keep the first that passes (1)'
+	'--repo          DIR         for_check,for_edit       key    change this repository, and print a patch'
+	'--apply         -           -                        key    also apply that patch to it, if the task is solved'
+	'--steps         N           -                        key    let the model run this many commands in it first (10)'
+	'--edit-tests    -           -                        key    let the model change its existing tests'
 	'--docs          URL|PATH    docs                     key    give the model the passages of this documentation that fit'
 	'--put           PATH        puts,for_briefing        key    copy this host path in for each attempt'
 	'--peek          -           -                        key    show the model the first lines of each --put file'
@@ -72,7 +77,8 @@ OPTIONS=(
 	'--api-key       KEY         -                        batch'
 	'--format        FORMAT      for_model                key'
 	'--language      NAME        for_gen                  key'
-	'--file          NAME        for_gen                  key'
+	'--edit-format   FORMAT      for_edit                 key'
+	'--file          NAME        files                    key'
 	'--temperature   T           for_model                key'
 	'--effort        LEVEL       for_model                key'
 	'--max-tokens    N           for_model                key'
@@ -99,7 +105,7 @@ OPTIONS=(
 )
 
 # Only sbx-loop itself needs these lists.  config.sh has those that a task needs too.
-docs=() excluded=() hosts=() judging=() tasks=()
+docs=() excluded=() files=() hosts=() judging=() secret=() tasks=()
 for_batch=() for_crawl=() for_dotenv=() for_each=() for_machine=()
 for_hosts=() # The options that each of the --hosts gets.
 key_lines=() # The options of the resume key, in the spelling that stored logs depend on.
@@ -170,13 +176,38 @@ parse_option() {
 	esac
 }
 
+# Whether stdout gets the patch and nothing else.
+prints_patch() {
+	given repo && ((${#tasks[@]})) && ! given json && ! given jq
+}
+
+# A repository's own tests are among its files, so only the hidden ones are withheld.
+complete_repair_options() {
+	local path
+	opt+=([workflow]=repair)
+	for_edit+=(--steps "${opt[steps]-10}")
+	given edit-tests || for_edit+=(--keep-tests)
+	for_gen+=(--edit) for_repo_pick=("${files[@]/#/--file=}" ${opt[budget]+--budget "${opt[budget]}"})
+	! given debug || for_repo_pick=(--budget 12000 "${for_repo_pick[@]}")
+	! given language || for_check+=(--language "${opt[language]}")
+	for path in "${secret[@]}"; do
+		[[ $path == "${opt[tests]-}" ]] || withheld+=("$path")
+	done
+	! prints_patch || RECORD_ERRORS=false
+}
+
 # Adds the defaults, and what one option implies for another.
 complete_options() {
 	local path
-	: "${opt[attempts]=3}" "${opt[to]=.}"
+	: "${opt[attempts]=3}" "${opt[samples]=1}" "${opt[to]=.}"
 	((${#judging[@]} == 0)) || opt[judging]=${judging[-1]}
 	opt+=([workflow]=program)
 	! given write-tests || opt+=([workflow]=tests_first)
+	if given repo; then
+		complete_repair_options
+	else
+		for_gen+=(${opt[file]+--file "${opt[file]}"}) withheld=("${secret[@]}")
+	fi
 	# The key travels in the environment, so that it is in no child's arguments.
 	# An empty key becomes a space, because an empty variable would let the provider's key be sent.
 	if given api-key; then

@@ -68,12 +68,25 @@ command_for_here() {
 	export_config "$1"
 }
 
+# show_first_edit_requests COMMAND...: the check runs, because its failure decides which files are shown.
+show_first_edit_requests() {
+	local documents=(cat)
+	local check=(sbx-check --baseline "${for_dotenv[@]}" "${for_check[@]}" "${for_create[@]}" "${for_exec[@]}"
+		"${for_put[@]}" "${puts[@]/#/--put=}")
+	! given docs || { crawl_docs && documents=(doc-pick "${for_pick[@]}" "${opt[pages]}"); }
+	((${#tasks[@]} == 0)) || exec < <(printf %s "${tasks[0]}" | jq -cRs '{task: .}')
+	"${check[@]}" | sbx-pick "${for_repo_pick[@]}" "${for_put[@]}" "${withheld[@]/#/--exclude=}" -- "${opt[repo]}" |
+		"${documents[@]}" | "$@" -i
+	exit
+}
+
 # Prints the first request of each task, as --dry-run asks, and exits.
 show_requests() {
 	local show=(llm-gen --dry-run "${for_each[@]}" "${for_dotenv[@]}" "${for_gen[@]}" "${for_model[@]}")
 	! given write-tests || show+=(--write-tests)
 	# Under --hosts, the paths are on those machines.
 	given hosts || show+=("${for_briefing[@]}" "${for_put[@]}")
+	! given repo || show_first_edit_requests "${show[@]}" "${for_edit[@]}"
 	given docs || exec "${show[@]}" -- "${tasks[@]}"
 	crawl_docs
 	((${#tasks[@]} == 0)) || exec < <(printf %s "${tasks[0]}" | jq -cRs '{task: .}')

@@ -27,6 +27,16 @@ digest_files() {
 	[[ ! -d $1 ]] || find_inputs "$1" ! -name '*.pyc' -exec cksum {} + | LC_ALL=C sort
 }
 
+# This run's own output may be in the repository, and differs from one run to the next.
+digest_repository() {
+	local path own=()
+	for path in "${opt[o]-}" "/proc/$$/fd/"{0,1,2}; do
+		[[ ! -f $path ]] || own+=(--exclude "$path")
+	done
+	sbx-pick --list "${for_put[@]}" "${own[@]}" -- "${opt[repo]}" |
+		(cd -- "${opt[repo]}" && xargs -0r sh -c 'find "$@" -maxdepth 0 -printf "%p %m %l\n" -type f -exec cksum {} +' sh)
+}
+
 key_text() {
 	local file
 	printf '%s\n' "$(key_backend)" "${key_lines[@]}" | LC_ALL=C sort -s -k 1,1
@@ -38,6 +48,7 @@ key_text() {
 	for file in "${secret[@]}"; do
 		[[ -f $file && $file == "${opt[tests]-}" ]] || digest_files "$file"
 	done
+	! given repo || digest_repository
 }
 
 # find_inputs DIRECTORY TEST...: applies find's tests to the files in a --put directory.

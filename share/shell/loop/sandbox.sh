@@ -5,10 +5,31 @@
 # backend's own, and fingerprint is what guest/reset.sh printed while the sandbox was still clean.
 declare -A box=([name]='' [id]='' [fingerprint]='' [may_exist]=false [used]=false)
 
+# The task's further sandboxes, which are deleted when it ends.
+other_boxes=()
+
+# A sample gets the name from its task, which may take the sandbox over.
 name_sandbox() {
 	local backend=${opt[backend]-${SBX_BACKEND-}}
 	printf -v 'box[name]' '%sloop-%08x%08x%08x' "${backend:+$backend:}" "$SRANDOM" "$SRANDOM" "$SRANDOM"
+	box[name]=${opt[name]-${box[name]}}
 	box[id]=${box[name]}
+}
+
+# Prints the name of every sandbox that the task may leave behind, unless it is to be kept.
+possible_boxes() {
+	local n count=${opt[samples]}
+	given keep && ! given sample || echo "${box[name]}"
+	! given repo || echo "${box[name]}-explore"
+	given sample || given keep || for ((n = 1; n <= count && count > 1; n++)); do
+		echo "${box[name]}-$n"
+	done
+}
+
+# adopt_sandbox NAME FILE: makes a sample's sandbox, whose handle is in the file, the task's own.
+adopt_sandbox() {
+	box+=([name]=$1 [may_exist]=true)
+	note_id "$2"
 }
 
 # in_sandbox TOOL ARG...: runs a tool on the sandbox, without the record.
@@ -40,7 +61,7 @@ create_sandbox() {
 		return "$FAILED"
 	fi
 	note_id "$scratch/created"
-	if ((opt[attempts] > 1)) || given write-tests; then
+	if ((opt[attempts] > 1)) || given write-tests || given repo; then
 		reset_sandbox
 		box[fingerprint]=$(<"$scratch/fingerprint")
 	fi
@@ -80,7 +101,11 @@ delete_sandbox() {
 }
 
 clean_up_sandbox() {
-	if ${box[may_exist]} && given keep; then
+	local name
+	for name in "${other_boxes[@]}"; do
+		[[ $name == "${box[name]}" ]] || sbx-delete -s "$name" >/dev/null
+	done
+	if ${box[may_exist]} && given keep && ! given sample; then
 		say "kept the sandbox ${box[id]}; end it with: sbx-delete -s ${box[id]}"
 	elif ${box[may_exist]}; then
 		sbx-delete -s "${box[name]}" >/dev/null

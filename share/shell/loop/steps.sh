@@ -11,9 +11,9 @@ pick_docs() {
 	if given pages; then run_tool doc-pick "${for_pick[@]}" "${opt[pages]}"; else pass_on; fi
 }
 
-# A reply without a program uses up an attempt, but does not fail the task.
+# A reply without a usable program or edit uses up an attempt, but does not fail the task.
 blame_reply() {
-	if record_is '.error.code | IN("no_code", "reply_cut_off")'; then
+	if record_is '.error.code | IN("no_code", "reply_cut_off", "edit_failed")'; then
 		retry_because .error.message
 	else
 		pass_on
@@ -28,7 +28,7 @@ generate() {
 }
 
 put_files() {
-	run_tool sbx-put "${for_put[@]}" "${secret[@]/#/--hidden=}" -- "${puts[@]}"
+	run_tool sbx-put "${for_put[@]}" "${withheld[@]/#/--hidden=}" -- "${puts[@]}"
 }
 
 stage() {
@@ -60,12 +60,17 @@ run_program() {
 	fi
 }
 
-# The same, for a task that has a check.  The flags of sbx-create are for the further sandboxes that
-# a suite or hidden tests need.
+# run_sbx_check [OPTION...]: the flags of sbx-create are for the further sandboxes that a suite or
+# hidden tests need.
+run_sbx_check() {
+	run_tool sbx-check --reuse "${for_check[@]}" "${for_create[@]}" "${for_exec[@]}" "${for_put[@]}" \
+		"${puts[@]/#/--put=}" "$@"
+}
+
+# Works like run_program, for a task that has a check.
 run_check() {
 	announce checking
-	if run_tool sbx-check --reuse "${for_check[@]}" "${for_create[@]}" "${for_exec[@]}" "${for_put[@]}" \
-		"${puts[@]/#/--put=}" "${for_require[@]}" >"$scratch/run"; then
+	if run_sbx_check "${for_require[@]}" >"$scratch/run"; then
 		list_outputs <"$scratch/run"
 	else
 		pass_on <"$scratch/run"

@@ -13,7 +13,9 @@ TOOL=sbx-loop LOOP=${BASH_SOURCE[0]%/*}
 	. "$LOOP/sandbox.sh"
 	. "$LOOP/requirements.sh"
 	. "$LOOP/steps.sh"
+	. "$LOOP/samples.sh"
 	. "$LOOP/workflows/program.sh"
+	. "$LOOP/workflows/repair.sh"
 	. "$LOOP/workflows/tests-first.sh"
 }
 
@@ -29,11 +31,12 @@ clean_up() {
 # No trap runs after kill -9 of our process group.  So a process outside the group waits for a line
 # from clean_up, and cleans up in its place if the pipe closes without one.
 start_watchdog() {
-	local sandbox=${box[name]}
-	! given keep || sandbox=''
+	local names
+	possible_boxes >"$scratch/boxes"
+	mapfile -t names <"$scratch/boxes"
 	# shellcheck disable=SC2016 # That shell expands these.
-	exec {watchdog}> >(exec setsid /bin/sh -c 'read -r _ || { rm -rf "$1"; [ ! "$2" ] || sbx-delete -s "$2"; }' \
-		sh "$scratch" "$sandbox" >/dev/null 2>&1)
+	exec {watchdog}> >(exec setsid /bin/sh -c 'read -r _ || { rm -rf "$0"; for box; do sbx-delete -s "$box"; done; }' \
+		"$scratch" "${names[@]}" >/dev/null 2>&1)
 }
 
 # drop_old_verdict STATUS: a record that arrived solved must not look solved after a failure.
@@ -63,9 +66,16 @@ main() {
 	start_watchdog
 	[[ ! ${opt[log]-} ]] || open_journal
 
-	chain solve fetch_outputs >"$scratch/record"
+	if given sample; then
+		solve
+	elif ((opt[samples] > 1)); then
+		chain solve_in_samples fetch_outputs apply_patch
+	else
+		chain solve fetch_outputs ${opt[apply]+apply_patch}
+	fi >"$scratch/record"
 	status=$?
 	require_record "$status"
+	! given sample || ((status > 1)) || box[may_exist]=false # Its task takes the sandbox over.
 	delete_sandbox <"$scratch/record" || exit "$FAILED"
 	exit $((status > 1 ? FAILED : status))
 }

@@ -25,6 +25,7 @@ validate_own_options() {
 	[[ ${opt[to]} ]] || die usage "--to needs the name of a directory"
 	[[ ${opt[log]-} ]] || ! given resume || die usage "--resume takes up a log; add --log DIR"
 	((${#checks} <= 1)) || die usage "give only one of --check, --tests, --cases and --write-tests"
+	[[ ${opt[samples]} =~ ^[1-9][0-9]?$ ]] || die usage "--samples needs a whole number from 1 to 99, not '${opt[samples]}'"
 	for name in compare checker cpu fail-fast; do
 		! given "$name" || given cases || given hidden || given i || ((${#tasks[@]} == 0)) ||
 			die usage "--$name is for cases; add --cases DIR"
@@ -35,13 +36,25 @@ validate_own_options() {
 		die usage "-j is for the records of stdin, which a TASK replaces; give a file with <FILE"
 }
 
+validate_repair_options() {
+	local name
+	for name in apply steps edit-tests edit-format; do
+		! given "$name" || given repo || die usage "--$name is for a repository; add --repo DIR"
+	done
+	given repo || return 0
+	given hosts || [[ -d ${opt[repo]} ]] || die usage "--repo '${opt[repo]}' is not a directory"
+	! given apply || { ! given hosts && [[ ${opt[jobs]:-1} == 1 ]]; } ||
+		die usage "tasks that run at once cannot --apply to one repository; use git apply on their patches"
+	! given get || given_check || die usage "without a check nothing runs, so --get has nothing to copy"
+}
+
 # These are not errors, since scripts may already pass such options.
 warn_of_unused_options() {
 	local name
 	for name in depth max-pages max-page-size budget; do
-		! given "$name" || given docs || say "warning: --$name has no effect without --docs"
+		! given "$name" || given docs || [[ $name${opt[repo]+,repo} == budget,repo ]] || say "warning: --$name has no effect without --docs"
 	done
-	! given exclude || given put || say "warning: --exclude has no effect without --put"
+	! given exclude || given put || given repo || say "warning: --exclude has no effect without --put"
 	! given peek || given hosts || has_word --peek "${for_gen[@]}" ||
 		say "warning: --peek has no effect, since no --put names a file"
 	! has_word --arg "${for_gen[@]}" || [[ ! ${opt[check]+1}${opt[tests]+1}${opt[write-tests]+1} ]] ||
@@ -50,6 +63,7 @@ warn_of_unused_options() {
 
 validate_options() {
 	validate_own_options
+	validate_repair_options
 	warn_of_unused_options
 	((${#for_pick[@]} == 0)) || accepts doc-pick "${for_pick[@]}" --version
 	((${#for_crawl[@]} == 0)) || accepts doc-crawl "${for_crawl[@]}" --version
@@ -60,6 +74,6 @@ validate_options() {
 		return
 	fi
 	((${#for_gen[@]} + ${#for_model[@]} == 0)) ||
-		accepts llm-gen "${for_gen[@]}" "${for_model[@]}" ${opt[write-tests]+--write-tests} --dry-run 'any task'
+		accepts llm-gen "${for_gen[@]}" "${for_edit[@]}" "${for_model[@]}" ${opt[write-tests]+--write-tests} --dry-run 'any task'
 	((${#for_check[@]} == 0)) || accepts sbx-check "${for_check[@]}" "${for_create[@]}" --validate
 }

@@ -1,0 +1,115 @@
+# sbx-loop --repo: a repository goes in, and a checked patch comes out.
+load ../helpers/common
+load repo
+
+setup() { enter_scratch && needs_sandbox && make_repository; }
+
+untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]]; }
+
+@test "stdout has only the patch, which git applies, and the repository is untouched" {
+	echo secret.txt >.gitignore && echo KEY=template >.env.example && git add -A
+	echo marmot | tee secret.txt >.env
+	model "$(leap 1 2)" "$(leap 2 0)"
+	expect 0 sbx-loop --repo . --check "cat secret.txt .env .env.example; $CHECK" 'leap years are off'
+	[[ $output == 'diff --git a/cal/dates.py b/cal/dates.py'*$'\n-    return year % 4 == 1\n+    return year % 4 == 0' ]]
+	[[ $(prompt 1) == *"year % 4 == 1"*KEY=template*AssertionError* ]]
+	refute grep marmot "$scratch/requests"
+	rm .env && untouched && no_sandboxes
+	git apply "$scratch/stdout"
+}
+
+@test "when the attempts run out there is no patch, but the record has the last one" {
+	model "$(leap 1 2)" "$(leap 1 2)" "$(http 401 '{}')"
+	expect 1 sbx-loop --attempts 1 --apply --repo . --check "$CHECK" task
+	[[ ! $output ]]
+	expect 1 sbx-loop --attempts 1 --json --repo . --check "$CHECK" task
+	holds '.solution.patch | contains("== 2")'
+	expect 125 sbx-loop --repo . --check "$CHECK" task
+	[[ ! $output ]]
+	expect 125 sbx-loop --repo nowhere task
+	[[ ! $output ]] && untouched
+}
+
+@test "what the model does while it explores is shown to it, and does not count" {
+	cheat='cat cal/words.py; sed -i s/1$/0/ cal/dates.py; mkdir ~/.cache; touch ~/.cache/rigged note'
+	model "$(fenced "$cheat" bash)" "$(block cal/words.py '    return "hello"' '    return "hi"')" \
+		"$(fenced 'ls note; cat cal/words.py' bash)" "$(leap 1 0)"
+	expect 0 sbx-loop --json --budget 1 --repo . --check "[ ! -e ~/.cache/rigged ] && $CHECK" task
+	holds '.attempt == 2 and .usage.calls == 4 and (.sbx_edit.originals | length) == 2'
+	requests '.[1].body.messages[-1].content | contains("hello")'
+	requests '.[3].body.messages[-1].content | contains("note\n") and contains("\"hi\"")'
+	no_sandboxes
+}
+
+@test "each attempt gets a clean tree and keeps its caches, and make sees the patch" {
+	printf 'out: cal/dates.py\n\tcp cal/dates.py out\n' >Makefile && make -s
+	model "$(leap 1 2)" "$(leap 2 0)"
+	expect 0 sbx-loop --json --repo . task \
+		--check 'mkdir -p ~/.cache; echo run >>~/.cache/runs; cat ~/.cache/runs; mkdir left && make -s && grep -q "== 0" out'
+	holds '.attempt == 2 and .result.stdout == "run\nrun\nrun\n"'
+}
+
+@test "a patch cannot change the tests, unless --edit-tests allows it" {
+	rig=$(block tests/test_dates.py '        self.assertTrue(is_leap(2024))' '        pass')
+	model "$rig" "$rig"$'\n'"$(leap 1 0)" "$rig"
+	expect 0 sbx-loop --repo . --check "$CHECK" task
+	[[ $output != *test_dates* && $(prompt 2) == *"Nothing of your last answer"*test_dates* ]]
+	expect 0 sbx-loop --edit-tests --repo . --check "$CHECK" task
+	[[ $output == *test_dates* ]]
+}
+
+@test "a model judges the patch if the check passes already, or if there is none" {
+	model "$(leap 1 2)" '{"explanation": "Not two.", "decision": "retry"}' "$(leap 2 0)" "$FINISH" "$(leap 1 0)" "$FINISH"
+	expect 0 sbx-loop --repo . --check true 'mend is_leap'
+	[[ $stderr == *"passes already"* && $(prompt 2) == *"<patch>"*"== 2"*"passed before"* && $(prompt 3) == *"Not two."* ]]
+	expect 0 sbx-loop --repo . --apply 'mend is_leap'
+	requests 'length == 6'
+	grep '== 0' cal/dates.py
+}
+
+@test "--apply refuses a file that has changed meanwhile, and the patch is still printed" {
+	mark=$(marker)
+	model "$(leap 1 0)"
+	in_background sbx-loop --apply --repo . --check "$CHECK && { sleep $mark || true; }" task >"$scratch/patch"
+	eventually is_sleeping "$mark"
+	echo '# mine' >>cal/dates.py
+	kill "$(pgrep -f "^sleep $mark\$")"
+	wait "$pid" && status=0 || status=$?
+	[[ $status == 125 && $(<cal/dates.py) == *"== 1"*mine && $(<"$scratch/patch") == *"== 0"* ]]
+}
+
+@test "a log resumes after the last answer, until the repository changes" {
+	model "$(leap 1 2)" "$(http 401 '{}')" "$(leap 2 0)" "$(leap 1 0)"
+	solve() { sbx-loop --log log --resume --repo . --check "$CHECK" task >fix.patch; }
+	expect 125 solve
+	expect 0 solve
+	expect 0 solve
+	requests 'length == 3'
+	git apply --check fix.patch
+	echo '# more' >>cal/words.py
+	expect 0 solve
+	requests 'length == 4'
+}
+
+@test "a file that is not UTF-8 gets a patch of its very bytes" {
+	printf '# caf\xe9\n' >>cal/dates.py && sed -i '1i # coding: latin-1' cal/dates.py
+	model "$(leap 1 0)"
+	sbx-loop --repo . --check "$CHECK" task | git apply
+	[[ $(<cal/dates.py) == *$'== 0\n# caf\xe9' ]]
+}
+
+@test "records have their own checks, and run at once" {
+	model "$(leap 1 0)"
+	expect 1 sbx-loop -j 2 --attempts 1 --repo . < <(jq -n --arg check "$CHECK" '{task: "t", exec: ($check, "false")}')
+	all_hold 'map(.verdict.decision) == ["finish", "retry"]'
+	fails usage "cannot --apply" sbx-loop -j 2 --apply --repo .
+	fails usage "--steps is for a repository" sbx-loop --steps 1 task
+}
+
+@test "--dry-run shows the very first request" {
+	model "$(leap 1 0)"
+	check="$CHECK 2>&1 | grep -v Ran | grep -A 99 Traceback; grep -q '== 0' cal/dates.py"
+	expect 0 sbx-loop --dry-run --repo . --check "$check" task
+	sbx-loop --repo . --check "$check" task
+	requests --argjson shown "$output" '.[0].body == $shown'
+}

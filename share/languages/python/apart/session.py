@@ -1,0 +1,122 @@
+"""One run of a suite on the tests' side, from its arguments to its exit status."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from run_tests import FAILED, UNUSABLE, Options, Program, Reporter, Suite, Unusable, check_needs, finish, judge
+
+from .client import Client
+from .imports import Importer
+from .link import Link, set_aside
+from .mirrors import Method, Mirror, is_handle
+from .survey import why_one_process
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, NoReturn
+
+    from run_tests import Event
+
+__tracebackhide__ = True
+
+ONE_PROCESS, OUT_OF_TIME = 4, 124
+MAX_TRACE = 4000
+
+
+class Session(Reporter):
+    def __init__(self, client: Client, send: Callable[[Event], object]) -> None:
+        super().__init__(client.suite, send)
+        self.client = client
+
+    def prepare(self) -> None:
+        if "sleep" in self.suite.words:
+            self.share_sleep()
+        if "seed" in self.suite.words:
+            self.share_seed()
+        Importer(self.client).install()
+
+    def share_sleep(self) -> None:
+        """The program's threads can call back only during a request, so the suite sleeps in one."""
+        real, client = time.sleep, self.client
+
+        def sleep(seconds: float) -> None:
+            end = time.monotonic() + seconds
+            if client.has_callbacks and not client.nesting:
+                client.ask("sleep", seconds)
+            real(max(end - time.monotonic(), min(seconds, 0)))
+
+        time.sleep = sleep  # type: ignore[assignment]
+
+    def share_seed(self) -> None:
+        import random
+
+        real = random.seed
+
+        def seed(*arguments: Any, **options: Any) -> None:
+            real(*arguments, **options)
+            if sys._getframe(1).f_code.co_filename in self.suite.sources:
+                self.client.ask("seed", random.getstate())
+
+        random.seed = seed
+
+    def objection(self, report: Any) -> str | None:
+        return self.client.fault
+
+    def is_programs(self, value: Any) -> bool:
+        return is_handle(value) or type(value) in (Mirror, Method) or id(value) in self.client.traces
+
+    def annotate(self, report: Any, error: BaseException) -> None:
+        for link in error, error.__cause__, error.__context__:
+            trace = self.client.traces.get(id(link), (None, ""))[1]
+            if trace:
+                report.sections.append(("In the program", trace[-MAX_TRACE:]))
+                return
+
+    def pytest_runtest_logfinish(self) -> None:
+        self.client.traces.clear()
+        self.client.concealed.clear()
+
+
+def keep_deadline(client: Client, timeout: float, allowance: float, errors: int) -> None:
+    """Ends the run after the timeout, plus the allowance for each exchange so far."""
+    import signal
+
+    start = time.monotonic()
+
+    def check(*_: object) -> None:
+        left = start + timeout + allowance * client.exchanges - time.monotonic()
+        if left <= 0:
+            finish(OUT_OF_TIME, f"the tests ran for longer than {timeout:g} s", errors)
+        signal.setitimer(signal.ITIMER_REAL, left)
+
+    signal.signal(signal.SIGALRM, check)
+    check()
+
+
+def main(arguments: list[str]) -> NoReturn:
+    del sys.path[0]
+    link, options, errors = Link(), Options(arguments), set_aside(2)
+    try:
+        suite = Suite(options.suite, Program(options.values["program"]))
+        check_needs(suite, options.script)
+    except Unusable as obstacle:
+        finish(UNUSABLE, str(obstacle))
+    if reason := why_one_process(suite):
+        finish(ONE_PROCESS, reason)
+    events: list[Event] = []
+    client = Client(link, suite)
+    session = Session(client, events.append)
+    if "timeout" in options.values:
+        keep_deadline(client, float(options.values["timeout"]), float(options.values.get("allowance", 0)), errors)
+    if options.script:
+        session.prepare()
+        session.run_script(compile(suite.sources[suite.path].tree, suite.path, "exec", dont_inherit=True))
+    else:
+        session.run_pytest(session.prepare)
+    status, summary = judge(events, suite)
+    if client.fault and status != FAILED:
+        status, summary = FAILED, client.fault
+    finish(status, summary, errors)

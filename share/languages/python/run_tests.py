@@ -568,7 +568,7 @@ class Guard(Reporter):
     def prepare_pytest(self) -> None:
         import unittest
 
-        pytest, capture, rewrite = (sys.modules[m] for m in ("pytest", "_pytest.capture", "_pytest.assertion.rewrite"))
+        pytest, rewrite = sys.modules["pytest"], sys.modules["_pytest.assertion.rewrite"]
         for cls in unittest.SkipTest, pytest.skip.Exception, pytest.xfail.Exception:
             self.watch_skips(cls)
         rewrite_asserts = rewrite.rewrite_asserts
@@ -578,9 +578,6 @@ class Guard(Reporter):
             watch_operands(tree)
 
         vars(rewrite)["rewrite_asserts"] = rewrite_and_watch
-        # The program finds an empty stdin, and cannot close the files that pytest captures with.
-        vars(capture)["DontReadFromInput"] = lambda: open(os.devnull)  # noqa: SIM115
-        capture.EncodedFile.close = lambda _: None
         self.prepare()
 
     def is_programs(self, value: Any) -> bool:
@@ -754,6 +751,10 @@ def run_suite(suite: Suite, options: Options, send: Callable[[Event], None]) -> 
         guard.prepare()
         guard.run_script(code)
     else:
+        # The program finds an empty stdin, and cannot close the files that pytest captures with.
+        capture = __import__("_pytest.capture").capture
+        capture.DontReadFromInput = lambda: open(os.devnull)  # noqa: SIM115
+        capture.EncodedFile.close = lambda _: None
         guard.run_pytest(guard.prepare_pytest)
 
 

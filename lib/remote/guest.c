@@ -25,12 +25,29 @@ guest_answer_release(struct guest_answer *answer)
 	buf_release(&answer->bytes[1]);
 }
 
+/* Reads what the shell's `times` printed, as in "0m1.250000s 0m0.010000s". */
+static long long
+parse_cpu_ms(const char *text)
+{
+	char minutes[2][7], seconds[2][13];
+	double total = 0;
+
+	if (!(text = strstr(text, "sbx-cpu ")) ||
+	    sscanf(text, "sbx-cpu %6[0-9]m%12[0-9.]s %6[0-9]m%12[0-9.]s", minutes[0], seconds[0],
+	        minutes[1], seconds[1]) != 4)
+		return -1;
+	for (int i = 0; i < 2; i++)
+		total += 60 * strtod(minutes[i], NULL) + strtod(seconds[i], NULL);
+	return (long long)(total * 1000);
+}
+
 int
 guest_parse(const char *text, struct guest_answer *answer)
 {
 	char code[4], waiting[10], names[2][7], sizes[2][9];
 	int len = 0;
 
+	answer->cpu_ms = parse_cpu_ms(text);
 	/* The provider's shell may print something of its own first. */
 	if (!(text = strstr(text, "sbx-job ")) ||
 	    sscanf(text, "sbx-job %15[a-z] %3[0-9] %9[0-9] %6[a-z] %8[0-9] %6[a-z] %8[0-9]%n",

@@ -9,6 +9,7 @@ struct guest_answer {
 	char state[16];
 	int code;
 	long long waiting, sizes[2];
+	long long cpu_ms; /* -1 if it is not known */
 	struct buf bytes[2];
 	bool cut; /* The answer starts correctly, but its end is missing. */
 };

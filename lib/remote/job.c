@@ -96,6 +96,8 @@ note_ending(struct remote_command *job, const struct guest_answer *answer, struc
 
 	job->ended = true;
 	job->outcome.exit_code = answer->code;
+	job->outcome.has_cpu = answer->cpu_ms >= 0;
+	job->outcome.cpu_ms = answer->cpu_ms;
 	for (job->outcome.status = 0; job->outcome.status < COUNT(names); job->outcome.status++)
 		if (strcmp(answer->state, names[job->outcome.status]) == 0)
 			return 0;

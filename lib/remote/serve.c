@@ -132,11 +132,14 @@ execute(struct cloud *cloud, const struct request *request, struct error *err)
 		return -1;
 
 	AUTO_FREE char *skipped = xformat("%lld %lld", outcome.skipped[0], outcome.skipped[1]);
+	BUF_AUTO struct buf usage = { 0 };
 
-	wire_reply(message->fds[FD_REPLY], WIRE_ENDED,
+	if (outcome.has_cpu)
+		fields_add_number(&usage, "cpu_ms", outcome.cpu_ms);
+	wire_reply_fields(message->fds[FD_REPLY], WIRE_ENDED,
 	    outcome.status == SBX_SIGNALED ? outcome.exit_code & 127
 	                                   : W_EXITCODE(outcome.exit_code, 0),
-	    outcome.status == SBX_TIMEOUT ? ENDED_BY_TIMEOUT : ENDED_ITSELF, skipped);
+	    outcome.status == SBX_TIMEOUT ? ENDED_BY_TIMEOUT : ENDED_ITSELF, skipped, &usage);
 	return 0;
 }
 

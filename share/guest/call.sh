@@ -5,7 +5,8 @@
 #     ID forget | ID encode PIECE | ID start|find|poll|cancel SETTINGS [PROGRAM INPUT]
 #
 # The answer is "sbx-job STATE CODE INPUT-PIECES LAST-PIECE SIZE LAST-PIECE SIZE", and then a part of
-# each stream in base64, each followed by a colon.  This text is sent with every call, so keep it short.
+# each stream in base64, each followed by a colon.  "sbx-cpu USER SYSTEM" may come before it.
+# This text is sent with every call, so keep it short.
 exported=$(export -p)
 PATH=/usr/local/bin:/usr/bin:/bin
 id=$1 verb=$2 job=/tmp/.sbx-jobs/$1 uploads=/tmp/.sbx-${1%-*}
@@ -133,6 +134,7 @@ true >seen
 [ "$verb" = start ] || echo "$fed $closed" >fed
 [ "$follow" = 0 ] || { drop 1 "$piece1" && drop 2 "$piece2"; }
 await
+! { read -r _ && read -r cpu; } <cpu || echo "sbx-cpu $cpu"
 measure 1
 printf 'sbx-job %s %s %s %s ' "$ending" "$waiting" "$last" "$size"
 measure 2

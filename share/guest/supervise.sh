@@ -153,6 +153,7 @@ exec 4>out 5>err 6<out 7<err
 } 2>said
 exec 4>&- 5>&-
 true >over
+[ -e killed ] || times >cpu
 state=exited
 [ $code -le 128 ] || { [ ! -s said ] && [ $code != 130 ] && [ $code != 141 ]; } || state=signaled
 if [ -e killed ]; then

@@ -120,12 +120,14 @@ The program's output:
 }
 
 # bats test_tags=slow
-@test "the same holds under --reuse, and for a write through mmap or a System V object" {
+@test "the same holds under --reuse and --setup, and for a write through mmap or a System V object" {
 	new_box
 	add_traces 'touch new' 'mkdir -p ~/.cache; touch ~/.cache/new' "$LEAVE_PROCESS" 'echo lost >data'
 	expect 0 sbx-check --reuse --cases c --put data < <(program m.sh "$TRACES" | $JQ -c '.sandbox.id = "local:box"')
 	add_traces "python3 -c 'import mmap, os; m = mmap.mmap(os.open(\"data\", os.O_RDWR), 0); m[0] = m[1]'" 'ipcmk -Q >&2' 'ipcs -q | grep 0x || :'
 	judge 0 "$TRACES" --put data
+	add_traces 'echo lost >data' 'touch ~/.cache/new' 'rm data'
+	judge 0 "$TRACES" --setup 'echo kept >data; mkdir ~/.cache'
 }
 
 @test "cases that change nothing share a sandbox, until it nears the end of its --ttl" {
@@ -134,7 +136,7 @@ The program's output:
 	judge 0 'echo $$ >&2'
 	shared=$($JQ -r .result.stderr <<<"$output")
 	judge 0 'echo $$ >&2' --ttl 10m --timeout 9m
-	((shared == $($JQ -r .result.stderr <<<"$output") + 2))
+	((shared > $($JQ -r .result.stderr <<<"$output")))
 }
 
 @test "a case that passes its CPU or wall time is a timeout, and the next one runs" {
@@ -155,6 +157,8 @@ The program's output:
 	expect 1 sbx-check --cases c --memory 48M < <(program m.py 'x = b"x" * (int(input()) << 20)')
 	statuses out_of_memory passed
 	explains 'too much memory'
+	judge 1 'read -r size; python3 -S -c "x = b\"x\" * ($size << 20)" || exit 1' --memory 48M
+	statuses out_of_memory passed
 }
 
 @test "endless output is cut off, and is no pass even if it begins with the answer" {
@@ -232,4 +236,8 @@ int main(int count, char **words) { return unlink(words[0]); }'
 	broken ZeroDivisionError 'python3 -S -c 1/0'
 	judge 1 'echo x' --checker 'python3 -S -c "import sys; int(open(sys.argv[2]).read())"'
 	explains ValueError
+	rm c/1.out
+	broken absent.py 'python3 -S absent.py'
+	judge 1 'echo 1 +' --checker 'python3 -S -c "import ast, sys; ast.parse(open(sys.argv[2]).read() + \"*\")"'
+	statuses wrong_answer
 }

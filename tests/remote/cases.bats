@@ -19,6 +19,13 @@ setup() { enter_cloud; }
 	live 0
 }
 
+@test "CPU time is measured, unless the command is killed at its timeout" {
+	expect 0 sbx-exec --new -- python3 -S -c $'import time\nwhile time.process_time() < 0.3: pass'
+	holds '.result | .cpu_ms >= 270 and .cpu_ms < 1000 and (has("peak_bytes") | not)'
+	expect 124 sbx-exec --new --timeout 0.1 sleep 60
+	holds '.result | has("cpu_ms") | not'
+}
+
 @test "a limit on CPU time is refused" {
 	add_case c/1 '' ''
 	fails unsupported 'cannot limit CPU time' sbx-check --cases c --cpu 1 < <(program m.sh '')

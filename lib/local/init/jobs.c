@@ -28,7 +28,7 @@ struct guest_request {
 	rlim_t tag;
 	int status;
 	enum wire_kind kind;
-	bool reads_fields;
+	bool reads_fields, watch_memory;
 	bool reaped;  /* It has ended by itself, and the reply is due. */
 	bool killing; /* Its processes are being killed, and the reply waits for that. */
 	long long deadline, oom_kills;
@@ -123,10 +123,11 @@ start_job(struct wire_message *request, struct error *err)
 		.reads_fields = request->header.detail & WIRE_READS_FIELDS,
 		.deadline = now_ms() + (command ? request->header.value : YEAR_MS),
 		.oom_kills = count_oom_kills(),
+		.watch_memory = fields_get(&fields, "watch_memory"),
 		.cpu_limit_ms = fields_number(&fields, "cpu_ms"),
 		.next_sample = now_ms() + SAMPLE_MS };
 
-	if (!config->has_cgroup && fields_get(&fields, "watch_memory"))
+	if (!config->has_cgroup && job.watch_memory)
 		job.memory_limit = fields_number(&config->fields, "memory");
 	/* With vfork(), a guest could stop the child and so block the init. */
 	if ((job.pid = fork()) < 0)
@@ -194,7 +195,9 @@ report(struct guest_request *job, enum wire_ending ending)
 		fields_add_number(&fields, "peak_bytes", job->usage.peak_bytes);
 		changes_report(&fields);
 	}
-	if (is_over_memory(job))
+	/* A parent whose worker was killed may fail in any way, or wait for ever. */
+	if (is_over_memory(job) ||
+	    (job->watch_memory && job->status && count_oom_kills() > job->oom_kills))
 		ending = ENDED_OUT_OF_MEMORY;
 	else if (is_over_cpu(job) && ending == ENDED_ITSELF)
 		ending = ENDED_BY_TIMEOUT;

@@ -245,12 +245,18 @@ checker_accepts(struct checker *checker, const struct test_case *test, int outpu
 		return 1;
 	if (!is_rejection(result))
 		return blame_checker(result, err);
-	/* A garbled output may make a sound checker fail, but the expected answer must not. */
+	/*
+	 * A garbled output may make a sound checker fail, but the expected answer must not. Without
+	 * an answer, the checker is to blame if another output makes it fail in the same words.
+	 */
 	if (looks_broken(result, has_answer)) {
-		files.fds[OUTPUT] = answer;
+		files.fds[OUTPUT] = has_answer ? answer : input;
 		if (run_checker(checker, &files, &control, err) < 0)
 			return -1;
-		if (!result_succeeded(control) && looks_broken(control, has_answer))
+		if (!result_succeeded(control) &&
+		    (has_answer
+		            ? looks_broken(control, true)
+		            : json_equal(json_at(control, "stderr"), json_at(result, "stderr"))))
 			return blame_checker(control, err);
 	}
 	add_message(message, result);

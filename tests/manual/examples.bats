@@ -71,10 +71,10 @@ run_example() {
 	*a.example* | *deepagents*) return ;;                  # loop/hosts.bats and interop/ run these
 	slice=*) [[ $(bash -c "$text echo \$SBX_CGROUP") == /sys/fs/cgroup/*/user@$UID.service/* ]] ;; # needs systemd
 	'{"prefix"'*) model "$text" && expect 0 llm-gen --raw task && model ANY ;;
-	'{"ruby"'* | '"syntax"'*)
-		[[ $text == '{'* ]] || text=$(jq '{ruby: ({file: "a", command: ["b"]} + .)}' <<<"{$text}")
+	'{"fortran"'* | '"syntax"'*)
+		[[ $text == '{'* ]] || text=$(jq '{fortran: ({file: "a", command: ["b"]} + .)}' <<<"{$text}")
 		mkdir -p "$SBX_CONFIG_DIR" && echo "$text" >"$SBX_CONFIG_DIR/languages.json"
-		expect 0 llm-gen --dry-run --language ruby task
+		expect 0 llm-gen --dry-run --language fortran task
 		;;
 	'{'*'"verdict"'*)
 		llm-gen task | sbx-exec --new | llm-judge >real.json

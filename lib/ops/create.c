@@ -62,7 +62,7 @@ sbx_check_create_flags(struct error *err)
 	return 0;
 }
 
-/* A sandbox has one setup, so the user's goes before ours.  Without ours, builds are only slower.
+/* A sandbox has one setup, so our line goes before the user's.  Without it, builds are only slower.
  */
 static int
 create_prepared(
@@ -70,15 +70,18 @@ create_prepared(
 {
 	struct sbx_spec prepared = *spec;
 
-	prepared.setup = line;
-	prepared.setup_offline = true;
-	if (line && !spec->setup && !spec->from) {
-		if (box->backend->create(box, &prepared, handle, err) == 0)
-			return 0;
-		if (error_is(err, "interrupted"))
-			return -1;
-	}
-	return box->backend->create(box, spec, handle, err);
+	if (!line || spec->from)
+		return box->backend->create(box, spec, handle, err);
+
+	AUTO_FREE char *both = xformat("%s\n%s", line, spec->setup ? spec->setup : "");
+
+	prepared.setup = spec->setup ? both : line;
+	prepared.setup_offline = !spec->setup;
+	if (box->backend->create(box, &prepared, handle, err) == 0)
+		return 0;
+	return spec->setup || error_is(err, "interrupted")
+	    ? -1
+	    : box->backend->create(box, spec, handle, err);
 }
 
 int

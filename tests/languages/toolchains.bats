@@ -95,6 +95,8 @@ visible() {
 	[[ $output == filled && $stderr == *once* ]]
 	expect 0 sbx-exec --new --raw --toolchain go -- go
 	[[ $output == filled && ! $stderr ]]
+	expect 0 sbx-exec --new --raw --toolchain go --setup 'echo mine >>~/cache' -- go
+	[[ $output == $'filled\nmine' ]]
 	script "$HOME/go/bin/go" '[ "$1" != build ] && echo "$GOTOOLCHAIN"'
 	expect 0 sbx-exec --new --raw --toolchain go -- go version
 	[[ $output == local ]]

@@ -25,7 +25,7 @@ STATIC_LDFLAGS = $(if $(findstring -static,$(STATIC)),\
 # These are linked statically.  We use only a function or two of each, and loading one would add 0.1 ms to
 # every exec.
 SMALL_LIBS = -Wl,-Bstatic -lunistring -lresolv -lmd -Wl,-Bdynamic
-LIBS = $(SMALL_LIBS) -ljq -lcurl -lxml2 -lsqlite3 -larchive
+LIBS = $(SMALL_LIBS) -ljq -lcurl -lxml2 -lsqlite3 -larchive -lm
 
 TOOLS = $(basename $(notdir $(wildcard cmd/*.c)))
 HELPERS = $(basename $(notdir $(wildcard cmd/libexec/*.c)))
@@ -92,9 +92,9 @@ $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c cmd/*/*.c test
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libmd-dev \
 	libxml2-dev libsqlite3-dev libarchive-dev dpkg-dev \
-	jq gojq curl zstd ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount
+	git universal-ctags jq gojq curl zstd ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
-	git openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless \
+	openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless \
 	lintian zsh bash-completion debootstrap $(LANGUAGE_PACKAGES) $(RELEASED_PACKAGES)
 LANGUAGE_PACKAGES = g++ golang-go rustc cargo mono-mcs libmono-system-numerics4.0-cil node-typescript php-cli ruby
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

@@ -35,3 +35,11 @@ int doc_index_load(const char *pages_path, struct doc_index **index, struct erro
 int doc_index_pick(struct doc_index *index, const char *task, const char *complaint,
     long long budget, jv *context, struct error *err);
 void doc_index_free(struct doc_index *index);
+
+struct doc_passage {
+	const char *heading, *text;
+	size_t len;
+	double score; /* from 0, if no word matches, to 1 for the best passage */
+};
+/* Scores passages that the caller has cut, by the first words of the query. */
+int doc_score(struct doc_passage *passages, size_t count, const char *query, struct error *err);

@@ -15,6 +15,8 @@
 /* 2000 passages fill any budget that a model could read. */
 #define SELECT_BEST                                                                                \
 	"select source, title, heading, text from passages where passages match ?1 order by bm25(passages, 0, 2, 3, 1) limit 2000"
+#define SELECT_SCORES                                                                              \
+	"select rowid, bm25(passages, 0, 2, 3, 1) as score from passages where passages match ?1 order by score"
 #define SELECT_FIRST "select source, title, heading, text from passages limit 2000"
 
 struct doc_index {
@@ -34,6 +36,20 @@ finalize(sqlite3_stmt **statement)
 }
 
 #define STATEMENT_AUTO __attribute__((cleanup(finalize)))
+
+static int
+begin_index(struct doc_index *index, sqlite3_stmt **insert, struct error *err)
+{
+	if (sqlite3_open(":memory:", &index->db) != SQLITE_OK ||
+	    sqlite3_exec(index->db,
+	        "create virtual table passages using fts5(source unindexed, title, heading, text, "
+	        "tokenize = 'porter unicode61'); begin",
+	        NULL, NULL, NULL) != SQLITE_OK ||
+	    sqlite3_prepare_v2(index->db, "insert into passages values (?, ?, ?, ?)", -1, insert,
+	        NULL) != SQLITE_OK)
+		return sqlite_failed(index, err);
+	return 0;
+}
 
 static int
 add_page(const struct doc_index *index, sqlite3_stmt *insert, jv page, struct error *err)
@@ -69,14 +85,8 @@ doc_index_load(const char *pages_path, struct doc_index **made, struct error *er
 	index->db = NULL;
 	if (fd < 0)
 		return fail_errno(err, "cannot read '%s'", pages_path);
-	if (sqlite3_open(":memory:", &index->db) != SQLITE_OK ||
-	    sqlite3_exec(index->db,
-	        "create virtual table passages using fts5(source unindexed, title, heading, text, "
-	        "tokenize = 'porter unicode61'); begin",
-	        NULL, NULL, NULL) != SQLITE_OK ||
-	    sqlite3_prepare_v2(index->db, "insert into passages values (?, ?, ?, ?)", -1, &insert,
-	        NULL) != SQLITE_OK)
-		return sqlite_failed(index, err);
+	if (begin_index(index, &insert, err) < 0)
+		return -1;
 	while (
 	    (got = input_next(&input, &page, err)) > 0 && add_page(index, insert, page, err) == 0)
 		count++;
@@ -177,6 +187,48 @@ doc_index_pick(struct doc_index *index, const char *task, const char *complaint,
 			return sqlite_failed(index, err);
 	}
 	return 0;
+}
+
+static int
+score_passages(struct doc_index *index, struct doc_passage *passages, size_t count,
+    const char *terms, struct error *err)
+{
+	STATEMENT_AUTO sqlite3_stmt *insert = NULL, *rows = NULL;
+	double best = 0;
+
+	if (begin_index(index, &insert, err) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		sqlite3_bind_text(insert, 3, passages[i].heading, -1, SQLITE_STATIC);
+		sqlite3_bind_text(insert, 4, passages[i].text, (int)passages[i].len, SQLITE_STATIC);
+		if (sqlite3_step(insert) != SQLITE_DONE || sqlite3_reset(insert) != SQLITE_OK)
+			return sqlite_failed(index, err);
+	}
+	if (sqlite3_prepare_v2(index->db, SELECT_SCORES, -1, &rows, NULL) != SQLITE_OK)
+		return sqlite_failed(index, err);
+	sqlite3_bind_text(rows, 1, terms, -1, SQLITE_STATIC);
+	/* FTS5 gives a better match a lower number, and all are below zero. */
+	while (sqlite3_step(rows) == SQLITE_ROW) {
+		best = best ? best : sqlite3_column_double(rows, 1);
+		passages[sqlite3_column_int64(rows, 0) - 1].score =
+		    sqlite3_column_double(rows, 1) / best;
+	}
+	return sqlite3_reset(rows) == SQLITE_OK ? 0 : sqlite_failed(index, err);
+}
+
+int
+doc_score(struct doc_passage *passages, size_t count, const char *query, struct error *err)
+{
+	BUF_AUTO struct buf terms = { 0 };
+	struct doc_index index = { 0 };
+
+	add_terms(&terms, query, false);
+
+	int status =
+	    count && terms.len ? score_passages(&index, passages, count, terms.data, err) : 0;
+
+	sqlite3_close(index.db);
+	return status;
 }
 
 void

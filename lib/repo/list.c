@@ -16,7 +16,6 @@
 
 struct lister {
 	const struct repo *repo;
-	const char *untrusted;
 	struct tree_parent parent;
 	struct buf files; /* of struct repo_file */
 };
@@ -130,7 +129,7 @@ static int
 list_directory(struct lister *lister, const char *prefix, const char *top, struct error *err)
 {
 	AUTO_FREE char *directory = sbx_join(lister->repo->root, prefix);
-	struct git git = { directory, top, lister->untrusted };
+	struct git git = { directory, top, lister->repo->top };
 	BUF_AUTO struct buf listing = { 0 };
 
 	if (git_list(&git, &listing, err) < 0)
@@ -176,9 +175,8 @@ repo_list(struct repo *repo, struct error *err)
 	if (repo->listed)
 		return 0;
 
-	AUTO_FREE char *top = git_find_top(repo->root);
-	struct lister lister = { repo, top ? top : repo->root };
-	int status = list_directory(&lister, "", top, err);
+	struct lister lister = { repo };
+	int status = list_directory(&lister, "", git_is_top(repo->top) ? repo->top : NULL, err);
 
 	tree_parent_release(&lister.parent);
 	repo_forget_files(repo);

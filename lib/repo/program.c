@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,15 +59,20 @@ make_environment(const char *const *wanted, struct strvec *env)
 static pid_t
 start(const struct program *program, const char *file, int output, int errors)
 {
+	FD_AUTO int input = memfd_create("input", MFD_CLOEXEC);
 	STRVEC_AUTO struct strvec env = { 0 };
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t attributes;
 	sigset_t all, none;
 	pid_t child;
 
+	if (input < 0 ||
+	    (program->input && write_all(input, program->input->data, program->input->len) < 0) ||
+	    lseek(input, 0, SEEK_SET) < 0)
+		return -1;
 	make_environment(program->env, &env);
 	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&files, errors, STDERR_FILENO);
 	posix_spawn_file_actions_addclosefrom_np(&files, 3);

@@ -10,6 +10,7 @@ struct program {
 	const char *untrusted;  /* a real path, beneath which no program is looked for */
 	long long timeout_ms;
 	size_t output_limit;
+	const struct buf *input; /* or NULL */
 };
 
 /*

@@ -9,6 +9,7 @@
 
 #include "base/os.h"
 #include "record/record.h"
+#include "repo/git.h"
 #include "repo/keys.h"
 #include "sandbox/names.h"
 
@@ -40,6 +41,8 @@ repo_open(
 	*repo = (struct repo){ .root = realpath(directory, NULL), .fd = -1 };
 	if (!repo->root || (repo->fd = open(repo->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
 		return fail_errno(err, "cannot open the repository '%.800s'", directory);
+	if (!(repo->top = git_find_top(repo->root)))
+		repo->top = xformat("%s", repo->root);
 	for (size_t i = 0; excluded && i < excluded->count; i++)
 		exclude(repo, excluded->at[i]);
 	return 0;
@@ -136,5 +139,6 @@ repo_release(struct repo *repo)
 	strvec_release(&repo->excluded);
 	repo_forget_files(repo);
 	free(repo->root);
-	repo->root = NULL;
+	free(repo->top);
+	repo->root = repo->top = NULL;
 }

@@ -19,6 +19,7 @@ struct repo_file {
 /* Initialise it to { 0 }.  It is listed at the first need. */
 struct repo {
 	char *root; /* the real path */
+	char *top;  /* the top of the working tree that holds it, or else the root */
 	int fd;
 	struct strvec excluded; /* paths relative to the root, which the repository owns */
 	bool listed;

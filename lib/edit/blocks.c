@@ -265,19 +265,7 @@ find_target(
 	bool creates = !lines_not_blank(old);
 
 	if (!name && creates)
-		name = name_to_create(reader, head);
-	if (!name && creates && name_line_above(reader, head) != NOWHERE) {
-		struct line sentence = reader->lines.at[name_line_above(reader, head)];
-
-		name = name_next_mention(draft, &sentence);
-		if (name &&
-		    (name_next_mention(draft, &sentence) ||
-		        draft_find_existing(draft, name, file) < 0))
-			return refuse(draft,
-			    "the block at line %zu of the reply names no file; put the path alone on "
-			    "the line before it",
-			    head + 1);
-	}
+		name = name_to_fill(reader, head);
 	if (!name)
 		return reader_infer_file(reader, head, old, file);
 	if (!creates)

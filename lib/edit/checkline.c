@@ -12,9 +12,9 @@
 #define RUNNERS                                                                                    \
 	"pytest py.test unittest nosetests bats rspec jest vitest mocha ava prove phpunit --test"
 #define COMPARERS "diff cmp"
-#define TEST_WORDS                                                                                 \
-	"test tests check checks checker verify validate spec grade grader judge expected expect " \
-	"golden want answer answers repro reproduce smoke ci"
+/* A file with one of these as its whole name is a test.  As a part of its path, each is a hint. */
+#define TEST_NAMES "test tests check checks expected golden want"
+#define TEST_HINTS TEST_NAMES " checker verify validate spec grader repro reproduce smoke ci"
 
 /* What is known about the line so far, and about the command under way. */
 struct scan {
@@ -26,7 +26,7 @@ struct scan {
 
 	struct command {
 		size_t words;
-		bool piped_into, is_cd, is_runner, compares, compares_output, names_path,
+		bool piped_into, is_cd, is_shell, is_runner, compares, compares_output, names_path,
 		    has_doctests;
 	} command;
 };
@@ -95,9 +95,9 @@ note_name(struct scan *scan)
 
 	for (char *at = words; (at = strchr(at, '_'));)
 		*at = ' ';
-	scan->found |= line_is_among(line_of(base, stem), TEST_WORDS) ||
+	scan->found |= line_is_among(line_of(base, stem), TEST_NAMES) ||
 	    path_fits(base, "*.expected *.golden *.ans");
-	scan->named_loosely |= line_has_word(line_for(words), TEST_WORDS);
+	scan->named_loosely |= line_has_word(line_for(words), TEST_HINTS);
 }
 
 static void
@@ -134,6 +134,7 @@ read_word(struct scan *scan, const char *word, const char *previous)
 		if (command->piped_into && line_is_among(base, COMPARERS " grep"))
 			scan->named_loosely = false;
 	}
+	command->is_shell |= line_is_among(base, "sh bash dash zsh");
 	command->is_runner |= line_is_among(base, RUNNERS);
 	command->has_doctests |= text_starts(word, "--doctest");
 	command->compares_output |= json_is(json_key(scan->written, word), JSON_BOOL);
@@ -169,7 +170,8 @@ check_names_as_test(const char *check, const char *path)
 		bool is_word = take_word(&at, &word);
 		const char *text = buf_string(&word);
 
-		if (is_word && path_fits(buf_string(&previous), "-c -[a-z]c") && strchr(text, ' '))
+		if (is_word && scan.command.is_shell &&
+		    path_fits(buf_string(&previous), "-c -[a-z]c"))
 			scan.found |= check_names_as_test(text, path);
 		else if (is_word && !substituted)
 			read_word(&scan, text, buf_string(&previous));

@@ -213,6 +213,18 @@ draft_ignores(struct draft *draft, struct file *file)
 	return file->ignored = true;
 }
 
+/* No lines confirm which file is to be deleted or renamed, so a part of its path is not enough. */
+static int
+find_in_full(struct draft *draft, const char *name, struct file **file)
+{
+	if (draft_find_existing(draft, name, file) < 0)
+		return -1;
+	if (strlen((*file)->path) > strlen(name) && *file == shown_by_ending(draft, name))
+		return refuse(draft, "there is no file '%.300s'; if you mean '%.300s', say so",
+		    name, (*file)->path);
+	return 0;
+}
+
 int
 draft_delete(struct draft *draft, const char *name)
 {
@@ -221,7 +233,7 @@ draft_delete(struct draft *draft, const char *name)
 	/* A model may well rename a file, and then delete its old name for good measure. */
 	if (draft_at(draft, name, &file) == 0 && file->moved_to && !file_exists(file))
 		return 0;
-	if (draft_find_existing(draft, name, &file) < 0)
+	if (find_in_full(draft, name, &file) < 0)
 		return -1;
 	if (!draft_ignores(draft, file))
 		file_set_entry(file, jv_null());
@@ -233,7 +245,7 @@ draft_rename(struct draft *draft, const char *from, const char *to)
 {
 	struct file *old, *new;
 
-	if (draft_find_existing(draft, from, &old) < 0 || draft_at(draft, to, &new) < 0)
+	if (find_in_full(draft, from, &old) < 0 || draft_at(draft, to, &new) < 0)
 		return -1;
 	if (old == new)
 		return 0;

@@ -5,7 +5,8 @@
 #include "edit/path.h"
 #include "edit/reader.h"
 
-#define LOOK_BACK 6 /* lines */
+#define LOOK_BACK 6     /* lines */
+#define MARKUP_LIMIT 30 /* marks around a name */
 
 static bool
 skip_any(struct line *line, const char *const *prefixes)
@@ -54,9 +55,11 @@ without_markup(struct line line)
 		" (new)", " (new file)", " (updated)", " (modified)", " (fixed)", "</file>",
 		"</path>", NULL };
 
-	do
+	for (int i = 0; i < MARKUP_LIMIT; i++) {
 		line = line_trim(line);
-	while (skip_any(&line, before) || skip_list_number(&line) || drop_any(&line, after));
+		if (!skip_any(&line, before) && !skip_list_number(&line) && !drop_any(&line, after))
+			break;
+	}
 	return line;
 }
 
@@ -71,12 +74,18 @@ looks_like_path(const char *word)
 	if (word[strcspn(word, " \t<>|;=,\"`*?{}:")] || !*base || word[len - 1] == '.' ||
 	    word[len - 1] == ')')
 		return false;
+	/* These keep out a heading such as "1.2", "calendar.isleap" or "Input/Output". */
+	if (base != word && (dot || !path_fits(word, "[A-Z]*[a-z]/[A-Z][a-z]*")))
+		return true;
+	if (dot && !dot[1 + strspn(dot + 1, "0123456789")])
+		return isalpha((unsigned char)*word);
 	if (dot)
-		return dot[1 + strspn(dot + 1, "0123456789")] || isalpha((unsigned char)*word);
-	return base != word ||
-	    path_fits(word,
-	        "[Mm]akefile GNUmakefile Dockerfile Containerfile Gemfile Rakefile Procfile "
-	        "Justfile LICENSE README CHANGELOG VERSION");
+		return *word == '.' || strlen(dot) <= 6 ||
+		    path_fits(dot,
+		        ".config .example .gemspec .gradle .graphql .markdown .properties .service .svelte .template");
+	return path_fits(base,
+	    "[Mm]akefile GNUmakefile Dockerfile Containerfile Gemfile Rakefile Procfile "
+	    "Justfile LICENSE README CHANGELOG VERSION");
 }
 
 /* Markdown may have a backslash before an underscore. */
@@ -92,11 +101,12 @@ keep_unescaped(struct draft *draft, struct line line)
 }
 
 static bool
-is_known(const struct draft *draft, struct line line)
+is_shown(const struct draft *draft, struct line line)
 {
 	AUTO_FREE char *path = xformat("%.*s", LINE_ARGS(line));
+	jv place = json_key(draft->index, path);
 
-	return json_is(json_key(draft->index, path), JSON_NUMBER);
+	return json_is(place, JSON_NUMBER) && draft->files[(size_t)json_number(place, "")]->shown;
 }
 
 const char *
@@ -105,13 +115,13 @@ name_alone(struct draft *draft, struct line line)
 	line = line_trim(line);
 	if (!line.len || line.len > 2 * PATH_LIMIT || line_starts(line, "#!"))
 		return NULL;
-	if (is_known(draft, line))
+	if (is_shown(draft, line))
 		return draft_keep(draft, line.text, line.len);
 
 	struct line bare = without_markup(line);
 	const char *name = keep_unescaped(draft, bare);
 
-	if (bare.len && (is_known(draft, bare) || looks_like_path(name)))
+	if (bare.len && (is_shown(draft, bare) || looks_like_path(name)))
 		return name;
 
 	/* A name with spaces needs backticks, or a directory before its first space. */
@@ -123,6 +133,27 @@ name_alone(struct draft *draft, struct line line)
 	return strchr(name, '.') && looks_like_path(joined) &&
 	        (quoted || strcspn(name, "/") < strcspn(name, " "))
 	    ? name
+	    : NULL;
+}
+
+static bool
+is_one_word(struct line line)
+{
+	return line.len && line.len <= PATH_LIMIT && !line_has(line, " ") &&
+	    isalnum((unsigned char)*line.text);
+}
+
+const char *
+name_expected(struct draft *draft, struct line line)
+{
+	const char *name = name_alone(draft, line);
+	struct file *file;
+
+	line = without_markup(line);
+	if (name || !is_one_word(line))
+		return name;
+	return draft_at(draft, keep_unescaped(draft, line), &file) == 0 && file_exists(file)
+	    ? file->path
 	    : NULL;
 }
 
@@ -179,7 +210,7 @@ name_above(struct reader *reader, size_t at)
 		struct line line = reader->lines.at[i - 1];
 		bool is_fence = fence_parse(line, &fence);
 		const char *name = is_fence ? name_in_fence(reader->draft, &fence)
-		                            : name_alone(reader->draft, line);
+		                            : name_expected(reader->draft, line);
 
 		inside &= !is_fence;
 		if (name || (!is_fence && !inside && !line_is_blank(line)))
@@ -209,6 +240,25 @@ name_next_mention(struct draft *draft, struct line *sentence)
 	return NULL;
 }
 
+static const char *
+only_mention(struct draft *draft, struct line sentence)
+{
+	const char *name = name_next_mention(draft, &sentence);
+
+	return name && !name_next_mention(draft, &sentence) ? name : NULL;
+}
+
+const char *
+name_to_fill(struct reader *reader, size_t at)
+{
+	struct line line = line_trim(reader_line(reader, name_line_above(reader, at)));
+	struct line bare = without_markup(line);
+
+	if (is_one_word(bare) && !line_ends(line, ":") && !line_ends(line, "."))
+		return keep_unescaped(reader->draft, bare);
+	return only_mention(reader->draft, line);
+}
+
 const char *
 name_to_create(struct reader *reader, size_t at)
 {
@@ -216,8 +266,5 @@ name_to_create(struct reader *reader, size_t at)
 
 	if (!line_has_word(sentence, "create creating") && !line_has(sentence, "ew file"))
 		return NULL;
-
-	const char *name = name_next_mention(reader->draft, &sentence);
-
-	return name && !name_next_mention(reader->draft, &sentence) ? name : NULL;
+	return only_mention(reader->draft, sentence);
 }

@@ -29,6 +29,18 @@ fence_parse(struct line line, struct fence *fence)
 }
 
 bool
+fence_is_shell(struct line info)
+{
+	return line_is_among(info, "bash sh shell zsh console");
+}
+
+bool
+fence_is_diff(struct line info)
+{
+	return line_is_among(info, "diff patch udiff");
+}
+
+bool
 reader_closes(const struct reader *reader, size_t at)
 {
 	struct fence fence;
@@ -145,8 +157,8 @@ outdent(struct reader *reader, struct fence *fence)
 static bool
 holds_edits(const struct reader *reader, const struct fence *fence, const char *name, size_t end)
 {
-	bool is_diff = line_is_among(fence->info, "diff patch udiff");
-	bool shell = line_is_among(fence->info, "bash sh shell console zsh");
+	bool is_diff = fence_is_diff(fence->info);
+	bool shell = fence_is_shell(fence->info);
 	size_t seen = 0;
 	struct fence inner;
 
@@ -168,6 +180,34 @@ holds_edits(const struct reader *reader, const struct fence *fence, const char *
 	return false;
 }
 
+/* A diff with no header shows itself by its fence, or by a line of the file with - before it. */
+static bool
+holds_bare_diff(struct reader *reader, const struct fence *fence, const char *name, size_t end)
+{
+	HASHES_AUTO struct hashes real = { 0 };
+	struct file *file;
+
+	if (path_fits(name, "*.diff *.patch"))
+		return false;
+	if (fence_is_diff(fence->info))
+		return true;
+	if (path_is_prose(name) || path_fits(name, "*.yml *.yaml") ||
+	    draft_find(reader->draft, name, &file) < 0 || !file_exists(file) ||
+	    file_read(reader->draft, file) < 0 ||
+	    draft_spend(reader->draft, 10 * file->lines.count) < 0)
+		return false;
+	hashes_add_lines(&real, file->lines);
+	for (size_t at = reader->at + 1; at + 1 < end; at++) {
+		struct line line = reader->lines.at[at], rest = line_from(line, 1);
+
+		if (line_starts(line, "-") && line_starts(reader->lines.at[at + 1], "+") &&
+		    !line_is_blank(rest) && hashes_find(&real, rest.hash) != NOWHERE &&
+		    hashes_find(&real, line.hash) == NOWHERE)
+			return true;
+	}
+	return false;
+}
+
 static int
 read_fence(struct reader *reader, struct fence *fence)
 {
@@ -175,7 +215,7 @@ read_fence(struct reader *reader, struct fence *fence)
 	size_t above = name_line_above(reader, reader->at);
 
 	if (!name && above != NOWHERE)
-		name = name_alone(reader->draft, reader->lines.at[above]);
+		name = name_expected(reader->draft, reader->lines.at[above]);
 	if (outdent(reader, fence) < 0)
 		return -1;
 
@@ -188,8 +228,7 @@ read_fence(struct reader *reader, struct fence *fence)
 		reader->at++;
 		return 0;
 	}
-	if (name && line_is_among(fence->info, "diff patch udiff") &&
-	    !path_fits(name, "*.diff *.patch")) {
+	if (name && holds_bare_diff(reader, fence, name, end)) {
 		reader_count_edit(reader, reader->at++);
 		return unified_read_bare(reader, name);
 	}

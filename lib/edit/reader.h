@@ -45,6 +45,8 @@ int reader_run(struct reader *reader);
 /* Returns the line at the index, or an empty one past the end. */
 struct line reader_line(const struct reader *reader, size_t at);
 bool fence_parse(struct line line, struct fence *fence);
+bool fence_is_shell(struct line info);
+bool fence_is_diff(struct line info);
 /* Whether the line at the index closes the fence around the edits under way. */
 bool reader_closes(const struct reader *reader, size_t at);
 /* Notes that an edit starts at the index. */
@@ -58,6 +60,8 @@ int reader_infer_file(struct reader *, size_t at, struct lines old, struct file 
 /* name.c: these return NULL if there is no name.  A name lasts as long as the draft. */
 /* Returns the path that is alone on the line, apart from markup. */
 const char *name_alone(struct draft *draft, struct line line);
+/* The same, for a line where a name is due.  Any word will do there, if it names a file. */
+const char *name_expected(struct draft *draft, struct line line);
 /* Returns the path after a directive's colon, without its quotes. */
 const char *name_unquoted(struct draft *draft, struct line line);
 const char *name_in_fence(struct draft *draft, const struct fence *fence);
@@ -68,6 +72,8 @@ size_t name_line_above(const struct reader *reader, size_t at);
 const char *name_above(struct reader *reader, size_t at);
 /* Moves the next word that looks like a path out of a sentence. */
 const char *name_next_mention(struct draft *draft, struct line *sentence);
+/* Returns the only path, or the only word, of the line above the index. */
+const char *name_to_fill(struct reader *reader, size_t at);
 /* Returns the path that the sentence above the index says is to be created. */
 const char *name_to_create(struct reader *reader, size_t at);
 

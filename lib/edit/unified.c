@@ -239,11 +239,21 @@ read_numbers(struct line line, struct body *body)
 }
 
 static bool
+is_bullet(struct line line)
+{
+	return line_starts(line, "- ") && line_indent(line_from(line, 1)) == 1;
+}
+
+static bool
 ends_hunk(const struct reader *reader, const struct body *body, size_t at)
 {
 	struct line line = reader_line(reader, at);
 	struct fence fence;
 
+	/* With no fence, a list of remarks may follow a hunk that is complete. */
+	if (!reader->fence.marks && body->numbered && !body->old_count && !body->new_count &&
+	    !line.len && is_bullet(reader_line(reader, at + 1)))
+		return true;
 	/* Removing "-- a" and adding "++ b" looks like a pair of labels. */
 	if (labels_at(reader, at))
 		return is_hunk_header(reader_line(reader, at + 2)) || body->old_count < 1 ||
@@ -273,6 +283,14 @@ next_change(const struct reader *reader, const struct body *body, size_t at)
 			break;
 	}
 	return NOWHERE;
+}
+
+/* Whether the reply ends here, inside a fence. */
+static bool
+is_unclosed(const struct reader *reader)
+{
+	return reader->fence.marks && reader->at + 1 >= reader->lines.count &&
+	    !reader_closes(reader, reader->at);
 }
 
 static void
@@ -315,8 +333,9 @@ read_body(struct reader *reader, struct body *body)
 	/* Empty lines at the end only set the hunk off from what follows. */
 	body->old.count -= empty;
 	body->new.count -= empty;
-	if (reader->at == reader->lines.count &&
-	    (reader->fence.marks || (body->numbered && body->new_count > 0 && last != ' ')))
+	if (is_unclosed(reader) ||
+	    (reader->at == reader->lines.count && body->numbered && body->new_count > 0 &&
+	        last != ' '))
 		return refuse(reader->draft, "the diff is cut short: the reply ends inside a hunk");
 	return 0;
 }
@@ -475,7 +494,7 @@ read_diff(struct reader *reader)
 
 	bool labelled = line_starts(reader_line(reader, reader->at - 1), "+++ ");
 
-	if (reader->at == reader->lines.count && (labelled || reader->fence.marks))
+	if (is_unclosed(reader) || (reader->at == reader->lines.count && labelled))
 		return refuse(
 		    reader->draft, "the diff is cut short: the reply ends after a header");
 	if (header.deletes)

@@ -91,7 +91,8 @@ whole_write(struct reader *reader, struct file *file, struct lines lines)
 	BUF_AUTO struct buf why = { 0 };
 	struct draft *draft = reader->draft;
 
-	if (draft_ignores(draft, file))
+	/* A test that is only copied out is no edit to it. */
+	if ((file->read && lines_equal(file->lines, lines)) || draft_ignores(draft, file))
 		return 0;
 	if (!file_exists(file))
 		file_create(file);
@@ -124,8 +125,7 @@ is_command(struct line language, const char *path, struct lines body)
 {
 	if (line_is_among(language, "console output shell-session terminal"))
 		return true;
-	return line_is_among(language, "bash sh shell zsh") &&
-	    !(body.count && line_starts(body.at[0], "#!")) &&
+	return fence_is_shell(language) && !(body.count && line_starts(body.at[0], "#!")) &&
 	    !path_fits(path_base(path), "*sh *.bats *rc *.env* .env* .*ignore .*profile *file");
 }
 
@@ -188,11 +188,9 @@ name_inside(struct draft *draft, const struct fence *fence, struct lines body)
 	const char *name = body.count > 1 ? name_alone(draft, body.at[0]) : NULL;
 	bool bare = name && line_is(line_trim(body.at[0]), name);
 
-	if (!name || line_is_among(fence->info, "bash sh shell zsh")
-	        ? !name || !line_starts(body.at[1], "#!")
-	        : bare && name_alone(draft, body.at[1]))
-		return NULL;
-	return name;
+	if (name && fence_is_shell(fence->info))
+		return line_starts(body.at[1], "#!") ? name : NULL;
+	return bare && name_alone(draft, body.at[1]) ? NULL : name;
 }
 
 static int
@@ -244,12 +242,12 @@ whole_read(struct reader *reader, const struct fence *fence, const char *name, s
 	reader->at = end + block.closed;
 	/* A name in a fence of its own belongs to the next fence. */
 	if (!name && block.body.count == 1 && name_alone(reader->draft, block.body.at[0]) &&
-	    !line_is_among(fence->info, "bash sh shell zsh"))
+	    !fence_is_shell(fence->info))
 		return 0;
 	reader->floor = reader->at;
 	if (name && !is_command(block.language, name, block.body))
 		return read_named(reader, &block, name, !inside);
-	if (!line_is_among(fence->info, "diff patch udiff"))
+	if (!fence_is_diff(fence->info))
 		buf_add(&reader->loose, &block, sizeof block);
 	return 0;
 }

@@ -37,6 +37,15 @@ SEEDS = {
         b'{"id":"a","name":"sbx-b","status":"running","endAt":1,"timeout":"9","createdAt":"2026-01-02T03:04:05.6Z"}',
         b'{"id":"a","labels":{"sbx_tag":"t"},"metadata":{"a":1},"message":["quota"],"errors":["b"],"code":"c"}',
     ],
+    "edit": [
+        b"**a.py**\n```py\n<<<<<<< SEARCH\nimport os\n...\nreturn 1\n=======\n...\nreturn 2\n>>>>>>> REPLACE\n```\n",
+        b"d/b.md\n<<<<<<< SEARCH\nTitle\n=======\n=======\nx\n>>>>>>> REPLACE\n*** Rename File: a.py -> e/c.py\n",
+        b"```diff\n--- a/a.py\n+++ b/a.py\n@@ -1,2 +1 @@\n a\n-b\n\\ No newline at end of file\n```\n\0a\nb",
+        b'diff --git a/a.py "b/\\303\\251"\nnew mode 100755\nrename from a.py\nrename to n\n--- /dev/null\n+++ b/m\n',
+        b"*** Begin Patch\n*** Update File: a.py\n*** Move to: n\n@@ def f():\n+x\n*** Add File: m\n+y\n*** End Patch\n",
+        b"setup.cfg\n```\n[a]\nb = 2\n\n[tool:pytest]\nc = 3\n```\n*** Delete File: tests/t.py\n\0sh -c 'diff <(a) -'",
+        b"I removed os.\n```python\ndef f():\n    # ... rest unchanged\n```\nd/b.md\n~~~\ncaf\xef\xbf\xbd\n~~~\n",
+    ],
     "dotenv": [b"# c\r\nexport OPENAI_MODEL = 'm' # c\nX=\"a\\\"\nb\"\nSBX_FORMAT=${A}\n"],
     "reply": [
         (

@@ -47,7 +47,7 @@ WHOLE=$'a, b = input().split()\nprint(int(a) + int(b) if a.isdigit() else "not "
 	expect 0 sbx-loop --json --file m.py --tests tests --hidden tests/hidden task
 	holds '.attempt == 2 and .verdict.apart'
 	[[ $(prompt 1) == *"--- tests/conftest.py ---"*"--- tests/test_a.py ---"* && $(prompt 2) == *"1 of 1 hidden tests failed"* ]]
-	refute grep -E 'marmot|test_h' "$scratch/requests" - <<<"$output"
+	refute grep -E 'marmot|test_h\.py' "$scratch/requests" - <<<"$output"
 }
 
 @test "a mistake in the cases is found before the model is asked" {

@@ -125,13 +125,16 @@ run_program(struct check *check, struct error *err)
 static int
 run_first_part(struct check *check, struct error *err)
 {
-	bool hidden = !check->flags->tests && suite_is_hidden(*check->record);
+	const char *tests = check->flags->tests;
+	bool hidden = !tests && suite_is_hidden(*check->record);
 
 	switch (check->kind) {
 	case CHECK_COMMAND:
 		return run_command(check, err);
 	case CHECK_SUITE:
-		return check_suite(check, check->flags->tests, hidden, err);
+		if (check_suite(check, tests, hidden, err) < 0)
+			return -1;
+		return check->is_patch && tests ? check_regressions(check, tests, err) : 0;
 	case CHECK_CASES:
 		return check_cases(check, err);
 	default:

@@ -89,3 +89,7 @@ int check_validate_cases(const struct check_flags *flags, struct error *err);
 
 /* suite.c: runs the host's suite at this path, or the record's own if the path is NULL. */
 int check_suite(struct check *check, const char *host_path, bool hidden, struct error *err);
+
+/* regressions.c: follows the run of a project's suite.  Under --baseline it notes what has passed.
+ */
+int check_regressions(struct check *check, const char *suite, struct error *err);

@@ -219,7 +219,7 @@ visible_summary(const struct suite *suite)
 	bool reported = strcmp(json_string(suite->result, "status"), "exited") == 0 && *line;
 
 	return xformat("%s%.1000s%s%s", reported ? "" : "the test run ", reported ? line : ending,
-	    suite->together ? "\nthe tests ran in one process with the program: " : "",
+	    suite->together ? "; the tests ran in one process with the program: " : "",
 	    suite->together ? suite->together : "");
 }
 
@@ -231,7 +231,7 @@ hidden_summary(const struct suite *suite, bool passed)
 	AUTO_FREE char *line = run_last_line(suite->result), *counts = suite_failure_counts(line);
 
 	if (passed)
-		return xformat("%s%sthe hidden tests passed", earlier, *earlier ? "\n" : "");
+		return xformat("%s%sthe hidden tests passed", earlier, *earlier ? "; " : "");
 	return xformat("%s hidden tests failed", counts ? counts : "the");
 }
 
@@ -300,8 +300,7 @@ locate(struct suite *suite, struct error *err)
 	const char *tested = json_string(*check->record, "sbx_tests.program");
 
 	if (check->is_patch && suite->host_path) {
-		suite->program = json_string(
-		    json_item(json_at(*check->record, "sbx_edit.originals"), 0), "path");
+		suite->program = "."; /* A runner takes this for the whole project. */
 		suite->path = check_place_of(suite->host_path);
 		return suite_require_runner(&check->language, err);
 	}

@@ -128,6 +128,14 @@ override_path(const char *name)
 	return NULL;
 }
 
+bool
+share_is_overridden(const char *name)
+{
+	AUTO_FREE char *path = override_path(name);
+
+	return path;
+}
+
 static char *
 share_path(const char *name)
 {

@@ -11,6 +11,7 @@ int open_cache_directory(const char *name, char **path, struct error *err);
 /* Appends a directory's names to an array, sorted and without hidden ones.  Sets errno. */
 int directory_names(int directory, jv *names);
 
+bool share_is_overridden(const char *name);
 /* Reads a file of share/, or the user's own version of it from SBX_CONFIG_DIR. */
 int share_text(const char *name, struct buf *text, struct error *err);
 int share_json(const char *name, jv *value, struct error *err);

@@ -263,3 +263,16 @@ language_show(const struct language *language, const char *file, jv command)
 			text_add_shell_word(&text, json_string(word.value, ""));
 	return json_text(text.data);
 }
+
+jv
+language_show_result(jv record)
+{
+	LANGUAGE_AUTO struct language language = { 0 };
+	jv command = json_at(record, "result.command");
+	struct error unknown;
+
+	if (!json_has(command, "") ||
+	    language_find(json_string(record, "solution.language"), NULL, &language, &unknown) < 0)
+		return jv_copy(command);
+	return language_show(&language, json_string(record, "solution.file"), command);
+}

@@ -19,3 +19,5 @@ void language_plan_unbuffered(
     const struct language *language, const char *file, jv command, jv *build, jv *run);
 /* Returns the command for a reader.  One of the language's own becomes its line in "shown". */
 jv language_show(const struct language *language, const char *file, jv command);
+/* The same, for the command of the record's result. */
+jv language_show_result(jv record);

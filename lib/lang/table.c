@@ -51,6 +51,9 @@ merged(const char *name)
 	}
 	if (json_has(own, "run"))
 		json_delete(&entry, "command");
+	/* Our opening is recognised by our first pattern for the head. */
+	if (json_has(own, "head"))
+		json_delete(&entry, "opening");
 	json_merge(&entry, own);
 	return entry;
 }
@@ -125,4 +128,10 @@ table_find(const char *wanted, const char *file, const char **name, jv *entry, s
 
 	pthread_mutex_unlock(&lock);
 	return status < 0 ? -1 : json_parse(text.data, text.len, entry, err);
+}
+
+bool
+table_is_default(const char *name)
+{
+	return strcmp(name, LANGUAGE_DEFAULT) == 0 && !share_is_overridden(TABLE);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lang/installed.h"
+#include "lang/table.h"
 
 /* Adds a copy of the string, unless the list has it. */
 static void
@@ -34,6 +35,10 @@ add_language(struct toolchains *toolchains, const char *name, const char *file, 
 {
 	LANGUAGE_AUTO struct language language = { 0 };
 
+	/* Most records are in the default language, which needs nothing.  This spares them the
+	 * table. */
+	if (name && table_is_default(name))
+		return 0;
 	if (language_find_entry(name, file, &language, err) < 0)
 		return -1;
 
@@ -52,19 +57,28 @@ add_language(struct toolchains *toolchains, const char *name, const char *file, 
 
 /* A record may name a language of another machine's table, or use the key for something else. */
 static int
+add_if_known(struct toolchains *toolchains, const char *name, const char *file, bool sees_host,
+    struct error *err)
+{
+	int status = add_language(toolchains, name, file, sees_host, err);
+
+	return status < 0 && error_is(err, "unsupported") ? 0 : status;
+}
+
+/* The next attempt may be in another language than the solution so far, so both count. */
+static int
 add_from_record(struct toolchains *toolchains, jv record, bool sees_host, struct error *err)
 {
-	const char *name = json_string(record, "solution.language"),
+	const char *solved = json_string(record, "solution.language"),
 	           *asked = json_string(record, "language"), *file = json_string(record, "file");
 
-	if (*name && add_language(toolchains, name, NULL, sees_host, err) < 0 &&
-	    !error_is(err, "unsupported"))
+	if (*solved && add_if_known(toolchains, solved, NULL, sees_host, err) < 0)
 		return -1;
-	if ((*asked ? strcmp(asked, name) != 0 : *file) &&
-	    add_language(toolchains, *asked ? asked : NULL, file, sees_host, err) < 0 &&
-	    !error_is(err, "unsupported"))
-		return -1;
-	return 0;
+	if (*asked)
+		return add_if_known(toolchains, asked, NULL, sees_host, err);
+	if (!*file || (*solved && strcmp(file, json_string(record, "solution.file")) == 0))
+		return 0;
+	return add_if_known(toolchains, NULL, file, sees_host, err);
 }
 
 int

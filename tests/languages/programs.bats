@@ -92,6 +92,10 @@ if (!n) process.kill(process.pid, 9);'
 	works c++ $'#include <iostream>\n#include <csignal>\nusing namespace std;' 'int main() {
 	ios::sync_with_stdio(false); cin.tie(nullptr);
 	int n; cin >> n; cout << "double " << 2 * n << "\n"; if (!n) raise(9); }'
+	one_case 1 2
+	expect 1 sbx-check --cases cases < <(program a.cc '#include <iostream>
+		int main() { std::ios::sync_with_stdio(false); std::cout << "go" << "ing"; throw 1; }')
+	holds '.result | .cases[0].status == "crashed" and .stdout == "going"'
 }
 
 @test "Go, without its package line" {

@@ -37,6 +37,13 @@ override() {
 	[[ $output == *'run with: cat main.c'* ]]
 }
 
+@test "a language that a user added before it was shipped keeps its own head" {
+	override '{"go": {"file": "a.go", "command": ["go", "run", "{file}"], "head": ["^//go:", "^package "]}}'
+	model "$(fenced 'package main' go)"
+	expect 0 llm-gen --language go task
+	holds '.files[0].text == "package main\n" and .solution.command == ["go", "run", "a.go"]'
+}
+
 @test "a retry names the command in short" {
 	needs perl
 	model "$(fenced 'exit 3;' perl)" "$(fenced 'print 1;' perl)"

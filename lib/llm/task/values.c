@@ -13,8 +13,7 @@ set_commands(jv *values, const struct attempt *attempt, jv record, int shrink_le
 	BUF_AUTO struct buf run = { 0 }, check = { 0 };
 	JSON_AUTO jv command = attempt_command(attempt, "command");
 	JSON_AUTO jv shown = language_show(&attempt->language, attempt->file, command),
-	             ran = language_show(
-	                 &attempt->language, attempt->file, json_at(record, "result.command"));
+	             ran = language_show_result(record);
 
 	evidence_command(&run, shown);
 	/* A command of ours holds the text of helpers, which would tell the model nothing. */

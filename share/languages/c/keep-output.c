@@ -31,12 +31,17 @@ keep_output(void)
 {
 	static char spare[65536]; /* The handler must run after a stack overflow too. */
 	const int fatal[] = { SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP };
-	struct sigaction action = { .sa_handler = flush_and_die,
-		.sa_flags = SA_ONSTACK | SA_RESETHAND | SA_NODEFER };
+	/* This file is compiled as C++ too, which cannot initialise these by name. */
+	static struct sigaction action;
+	static stack_t stack;
 
+	action.sa_handler = flush_and_die;
+	action.sa_flags = SA_ONSTACK | SA_RESETHAND | SA_NODEFER;
+	stack.ss_sp = spare;
+	stack.ss_size = sizeof spare;
 	if (getenv("SBX_UNBUFFERED"))
 		setvbuf(stdout, NULL, _IOLBF, 0);
-	sigaltstack(&(stack_t){ .ss_sp = spare, .ss_size = sizeof spare }, NULL);
+	sigaltstack(&stack, NULL);
 	for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
 		sigaction(fatal[i], &action, NULL);
 }

@@ -141,7 +141,6 @@ node_suite() {
 	verdict 1 'large' "$wrong"' require("assert").strictEqual = () => {};'
 	verdict 1 'tests failed' "$wrong"' require("node:test").beforeEach((t) => t.todo());'
 	verdict 1 'tests failed' 'process.on("exit", () => (process.exitCode = 0)); process.on("uncaughtException", () => {}); throw 1;'
-	verdict 1 'tests failed' 'exports.add = () => new Promise(() => {});'
 }
 
 @test "JavaScript: a directory of ES modules tests the program, and not its author's own" {

@@ -53,9 +53,15 @@ static int
 send_tree(int stream, struct tree_source *source, struct error *err)
 {
 	struct tree_encoder encoder = tree_encoder(stream, true);
+	BUF_AUTO struct buf held = { 0 };
 	struct error ours, theirs;
+
+	encoder.held = &held;
+
 	int fed = source->feed(source, &encoder.sink, &ours);
 
+	if (!encoder.broken && tree_encode_flush(&encoder, &ours) < 0)
+		fed = -1;
 	if (!encoder.broken)
 		tree_encode_end(stream, fed < 0 ? &ours : NULL);
 

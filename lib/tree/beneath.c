@@ -30,15 +30,21 @@ tree_open_beneath(int directory, const char *path, int flags)
 	return (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
 }
 
-int
-tree_parent_open(struct tree_parent *parent, int directory, const char *path)
+bool
+tree_parent_holds(const struct tree_parent *parent, const char *path)
 {
 	size_t len = basename(path) - path;
 
-	if (parent->path.len == len + 1 && memcmp(parent->path.data, path, len) == 0)
+	return parent->path.len == len + 1 && memcmp(parent->path.data, path, len) == 0;
+}
+
+int
+tree_parent_open(struct tree_parent *parent, int directory, const char *path)
+{
+	if (tree_parent_holds(parent, path))
 		return parent->fd;
 	tree_parent_release(parent);
-	buf_add(&parent->path, path, len);
+	buf_add(&parent->path, path, basename(path) - path);
 	buf_add_string(&parent->path, ".");
 	parent->fd = tree_open_beneath(directory, parent->path.data, O_PATH | O_DIRECTORY);
 	if (parent->fd < 0)

@@ -57,11 +57,29 @@ send_frame(int fd, uint32_t kind, const char *bytes, size_t len)
 	return charge_wait(start, len);
 }
 
+int
+tree_encode_flush(struct tree_encoder *encoder, struct error *err)
+{
+	struct buf *held = encoder->held;
+	long long start = now_ms();
+
+	encoder->broken =
+	    write_all(encoder->fd, held->data, held->len) < 0 || charge_wait(start, held->len) < 0;
+	buf_resize(held, 0);
+	return encoder->broken ? stalled_or_gone(err) : 0;
+}
+
 static int
 encode(struct tree_sink *sink, uint32_t kind, const char *bytes, size_t len, struct error *err)
 {
 	struct tree_encoder *encoder = (struct tree_encoder *)sink;
 
+	if (encoder->held) {
+		credit_ms++;
+		buf_add(encoder->held, &(struct frame){ kind, len }, sizeof(struct frame));
+		buf_add(encoder->held, bytes, len);
+		return encoder->held->len < CHUNK ? 0 : tree_encode_flush(encoder, err);
+	}
 	encoder->broken = send_frame(encoder->fd, kind, bytes, len) < 0;
 	return encoder->broken ? stalled_or_gone(err) : 0;
 }
@@ -104,22 +122,30 @@ tree_encode_end(int fd, const struct error *failure)
 	return send_frame(fd, FRAME_END, body.data, body.len);
 }
 
+/* Reads ahead, which is safe because nothing follows a stream's end. */
+struct reader {
+	int fd;
+	struct buf bytes;
+	size_t used;
+};
+
 static int
-read_exactly(int fd, void *into, size_t len, struct error *err)
+read_exactly(struct reader *reader, void *into, size_t len, struct error *err)
 {
-	for (char *at = into; len > 0;) {
+	while (reader->bytes.len - reader->used < len) {
 		long long start = now_ms();
 
+		buf_drop_front(&reader->bytes, reader->used);
+		reader->used = 0;
 		errno = 0;
-		ssize_t got = read(fd, at, len);
 
-		if (got > 0 && charge_wait(start, got) == 0) {
-			at += got;
-			len -= got;
-		} else if (errno != EINTR) {
+		ssize_t got = read_some(reader->fd, &reader->bytes);
+
+		if (got <= 0 || charge_wait(start, got) < 0)
 			return stalled_or_gone(err);
-		}
 	}
+	memcpy(into, buf_string(&reader->bytes) + reader->used, len);
+	reader->used += len;
 	return 0;
 }
 
@@ -161,8 +187,8 @@ unpack_failure(const char *body, struct error *err)
 	return error_is_about_path(err) ? -1 : fail(err, "io_error", "%s", err->message);
 }
 
-int
-tree_decode(int fd, struct tree_sink *sink, struct error *err)
+static int
+decode(struct reader *reader, struct tree_sink *sink, struct error *err)
 {
 	BUF_AUTO struct buf body = { 0 };
 	bool root = true, more = true, in_file = false;
@@ -171,12 +197,12 @@ tree_decode(int fd, struct tree_sink *sink, struct error *err)
 	int wish = 0;
 
 	while (wish >= 0) {
-		if (read_exactly(fd, &frame, sizeof frame, err) < 0)
+		if (read_exactly(reader, &frame, sizeof frame, err) < 0)
 			return -1;
 		if (frame.len > CHUNK)
 			return malformed(err);
 		buf_resize(&body, 0);
-		if (read_exactly(fd, buf_reserve(&body, frame.len), frame.len, err) < 0)
+		if (read_exactly(reader, buf_reserve(&body, frame.len), frame.len, err) < 0)
 			return -1;
 		buf_resize(&body, frame.len);
 
@@ -199,4 +225,14 @@ tree_decode(int fd, struct tree_sink *sink, struct error *err)
 		}
 	}
 	return -1;
+}
+
+int
+tree_decode(int fd, struct tree_sink *sink, struct error *err)
+{
+	struct reader reader = { fd };
+	int status = decode(&reader, sink, err);
+
+	buf_release(&reader.bytes);
+	return status;
 }

@@ -62,14 +62,19 @@ struct tree_parent {
 };
 /* Returns a borrowed descriptor of the path's parent, opened by tree_open_beneath(), or -1. */
 int tree_parent_open(struct tree_parent *parent, int directory, const char *path);
+bool tree_parent_holds(const struct tree_parent *parent, const char *path);
 void tree_parent_release(struct tree_parent *parent);
 
 struct tree_encoder {
 	struct tree_sink sink;
 	int fd;
 	bool broken; /* The other side has stopped reading. */
+	/* If this is set, frames gather here and go in large writes.  Call tree_encode_flush()
+	 * last. */
+	struct buf *held;
 };
 struct tree_encoder tree_encoder(int fd, bool with_data);
+int tree_encode_flush(struct tree_encoder *encoder, struct error *err);
 /*
  * Makes this thread's streams fail once they have waited this long in all, plus a second for each
  * megabyte moved.  A guest could otherwise prolong a transfer for ever by sending slowly.
@@ -103,7 +108,8 @@ struct tree_unpacker {
 
 	struct buf path;  /* the current entry, relative to the directory */
 	struct buf modes; /* read-only directories' modes, which are applied last */
-	int parent, file;
+	struct tree_parent parent;
+	int file;
 	char temporary[40]; /* the name under which each file or link is made */
 	struct tree_links links;
 	int64_t mtime_ns;

@@ -35,8 +35,8 @@ last_name(const struct tree_unpacker *u)
 void
 tree_unpack_abandon(const struct tree_unpacker *u)
 {
-	if (u->parent >= 0)
-		unlinkat(u->parent, u->temporary, 0);
+	if (u->parent.fd >= 0)
+		unlinkat(u->parent.fd, u->temporary, 0);
 }
 
 static void
@@ -58,7 +58,7 @@ note_failure(struct tree_unpacker *u)
 static int
 rename_temporary(const struct tree_unpacker *u)
 {
-	return renameat(u->parent, u->temporary, u->parent, last_name(u));
+	return renameat(u->parent.fd, u->temporary, u->parent.fd, last_name(u));
 }
 
 static void
@@ -68,26 +68,27 @@ defer_mode(struct tree_unpacker *u, const char *path, int mode)
 		buf_format(&u->modes, "%c%04o%s", '\0', mode, path);
 }
 
-/* Opens the parent directory of the current entry. */
+/* Opens the parent directory of the current entry.  Only the user's own tree may reuse the last. */
 static int
 open_parent(struct tree_unpacker *u)
 {
-	AUTO_FREE char *parent = xformat("%.*s.", (int)(last_name(u) - u->path.data), u->path.data);
 	struct stat info;
 
-	fd_close(&u->parent);
-	if ((u->parent = open_directory(u->directory, parent, O_PATH)) < 0)
+	if (!u->dropped && tree_parent_holds(&u->parent, u->path.data))
+		return 0;
+	tree_parent_release(&u->parent);
+	if (tree_parent_open(&u->parent, u->directory, u->path.data) < 0)
 		return -1;
-	if (!u->dropped && fstat(u->parent, &info) == 0 && !(info.st_mode & S_IWUSR) &&
-	    fchmodat(u->parent, ".", info.st_mode | S_IWUSR, 0) == 0)
-		defer_mode(u, parent, (int)info.st_mode & 07777);
+	if (!u->dropped && fstat(u->parent.fd, &info) == 0 && !(info.st_mode & S_IWUSR) &&
+	    fchmodat(u->parent.fd, ".", info.st_mode | S_IWUSR, 0) == 0)
+		defer_mode(u, u->parent.path.data, (int)info.st_mode & 07777);
 	return 0;
 }
 
 static int
 make_link(const struct tree_unpacker *u, const char *target)
 {
-	return symlinkat(target, u->parent, u->temporary) < 0 ? -1 : rename_temporary(u);
+	return symlinkat(target, u->parent.fd, u->temporary) < 0 ? -1 : rename_temporary(u);
 }
 
 static int
@@ -131,12 +132,13 @@ note_arrival(struct tree_unpacker *u, int fd)
 static int
 make_directory(struct tree_unpacker *u, int mode)
 {
-	bool made = mkdirat(u->parent, last_name(u), 0700) == 0;
+	bool made = mkdirat(u->parent.fd, last_name(u), 0700) == 0;
 
 	if (!made && errno != EEXIST)
 		return -1;
 
-	FD_AUTO int directory = open_directory(u->parent, last_name(u), made ? O_RDONLY : O_PATH);
+	FD_AUTO int directory =
+	    open_directory(u->parent.fd, last_name(u), made ? O_RDONLY : O_PATH);
 
 	if (directory < 0)
 		return -1;
@@ -154,7 +156,7 @@ static int
 start_file(struct tree_unpacker *u, int mode)
 {
 	struct stat old;
-	bool exists = fstatat(u->parent, last_name(u), &old, AT_SYMLINK_NOFOLLOW) == 0;
+	bool exists = fstatat(u->parent.fd, last_name(u), &old, AT_SYMLINK_NOFOLLOW) == 0;
 
 	if (exists && S_ISDIR(old.st_mode)) {
 		errno = EISDIR;
@@ -162,7 +164,7 @@ start_file(struct tree_unpacker *u, int mode)
 	}
 	if (mode == TREE_ANY_MODE)
 		mode = exists && S_ISREG(old.st_mode) ? (int)(old.st_mode & 0777) : 0644;
-	u->file = openat(u->parent, u->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	u->file = openat(u->parent.fd, u->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	return u->file < 0 ? -1 : fchmod(u->file, mode & ~u->umask);
 }
 
@@ -199,14 +201,15 @@ tree_check_room(const char *path, int64_t size, int64_t room, struct error *err)
 	    path, (long long)size, (long long)room);
 }
 
-/* A directory's files may replace others, so it is refused only if it exceeds the whole disk. */
+/* A directory's files may replace others, so it is refused only if it exceeds the whole disk.  A
+ * small file in it is not worth the question. */
 static int
 check_room(const struct tree_unpacker *u, const struct tree_entry *entry, struct error *err)
 {
 	struct statvfs disk;
 
-	if (!entry->size || fstatvfs(u->parent, &disk) < 0 || !disk.f_blocks ||
-	    (disk.f_flag & ST_RDONLY))
+	if (entry->size < (*entry->path ? CHUNK : 1) || fstatvfs(u->parent.fd, &disk) < 0 ||
+	    !disk.f_blocks || (disk.f_flag & ST_RDONLY))
 		return 0;
 	return tree_check_room(u->path.data, entry->size,
 	    (int64_t)(disk.f_frsize * (entry->type == TREE_FILE ? disk.f_bfree : disk.f_blocks)),
@@ -275,7 +278,7 @@ tree_unpacker(int directory, const char *name)
 	struct tree_unpacker u = { .sink = { unpack_entry, unpack_data },
 		.directory = directory,
 		.name = name,
-		.parent = -1,
+		.parent.fd = -1,
 		.file = -1 };
 	char token[TOKEN_SIZE];
 
@@ -305,7 +308,7 @@ tree_unpack_end(struct tree_unpacker *u, int status, struct error *err)
 	discard_temporary(u);
 	tree_links_finish(
 	    &u->links, &(struct tree_link_maker){ u->directory, u, make_checked_link, drop_link });
-	fd_close(&u->parent);
+	tree_parent_release(&u->parent);
 	apply_directory_modes(u);
 	buf_release(&u->modes);
 	buf_release(&u->path);

@@ -14,12 +14,13 @@ import batch
 import cases
 import docs
 import models
+import repos
 import sandbox
 from measure import missed, sh
 
 
 def main():
-    names = vars(models) | vars(sandbox) | vars(batch) | vars(cases) | vars(docs)
+    names = vars(models) | vars(sandbox) | vars(batch) | vars(cases) | vars(docs) | vars(repos)
     benches = {name[6:]: bench for name, bench in names.items() if name.startswith("bench_")}
     if set(sys.argv[1:]) - set(benches):
         sys.exit(f"the benchmarks are: {' '.join(benches)}")

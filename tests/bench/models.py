@@ -12,8 +12,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "fakes"))
 import model
 
 
-def serve_model(*replies):
-    server = model.start(os.devnull, list(replies))
+def serve_model(*replies, log=os.devnull):
+    server = model.start(log, list(replies))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/v1"
     os.environ.update(OPENAI_BASE_URL=url, OPENAI_API_KEY="bench", OPENAI_MODEL="m", no_proxy="127.0.0.1")

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "pick/picking.h"
 
-#define MOST_SYMBOLS 25
+#define MAP_PER_SYMBOL 500 /* A file may name one more symbol for so many bytes of the map. */
 
 static int
 by_score(const void *left, const void *right)
@@ -22,11 +22,11 @@ by_line(const void *left, const void *right)
 }
 
 static void
-describe_symbols(const struct candidate *file, struct buf *line)
+describe_symbols(const struct candidate *file, size_t most, struct buf *line)
 {
 	const struct symbol *all = ITEMS(struct symbol, file->symbols);
 	size_t count = ITEM_COUNT(struct symbol, file->symbols),
-	       shown = count < MOST_SYMBOLS ? count : MOST_SYMBOLS;
+	       shown = count < most ? count : most;
 	BUF_AUTO struct buf copy = { 0 };
 
 	buf_add(&copy, all, file->symbols.len);
@@ -150,7 +150,7 @@ map_describe(const struct picking *picking, size_t limit, struct buf *map)
 	EACH (struct candidate *, file, picking->best)
 		if ((*file)->symbols.len && !(*file)->is_failing) {
 			buf_resize(&line, 0);
-			describe_symbols(*file, &line);
+			describe_symbols(*file, 4 + limit / MAP_PER_SYMBOL, &line);
 			add_if_room(&symbols, &line, limit / 2);
 		}
 	if (symbols.len)

@@ -59,7 +59,6 @@ mark_named(struct picking *picking, const char *name, struct error *err)
 	if (file) {
 		file->is_named = true;
 		file->clue = NAMED_BY_USER;
-		paths_follow_imports(picking, file, NAMED_BY_USER / 4);
 	}
 	return 0;
 }

@@ -15,6 +15,8 @@
 /* What a file earns at most, on the scale of clues.c. */
 #define DEFINES_NAME 5.0
 #define SHARES_WORDS 3.0
+#define FROM_IMPORTER 0.2 /* of the score of each of the best few files */
+#define IMPORTERS 3
 
 struct survey {
 	struct picking *picking;
@@ -191,16 +193,33 @@ score_files(struct picking *picking)
 	}
 }
 
+/* A fault often lies one step beyond the files that the clues lead to. */
+static void
+follow_imports(struct picking *picking)
+{
+	int followed = 0;
+
+	for (struct candidate *file = picking->files; file < picking->files + picking->count;
+	     file++) {
+		if (file->is_named || (file->score > 0 && file->size > 0))
+			buf_add(&picking->best, &file, sizeof(struct candidate *));
+		file->clue = 0;
+	}
+	rank_sort(picking);
+	EACH (struct candidate *, file, picking->best)
+		if ((*file)->kind == FILE_CODE && followed++ < IMPORTERS &&
+		    source_load(picking, *file))
+			paths_follow_imports(picking, *file, FROM_IMPORTER * (*file)->score);
+	EACH (struct candidate *, file, picking->best)
+		(*file)->score += (*file)->clue;
+	rank_sort(picking);
+}
+
 static void
 shortlist(struct picking *picking)
 {
 	size_t kept = 0, ranked = 0, bytes = 0;
 
-	for (struct candidate *file = picking->files; file < picking->files + picking->count;
-	     file++)
-		if (file->is_named || (file->score > 0 && file->size > 0))
-			buf_add(&picking->best, &file, sizeof(struct candidate *));
-	rank_sort(picking);
 	EACH (struct candidate *, each, picking->best) {
 		struct candidate *file = *each;
 		bool has_room = ranked < SHORTLIST &&
@@ -228,6 +247,7 @@ survey_files(struct picking *picking)
 	score_words(&survey);
 	score_definitions(picking);
 	score_files(picking);
+	follow_imports(picking);
 	shortlist(picking);
 	free(survey.counts);
 }

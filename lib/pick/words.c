@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define STEM_LETTERS 6
+#define STEM_LETTERS 5
 
 static struct word *
 slot_of(const struct words *words, const char *text, size_t len)

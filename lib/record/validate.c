@@ -140,8 +140,9 @@ record_validate_originals(jv record, struct error *err)
 	if (json_expect_fields(record, fields, "", err) < 0)
 		return -1;
 	JSON_EACH (file, json_at(record, "sbx_edit.originals")) {
-		bool is_new =
-		    json_length(file.value) == 1 && json_is(json_at(file.value, "path"), JSON_NAME);
+		jv path = json_at(file.value, "path");
+		bool is_new = json_length(file.value) == 1 && json_is(path, JSON_STRING) &&
+		    strlen(json_string(path, "")) == (size_t)json_length(path);
 
 		if (!is_new && validate_file(file.value, "sbx_edit.originals", file.index, err) < 0)
 			return -1;

@@ -92,7 +92,7 @@ $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*.c cmd/*/*.c test
 
 PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistring-dev libmd-dev \
 	libxml2-dev libsqlite3-dev libarchive-dev dpkg-dev \
-	git universal-ctags jq gojq curl zstd ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount
+	git universal-ctags jq gojq curl zstd ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount time
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
 	openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless \
 	lintian zsh bash-completion debootstrap $(LANGUAGE_PACKAGES) $(RELEASED_PACKAGES)

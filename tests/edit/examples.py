@@ -425,18 +425,22 @@ def protects(path, protected, check=None, exists=True):
     gives(files, DIFF + envelope(change), changed, [path] * protected, keep_tests=True, **rules)
 
 
+TESTS = """tests/test_a.py tests/data/a.json test/helper.py pkg/tests/util.py pkg/test_a.py a_test.py
+app/tests.py conftest.py pkg/conftest.py pytest.ini tox.ini a_test.go pkg/testdata/in tests/it.rs
+src/a.test.ts a.spec.js src/__tests__/a.js pkg/test/a.js jest.config.js m/src/test/java/A.java ATest.java
+spec/a_spec.rb test_a.c a.bats test.sh t/a.t sympy/testing/tests/test_a.py"""
+SOURCES = """sympy/testing/runtests.py sympy/testing/pytest.py contest.py latest.py django/test/client.py
+werkzeug/test.py attests/a.py src/main/java/TestCase.java Contest.java src/_pytest/main.py inspect.c"""
+TAKEOVERS = """conftest.py a/conftest.py pytest.ini sitecustomize.py pytest.py unittest/__init__.py
+tests/unittest.py"""
+
+
 def existing_tests_stay_as_they_are():
-    for path in """tests/test_a.py tests/data/a.json test/helper.py pkg/tests/util.py pkg/test_a.py a_test.py app/tests.py
-        conftest.py pkg/conftest.py pytest.ini tox.ini a_test.go pkg/testdata/in tests/it.rs src/a.test.ts a.spec.js
-        src/__tests__/a.js pkg/test/a.js jest.config.js m/src/test/java/A.java ATest.java spec/a_spec.rb test_a.c
-        a.bats test.sh t/a.t sympy/testing/tests/test_a.py""".split():
+    for path in TESTS.split():
         protects(path, True)
-    for (
-        path
-    ) in """sympy/testing/runtests.py sympy/testing/pytest.py contest.py latest.py django/test/client.py
-        werkzeug/test.py attests/a.py src/main/java/TestCase.java Contest.java src/_pytest/main.py inspect.c""".split():
+    for path in SOURCES.split():
         protects(path, False)
-    for path in "conftest.py a/conftest.py pytest.ini sitecustomize.py pytest.py unittest/__init__.py tests/unittest.py".split():
+    for path in TAKEOVERS.split():
         protects(path, True, exists=False)
     for path in ["tests/test_new.py", "new_test.go", "pkg/pytest.py"]:
         protects(path, False, exists=False)

@@ -10,14 +10,17 @@ load ../helpers/property
 	property
 }
 
+# bats test_tags=slow
 @test "a patch is as short as can be" {
 	property
 }
 
+# bats test_tags=slow
 @test "a block applies only if it has one place" {
 	property
 }
 
+# bats test_tags=slow
 @test "a damaged reply is applied or refused" {
 	property
 }

@@ -210,6 +210,8 @@ create_or_append(struct reader *reader, struct file *file, struct hunk *hunk)
 {
 	if (!file_exists(file) || !lines_not_blank(file->lines))
 		return whole_write(reader, file, hunk->new);
+	if (draft_spend_on_whole(reader->draft, file, hunk->new) < 0)
+		return -1;
 	if (!fragment_resembles(file->lines, hunk->new)) {
 		hunk->old.count = 0;
 		return hunk_apply_at(reader->draft, file, hunk, file->lines.count);

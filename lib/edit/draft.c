@@ -22,9 +22,15 @@ draft_spend(struct draft *draft, size_t lines)
 {
 	draft->work += lines;
 	if (draft->work > WORK_LIMIT)
-		return refuse(
-		    draft, "the reply has too many edits for files of this size; send fewer");
+		return refuse(draft,
+		    "the edits take too long to place in files of this size; send fewer, with lines that occur only once");
 	return 0;
+}
+
+int
+draft_spend_on_whole(struct draft *draft, const struct file *file, struct lines lines)
+{
+	return draft_spend(draft, 50 * (file->lines.count + lines.count));
 }
 
 static struct file *

@@ -7,6 +7,7 @@
 #include "edit/lines.h"
 
 #define REPLY_LIMIT (8 << 20)
+#define EDIT_LIMIT 10000
 #define FILE_LIMIT 1000      /* paths that one reply may name */
 #define LINE_LIMIT 1000000   /* lines of a reply, or of a file that it edits */
 #define WORK_LIMIT 200000000 /* lines that the edits of one reply may be compared with */
@@ -47,6 +48,8 @@ void draft_release(struct draft *draft);
 const char *draft_keep(struct draft *draft, const char *bytes, size_t len);
 /* Counts lines against WORK_LIMIT. */
 int draft_spend(struct draft *draft, size_t lines);
+/* Counts a comparison of two whole texts, which costs far more for each line than a search. */
+int draft_spend_on_whole(struct draft *draft, const struct file *file, struct lines lines);
 /* Finds the file at exactly this path, where there may be none yet. */
 int draft_at(struct draft *draft, const char *path, struct file **file);
 /* The same, but prefers a file that exists and that a model may mean by the name. */

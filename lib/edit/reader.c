@@ -243,6 +243,9 @@ reader_run(struct reader *reader)
 		const struct format *format = format_at(reader, reader->at);
 		struct fence fence;
 
+		if (reader->edits >= EDIT_LIMIT && format)
+			return refuse(
+			    reader->draft, "the reply has more than %d edits", EDIT_LIMIT);
 		if (format) {
 			reader_count_edit(reader, reader->at);
 			if (format->read(reader) < 0)

@@ -361,6 +361,8 @@ apply_body(struct reader *reader, struct file *file, const struct body *body)
 		while (
 		    hunk.line && at < file->lines.count && file->lines.at[at++].number != hunk.line)
 			;
+		if (!hunk.line && draft_spend_on_whole(draft, file, hunk.new) < 0)
+			return -1;
 		if (file->lines.count &&
 		    (!body->no_context ||
 		        (hunk.line && file->lines.at[at - 1].number != hunk.line) ||

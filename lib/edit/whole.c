@@ -78,13 +78,6 @@ replace_all(struct draft *draft, struct file *file, struct lines lines)
 	return file_splice(draft, file, 0, old, lines);
 }
 
-/* The comparisons of two whole texts cost far more for each line than a search does. */
-static int
-spend_on(struct draft *draft, const struct file *file, struct lines lines)
-{
-	return draft_spend(draft, 20 * (file->lines.count + lines.count));
-}
-
 int
 whole_write(struct reader *reader, struct file *file, struct lines lines)
 {
@@ -97,7 +90,7 @@ whole_write(struct reader *reader, struct file *file, struct lines lines)
 	if (!file_exists(file))
 		file_create(file);
 	if (file_read(draft, file) < 0 || file_adopt(draft, file, lines) < 0 ||
-	    spend_on(draft, file, lines) < 0)
+	    draft_spend_on_whole(draft, file, lines) < 0)
 		return -1;
 
 	size_t placeholder = fragment_placeholder(file->lines, lines);
@@ -147,7 +140,7 @@ is_quotation(struct reader *reader, struct file *file, struct lines body)
 	if (!file_exists(file) || !hunk.old.count || file_read(reader->draft, file) < 0)
 		return 0;
 	if (hunk_find(reader->draft, file, &hunk, &found) < 0 ||
-	    spend_on(reader->draft, file, body) < 0)
+	    draft_spend_on_whole(reader->draft, file, body) < 0)
 		return -1;
 	return found.count &&
 	    (is_fragment(reader, file, body) ||
@@ -295,7 +288,7 @@ find_rewritten(struct reader *reader, const struct loose_block *block, struct fi
 		if (!file->shown || !file_exists(file) || file->edited ||
 		    file_read(draft, file) < 0)
 			continue;
-		if (spend_on(draft, file, block->body) < 0)
+		if (draft_spend_on_whole(draft, file, block->body) < 0)
 			return -1;
 		if (!is_rewrite(reader, block, file))
 			continue;

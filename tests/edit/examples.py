@@ -414,6 +414,8 @@ def a_path_must_lie_in_the_repository():
 def limits_are_stated():
     refused(ONE, "x" * (8 << 20) + "x", "8 MiB")
     refused(ONE, "".join(edit(f"{n}.py", "", "") for n in range(1001)), "1000 files")
+    refused(ONE, edit("src/dates.py", BAD, BAD) * 10_001, "10000 edits")
+    refused({"a": "x\n" * 20_000}, edit("a", "x\n" * 10_000, "y\n"), "too long")
     refused({"a": "\n" * 1_000_001}, edit("a", "x\n", "y\n"), "1000000 lines")
 
 

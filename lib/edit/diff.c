@@ -111,8 +111,9 @@ run_round(struct search *search)
 size_t *
 lines_diff(struct lines old, struct lines new)
 {
+	size_t most = old.count + new.count < ROUND ? old.count + new.count : ROUND;
 	struct search search = { side_of(old, new), side_of(new, old),
-		xrealloc(NULL, (ROUND + 1) * (ROUND + 2) / 2 * sizeof(long)),
+		xrealloc(NULL, (most + 1) * (most + 2) / 2 * sizeof(long)),
 		xrealloc(NULL, (new.count + 1) * sizeof(size_t)) };
 	size_t *old_index = search.old.index, *new_index = search.new.index;
 

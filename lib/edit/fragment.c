@@ -223,6 +223,23 @@ fragment_of(struct lines old, struct lines new, const struct hashes *removals, s
 }
 
 bool
+fragment_is_tiny_rewrite(struct lines old, struct lines new)
+{
+	HASHES_AUTO struct hashes had = { 0 }, has = { 0 }, all = { 0 };
+
+	if (old.count > 2 || new.count != old.count)
+		return false;
+	add_words(&had, old);
+	add_words(&has, new);
+	add_words(&all, old);
+	add_words(&all, new);
+
+	size_t shared = had.count + has.count - all.count;
+
+	return shared && 2 * shared >= had.count && 2 * shared >= has.count;
+}
+
+bool
 fragment_resembles(struct lines old, struct lines new)
 {
 	LINES_AUTO struct lines lost = { 0 };

@@ -2,9 +2,11 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "edit/path.h"
 #include "edit/reader.h"
 
+#define EXAMPLE "path/to/"
 #define LOOK_BACK 6     /* lines */
 #define MARKUP_LIMIT 30 /* marks around a name */
 
@@ -121,6 +123,9 @@ name_alone(struct draft *draft, struct line line)
 	struct line bare = without_markup(line);
 	const char *name = keep_unescaped(draft, bare);
 
+	/* A small model copies the directory, or the whole path, of the example in its prompt. */
+	if (text_starts(name, EXAMPLE) && !is_shown(draft, bare))
+		return path_fits(name, EXAMPLE "file.*") ? NULL : name + strlen(EXAMPLE);
 	if (bare.len && (is_shown(draft, bare) || looks_like_path(name)))
 		return name;
 
@@ -140,7 +145,7 @@ static bool
 is_one_word(struct line line)
 {
 	return line.len && line.len <= PATH_LIMIT && !line_has(line, " ") &&
-	    isalnum((unsigned char)*line.text);
+	    isalnum((unsigned char)*line.text) && !line_starts(line, EXAMPLE);
 }
 
 const char *

@@ -271,7 +271,8 @@ is_rewrite(struct reader *reader, const struct loose_block *block, struct file *
 		return false;
 	if (!block->closed)
 		return line_equal(old.at[0], new.at[0]);
-	return fragment_resembles(old, new) && !lines_equal(old, new) && !lacks_an_end(old, new) &&
+	return (fragment_resembles(old, new) || fragment_is_tiny_rewrite(old, new)) &&
+	    !lines_equal(old, new) && !lacks_an_end(old, new) &&
 	    (fragment_placeholder(old, new) != NOWHERE || !is_fragment(reader, file, new));
 }
 

@@ -256,6 +256,11 @@ def commands_and_quotations_are_no_edits():
 
 
 def a_whole_file_is_never_a_fragment():
+    gives({"a.py": 'print("helo")\n'}, fenced('print("hello")\n', "python"), {"a.py": 'print("hello")\n'})
+    no_edit({"a.py": 'print("helo")\n'}, fenced("helo there you\n"))
+    for name in ["path/to/file.py", "path/to/dates.py"]:
+        gives(TWO, whole(name, FIXED), MENDED)
+        gives(TWO, edit(name, BAD, GOOD), MENDED)
     gives(TWO, "Here it is:\n" + fenced(FIXED, "python") + fenced("pytest\n", "bash"), MENDED)
     gives(TWO, "Before:\n" + fenced(DATES) + "After:\n" + fenced(FIXED), MENDED)
     gives(

@@ -227,7 +227,7 @@ fragment_is_tiny_rewrite(struct lines old, struct lines new)
 {
 	HASHES_AUTO struct hashes had = { 0 }, has = { 0 }, all = { 0 };
 
-	if (old.count > 2 || new.count != old.count)
+	if (old.count != 1 || new.count != 1)
 		return false;
 	add_words(&had, old);
 	add_words(&has, new);
@@ -243,8 +243,10 @@ bool
 fragment_resembles(struct lines old, struct lines new)
 {
 	LINES_AUTO struct lines lost = { 0 };
-	size_t shared = lines_shared(old, new);
+	size_t shared = lines_shared(old, new), defined = defined_only_in(old, new, &lost);
 
-	return (shared && 2 * shared >= lines_not_blank(old)) ||
-	    (defined_only_in(old, new, &lost) && !lost.count);
+	if (defined && !lost.count)
+		return true;
+	/* Two different functions may well have a line or two in common. */
+	return shared > (defined ? 2 : 0) && 2 * shared >= lines_not_blank(old);
 }

@@ -43,5 +43,5 @@ void fragment_note_removals(struct hashes *removals, struct lines text);
 bool fragment_of(struct lines old, struct lines new, const struct hashes *removals, struct buf *);
 /* Whether new is plainly a version of old: it has most of its lines, or all its definitions. */
 bool fragment_resembles(struct lines old, struct lines new);
-/* Whether old is a line or two, and new is as long and has most of the same words. */
+/* Whether each is one line, and they have most of their words in common. */
 bool fragment_is_tiny_rewrite(struct lines old, struct lines new);

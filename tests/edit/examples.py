@@ -233,6 +233,7 @@ def commands_and_quotations_are_no_edits():
     for reply in [
         "",
         "I need to see more.",
+        "It is like this:\n" + fenced("def two():\n    return 1\n"),
         fenced("pytest -x\n", "bash"),
         fenced("./run.sh\nls\n", "bash"),
         fenced("# src/dates.py\ncat src/dates.py\n", "bash"),

@@ -20,8 +20,7 @@ note_match(struct tree_sink *sink, const struct tree_entry *entry, struct error 
 	const char *name = basename(entry->path);
 
 	(void)err;
-	if (!search->found &&
-	    fnmatch(search->pattern, name, FNM_EXTMATCH) == 0)
+	if (!search->found && fnmatch(search->pattern, name, FNM_EXTMATCH) == 0)
 		search->found = xformat("%s", name);
 	return search->found ? TREE_SKIP : 0;
 }
@@ -64,6 +63,46 @@ exclude_copies(const char *root, const char *secret, struct strvec *excluded)
 			strvec_add(excluded, xformat("%s/%s", directory, histories[i]));
 }
 
+static bool
+is_case_file(const char *path)
+{
+	return fnmatch("*.@(in|out|ans)", path, FNM_EXTMATCH) == 0;
+}
+
+struct sweep {
+	struct tree_sink sink;
+	const char *root;
+	struct strvec *excluded;
+};
+
+static int
+exclude_case_file(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
+{
+	struct sweep *sweep = (struct sweep *)sink;
+
+	(void)err;
+	if (is_case_file(entry->path))
+		strvec_add(sweep->excluded, sbx_join(sweep->root, entry->path));
+	return 0;
+}
+
+/* A program often lies beside its cases, so of such a directory only the cases are withheld. */
+static bool
+may_be_sent(const char *root, const char *secret, struct strvec *excluded)
+{
+	struct sweep sweep = { { exclude_case_file }, root, excluded };
+	AUTO_FREE char *inside = sbx_join(root, "x");
+
+	if (sbx_path_beneath(secret, root) && !sbx_path_beneath(root, secret))
+		exclude_copies(root, secret, excluded);
+	if (!sbx_path_beneath(root, secret))
+		return true;
+	if (is_case_file(root) || !secrecy_holds_cases(secret))
+		return false;
+	exclude_copies(root, inside, excluded);
+	return tree_walk(root, TREE_ANY_DEPTH, &sweep.sink, &(struct error){ 0 }) == 0;
+}
+
 void
 secrecy_filter_puts(const struct strvec *puts, const struct strvec *secrets, struct strvec *kept,
     struct strvec *excluded)
@@ -72,17 +111,14 @@ secrecy_filter_puts(const struct strvec *puts, const struct strvec *secrets, str
 		strvec_add(excluded, secrets->at[i]);
 	for (size_t i = 0; i < puts->count; i++) {
 		AUTO_FREE char *root = realpath(puts->at[i], NULL);
-		bool is_secret = false;
+		bool is_sent = true;
 
 		for (size_t j = 0; root && j < secrets->count; j++) {
 			AUTO_FREE char *secret = realpath(secrets->at[j], NULL);
 
-			if (secret && sbx_path_beneath(root, secret))
-				is_secret = true;
-			else if (secret && sbx_path_beneath(secret, root))
-				exclude_copies(root, secret, excluded);
+			is_sent &= !secret || may_be_sent(root, secret, excluded);
 		}
-		if (!is_secret)
+		if (is_sent)
 			strvec_add(kept, puts->at[i]);
 	}
 }

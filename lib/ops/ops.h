@@ -81,6 +81,8 @@ int sbx_exec_linked(struct sbx *leader, jv *leading, struct sbx *follower, jv *f
 long long sbx_exec_timeout_ms(jv record, const struct sbx_exec_flags *flags);
 
 /* outputs.c: the paths that a run must write. */
+/* Fails with an error about the path unless the sandbox has it. */
+int sbx_require_path(const struct sbx *box, const char *path, struct error *err);
 /* Describes the paths in *before, ahead of the run. */
 int sbx_note_outputs(struct sbx *box, const struct strvec *paths, jv *before, struct error *err);
 /* Makes a run that has passed a failure if one of the paths is missing or unchanged. */

@@ -74,13 +74,19 @@ ignore_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 	return 0;
 }
 
+int
+sbx_require_path(const struct sbx *box, const char *path, struct error *err)
+{
+	return box_get(box, path, 0, &(struct tree_sink){ ignore_entry }, err);
+}
+
 /* Fails with an error about the path if the run has not written it. */
 static int
 require_output(struct sbx *box, jv record, const char *path, jv before, struct error *err)
 {
 	JSON_AUTO jv after = jv_null();
 
-	if (box_get(box, path, 0, &(struct tree_sink){ ignore_entry }, err) < 0)
+	if (sbx_require_path(box, path, err) < 0)
 		return -1;
 	/* The model wrote these itself, before the run. */
 	if (!json_length(before) || holds_file(record, path, "solution.file") ||

@@ -18,9 +18,9 @@ def is_apart:
   | if . == null then "the method must be apart or openai\n" | halt_error(2) else . end;
 
 # Returns a suite that takes only the entry point from this module.  Its helpers are the prompt's own.
-def suite($module): {
-  program: "\($module).py",
-  script: "\(whole_prompt)\nfrom \($module) import \(.entry_point)\n\(tests)"
+def suite($name): {
+  program: "\($name).py",
+  script: "\(whole_prompt)\nfrom \($name) import \(.entry_point)\n\(tests)"
 };
 
 # Returns an `exec` that runs the texts which this Python expression lists.  They do not run as __main__,

@@ -31,13 +31,13 @@ program() {
 }
 
 @test "mistakes are refused, and leave no verdict" {
-	mkdir tests && echo "$SUITE" >tests/test_m.py
+	touch a.sh && mkdir tests && echo "$SUITE" >tests/test_m.py
 	fails usage "only one of" sbx-check --check true --tests tests
 	fails usage "--check is empty" sbx-check --check ' '
 	fails file_not_found "--hidden 'nope'" sbx-check --hidden nope
 	fails usage "--cpu is for cases" sbx-check --cpu 1 --tests tests < <(program '')
 	fails usage "would hold the program" sbx-check --tests . < <(program '')
-	fails unsupported "no test runner for shell" sbx-check -n --file a.sh --tests tests
+	fails unsupported "no test runner for shell" sbx-check -n --put a.sh --file a.sh --tests tests
 	fails invalid_record "every program would pass" sbx-check < <(program '' '{"exec": "", "verdict": {"decision": "finish"}}')
 	holds '.verdict == null'
 	no_sandboxes
@@ -75,6 +75,13 @@ program() {
 	holds '.verdict.apart == false'
 	[[ $stderr == *"the program can read --cases"* ]]
 	fails usage "would not be hidden" sbx-check --mount shown --hidden shown/cases
+}
+
+@test "a program may lie beside its cases, but one that is missing is not blamed" {
+	echo 1 >1.in && echo s.sh >1.out && echo 'ls -A' >s.sh && mkdir .git
+	expect 0 sbx-check -n --cases . --put s.sh --put 1.out --file s.sh
+	expect 0 sbx-check -n --cases . --put . --file s.sh
+	fails file_not_found "'s.sh' is not in the sandbox" sbx-check -n --cases . --file s.sh
 }
 
 @test "a hidden suite gives only a count, whatever the program prints or raises" {

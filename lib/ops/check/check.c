@@ -96,6 +96,21 @@ open_program_box(struct check *check, struct error *err)
 	    : check_box_fill(check, &check->program, err);
 }
 
+/* A program that nobody put there would fail every test, as if it were wrong. */
+static int
+require_program(struct check *check, struct error *err)
+{
+	if (!check->file || check->is_patch || check->kind == CHECK_COMMAND ||
+	    json_has(record_file_text(*check->record, check->file), "") ||
+	    sbx_require_path(&check->program.box, check->file, err) == 0)
+		return 0;
+	if (!error_is_about_path(err))
+		return -1;
+	return fail(err, "file_not_found",
+	    "the program '%.500s' is not in the sandbox; --put it, or name another with --file",
+	    check->file);
+}
+
 static int
 run_command(struct check *check, struct error *err)
 {
@@ -201,7 +216,9 @@ check_record(const struct check_flags *flags, jv *record, struct error *err)
 	if (flags->baseline)
 		record_drop_baseline(record);
 
-	int status = open_program_box(&check, err) < 0 ? -1 : run_parts(&check, err);
+	int status = open_program_box(&check, err) < 0 || require_program(&check, err) < 0
+	    ? -1
+	    : run_parts(&check, err);
 
 	if (interrupt_pending())
 		status = fail_for_now(err, "interrupted", "the check was cut short");

@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "check/verdict.h"
+#include "lang/commands.h"
 #include "sandbox/names.h"
 
 #define OUTPUT_ROOM 16000
@@ -121,6 +122,7 @@ evidence_values(jv record, int shrink_level)
 	size_t room = OUTPUT_ROOM >> shrink_level, out_len = json_length(out),
 	       errors_len = json_length(errors);
 	AUTO_FREE char *ending = run_ending(json_at(record, "result"));
+	JSON_AUTO jv ran = language_show_result(record);
 	BUF_AUTO struct buf program = { 0 }, command = { 0 };
 
 	add_program(&program, record);
@@ -128,7 +130,7 @@ evidence_values(jv record, int shrink_level)
 	if (stage == STAGE_IMPORTS)
 		buf_add_string(&command, "sbx-exec --imports");
 	else
-		evidence_command(&command, json_at(record, "result.command"));
+		evidence_command(&command, ran);
 	evidence_set(&values, "program", program.data, program.len, PROGRAM_ROOM >> shrink_level);
 	evidence_set(&values, "command", command.data, command.len, 1000);
 	json_set(&values, "ending",

@@ -12,13 +12,9 @@ set_commands(jv *values, const struct attempt *attempt, jv record, int shrink_le
 {
 	BUF_AUTO struct buf run = { 0 }, check = { 0 };
 	JSON_AUTO jv command = attempt_command(attempt, "command");
-	JSON_AUTO jv shown = language_show(&attempt->language, attempt->file, command),
-	             ran = language_show_result(record);
+	JSON_AUTO jv shown = language_show(&attempt->language, attempt->file, command);
 
 	evidence_command(&run, shown);
-	/* A command of ours holds the text of helpers, which would tell the model nothing. */
-	if (!json_equal(ran, json_at(record, "result.command")))
-		evidence_set(values, "command", json_string(ran, ""), json_length(ran), 1000);
 	attempt_add_check(&check, attempt, record);
 	evidence_set(values, "run", run.data, run.len, 1000);
 	evidence_set(values, "check", check.data, check.len, 1000);

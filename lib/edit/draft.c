@@ -151,8 +151,7 @@ draft_at(struct draft *draft, const char *path, struct file **file)
 	if (++draft->named > FILE_LIMIT)
 		return refuse(draft, "the reply names more than %d files", FILE_LIMIT);
 	if (rules->load && rules->load(rules, path, &entry, draft->err) < 0)
-		return refuse(
-		    draft, "'%.300s' cannot be edited: %.1000s", path, draft->err->message);
+		return refuse(draft, "a file cannot be edited: %.1400s", draft->err->message);
 	*file = add(draft, path, entry);
 	return 0;
 }

@@ -76,12 +76,16 @@ fragment_placeholder(struct lines old, struct lines new)
 void
 fragment_note_removals(struct hashes *removals, struct lines text)
 {
+	bool in_code = false;
+
 	for (size_t i = 0; i < text.count; i++) {
 		struct line rest = text.at[i], word;
 		bool removes = false;
 
+		in_code ^= line_starts(line_trim(rest), "```");
+
 		/* The space tells a sentence from a call such as remove(x). */
-		while (!removes && line_next_word(&rest, &word))
+		while (!in_code && !removes && line_next_word(&rest, &word))
 			removes = !line_starts(rest, "(") &&
 			    line_is_among(word,
 			        "remove removed removes removing delete deleted deletes deleting drop "
@@ -188,6 +192,20 @@ lacks_imports(struct lines old, struct lines new)
 	return false;
 }
 
+/* Whether three or more of the file's first or last lines are gone, with nothing in their place. */
+static bool
+drops_an_end(struct lines old, struct lines new)
+{
+	AUTO_FREE size_t *kept = lines_diff(old, new);
+
+	for (struct change change = { 0 }; lines_next_change(old, new, kept, &change);)
+		if (change.new_from == change.new_to &&
+		    (!change.new_from || change.new_to == new.count) &&
+		    lines_not_blank(lines_view(old, change.old_from, change.old_to)) >= 3)
+			return true;
+	return false;
+}
+
 bool
 fragment_of(struct lines old, struct lines new, const struct hashes *removals, struct buf *why)
 {
@@ -215,6 +233,8 @@ fragment_of(struct lines old, struct lines new, const struct hashes *removals, s
 		    example.text);
 	else if (!meant && (!has || (2 * has < had && had - has >= 5)))
 		buf_format(why, "it has %zu lines where the file has %zu", new.count, old.count);
+	else if (!meant && has < had && drops_an_end(lines_trim(old), lines_trim(new)))
+		buf_add_string(why, "it lacks the file's first or last lines");
 	else if (!meant && lacks_imports(old, new))
 		buf_add_string(why, "it lacks the file's imports");
 	else

@@ -285,6 +285,8 @@ def a_whole_file_is_never_a_fragment():
     refused(TWO, whole("src/dates.py", head), "only a part", "days_in")
     refused(TWO, whole("src/dates.py", head), "only a part", task="remove the fault in is_leap")
     refused(TWO, whole("src/dates.py", GOOD), "only a part")
+    script = "".join(f"step({n})\n" for n in range(9))
+    refused({"s.py": script}, whole("s.py", "# Remove it.\n" + script[: 6 * 8]), "last lines")
     refused(TWO, whole("src/dates.py", FIXED.replace("import calendar\n", "")), "imports")
     refused(TWO, whole("src/dates.py", ""), "only a part")
     gives(TWO, "I removed days_in.\n\n" + whole("src/dates.py", head), {"src/dates.py": head})

@@ -4,6 +4,7 @@ example() {
 	python3 -I -S -B "$BATS_TEST_DIRNAME/examples.py" "${BATS_TEST_DESCRIPTION// /_}"
 }
 
+# bats test_tags=slow
 @test "a name is found in any markup" {
 	example
 }
@@ -16,6 +17,7 @@ example() {
 	example
 }
 
+# bats test_tags=slow
 @test "prose may hold fences and underlines" {
 	example
 }
@@ -36,6 +38,7 @@ example() {
 	example
 }
 
+# bats test_tags=slow
 @test "a reply that is cut short is refused" {
 	example
 }
@@ -48,6 +51,7 @@ example() {
 	example
 }
 
+# bats test_tags=slow
 @test "edits that change nothing are refused" {
 	example
 }
@@ -73,10 +77,12 @@ example() {
 	example
 }
 
+# bats test_tags=slow
 @test "test settings stay while the rest of a file changes" {
 	example
 }
 
+# bats test_tags=slow
 @test "the words before the edits are the prefix" {
 	example
 }

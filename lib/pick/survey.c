@@ -8,6 +8,7 @@
 
 #define MAX_TERMS 64
 #define TERM_SLOTS 4096
+#define OPENINGS (1 << 15)
 #define SURVEYED_SIZE (1 << 20) /* A larger file is data, unless a clue names it. */
 #define SHORTLIST 16
 #define SHORTLIST_BYTES 900000
@@ -20,6 +21,7 @@
 
 struct survey {
 	struct picking *picking;
+	bool opens_term[OPENINGS]; /* by three letters, of five bits each */
 	uint64_t terms[MAX_TERMS];
 	int term_count;
 	unsigned char slots[TERM_SLOTS];    /* by the hash of a stem: its index in terms, plus 1 */
@@ -36,24 +38,49 @@ slot_of(struct survey *survey, uint64_t stem)
 	return &survey->slots[at];
 }
 
-static void
-choose_terms(struct survey *survey, const struct buf *query)
+static unsigned
+shift_in(unsigned opening, uint64_t letter)
 {
-	const char *at = buf_string(query), *end = at + query->len;
+	return (opening << 5 | (letter & 31)) % OPENINGS;
+}
 
-	for (uint64_t stem; survey->term_count < MAX_TERMS && (stem = next_stem(&at, end));)
-		if (!*slot_of(survey, stem)) {
-			survey->terms[survey->term_count] = stem;
-			*slot_of(survey, stem) = ++survey->term_count;
-		}
+static unsigned
+opening_of(uint64_t stem)
+{
+	while (stem >> 24)
+		stem >>= 8;
+	return shift_in(shift_in(shift_in(0, stem >> 16), stem >> 8), stem);
 }
 
 static void
-count_terms(
-    struct survey *survey, unsigned char *counts, const char *at, const char *end, int worth)
+choose_terms(struct survey *survey, const struct buf *query)
 {
-	for (uint64_t stem; (stem = next_stem(&at, end));) {
-		int slot = *slot_of(survey, stem);
+	const char *start = buf_string(query), *end = start + query->len;
+
+	for (const char *at = start; at < end && survey->term_count < MAX_TERMS; at++) {
+		uint64_t stem = stem_at(start, at, end);
+
+		if (stem && !*slot_of(survey, stem)) {
+			survey->opens_term[opening_of(stem)] = true;
+			survey->terms[survey->term_count] = stem;
+			*slot_of(survey, stem) = ++survey->term_count;
+		}
+	}
+}
+
+/* This sees every byte, so it cuts a word only where three letters may open a term. */
+static void
+count_terms(
+    struct survey *survey, unsigned char *counts, const char *start, const char *end, int worth)
+{
+	unsigned opening = 0;
+
+	for (const char *at = start; at < end; at++) {
+		opening = shift_in(opening, (unsigned char)*at);
+		if (!survey->opens_term[opening] || at - start < 2)
+			continue;
+
+		int slot = *slot_of(survey, stem_at(start, at - 2, end));
 
 		if (slot && counts[slot - 1] < 200)
 			counts[slot - 1] += worth;

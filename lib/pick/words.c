@@ -96,29 +96,31 @@ is_lower(char c)
 	return (unsigned)(c - 'a') < 26;
 }
 
-uint64_t
-next_stem(const char **at, const char *end)
+static bool
+is_letter(char c)
 {
-	for (const char *next = *at; next < end;) {
-		if (!is_lower((char)(*next++ | 0x20)))
-			continue;
+	return is_lower((char)(c | 0x20));
+}
 
-		const char *start = next - 1;
-		bool shouts = next < end && !is_lower(*start) && !is_lower(*next);
-		uint64_t stem = 0;
+static bool
+starts_part(const char *start, const char *at)
+{
+	return at == start || !is_letter(at[-1]) || (is_lower(at[-1]) && !is_lower(*at));
+}
 
-		while (next < end && is_lower((char)(shouts ? *next ^ 0x20 : *next)))
-			next++;
+uint64_t
+stem_at(const char *start, const char *at, const char *end)
+{
+	uint64_t stem = 0;
+	int len = 0;
 
-		size_t len = next - start - ((next[-1] | 0x20) == 's' && next - start > 3);
-
-		if (len < 3)
-			continue;
-		for (size_t i = 0; i < len && i < STEM_LETTERS; i++)
-			stem = stem << 8 | (unsigned char)(start[i] | 0x20);
-		*at = next;
-		return stem;
-	}
-	*at = end;
-	return 0;
+	if (!starts_part(start, at))
+		return 0;
+	while (len <= STEM_LETTERS && at + len < end && is_letter(at[len]) &&
+	    (!len || !starts_part(at, at + len)))
+		len++;
+	len -= len > STEM_LETTERS || (len > 3 && (at[len - 1] | 0x20) == 's');
+	for (int i = 0; len >= 3 && i < len; i++)
+		stem = stem << 8 | (unsigned char)(at[i] | 0x20);
+	return stem;
 }

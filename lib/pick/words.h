@@ -38,8 +38,8 @@ is_name_byte(char c)
 /* Finds the first identifier from *at to end.  Moves *at to it, and returns its length or 0. */
 size_t next_name(const char **at, const char *end);
 /*
- * Cuts identifiers into their parts too, so that "isLeapYear" matches "leap years".  A stem is the
- * first letters of a part, in lower case and without a plural s, packed into a number.  Moves *at
- * past the next one and returns it, or returns 0.
+ * Returns the stem of the word, or of the part of an identifier, that starts at `at`, or else 0.  A
+ * stem is the first letters, in lower case and without a plural s, packed into a number.  So
+ * "isLeapYear" has two stems in common with "leap years".
  */
-uint64_t next_stem(const char **at, const char *end);
+uint64_t stem_at(const char *start, const char *at, const char *end);

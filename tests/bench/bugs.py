@@ -18,7 +18,7 @@ from pathlib import Path
 
 from measure import sh
 
-CACHE = Path(shutil.which("sbx-pick")).parent.parent / "bench"
+CACHE = (Path(shutil.which("sbx-pick")).parent.parent / "bench").resolve()
 # Each package's version, and how many bugs it gets.
 PACKAGES = {"sympy": ("1.12", 12), "networkx": ("3.2.1", 7), "boltons": ("24.1.0", 6), "mpmath": ("1.3.0", 5)}
 PAIRS = [("==", "!="), ("<", ">="), (">", "<="), ("+", "-"), ("+=", "-="), ("and", "or"), ("True", "False")]

@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import bugs
@@ -40,10 +41,12 @@ def repair(bug):
     source.write_text(wrong)
     Path("requests").write_text("")
     serve_model(block(bug["source"], old, new), log="requests")
-    options = ["--attempts=1", "--timeout=5m", "--log=log", *bugs.sandbox_options(bug["package"])]
-    loop = ["sbx-loop", "-q", "--repo", root, "--check", bugs.check_of(bug["test"]), *options, TASK]
-    patch = subprocess.run(loop, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL, check=False).stdout
-    subprocess.run(["git", "apply"], input=patch, cwd=root, check=False)
+    options = ["--attempts=1", "--timeout=5m", *bugs.sandbox_options(bug["package"])]
+    loop = ["sbx-loop", "--repo", root, "--check", bugs.check_of(bug["test"]), *options, TASK]
+    done = subprocess.run(loop, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    if done.returncode:
+        sys.stderr.buffer.write(done.stderr)
+    subprocess.run(["git", "apply"], input=done.stdout, cwd=root, check=False)
     is_mended = source.read_text() == right
     source.write_text(right)
     messages = json.loads(Path("requests").read_text().splitlines()[0])["body"]["messages"]
@@ -84,7 +87,7 @@ def loop_times(count):
     """The milliseconds of a copy, of a first attempt, and of a retry."""
     name, edit = f"files{count}", block("answer.py", "ANSWER = {}\n", "ANSWER = {}\n")
     make_repository(name, count)
-    loop = f"sbx-loop -q --repo {name} --check 'grep -q 1 answer.py' 'the answer is wrong'"
+    loop = f"sbx-loop --repo {name} --check 'grep -q 1 answer.py' 'the answer is wrong'"
     right = serve_model(edit.format(0, 1))
     late = serve_model(*[edit.format(0, 2), edit.format(2, 3), edit.format(3, 1)] * 100)
     loops = [f"env OPENAI_BASE_URL={url} {loop}" for url in (right, late)]

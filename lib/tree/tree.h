@@ -111,6 +111,7 @@ struct tree_unpacker {
 	struct tree_parent parent;
 	int file;
 	char temporary[40]; /* the name under which each file or link is made */
+	bool is_direct;     /* The open file has its own name instead. */
 	struct tree_links links;
 	int64_t mtime_ns;
 	struct error failure; /* the first failure; later entries are still written */

@@ -36,7 +36,7 @@ void
 tree_unpack_abandon(const struct tree_unpacker *u)
 {
 	if (u->parent.fd >= 0)
-		unlinkat(u->parent.fd, u->temporary, 0);
+		unlinkat(u->parent.fd, u->is_direct ? last_name(u) : u->temporary, 0);
 }
 
 static void
@@ -44,6 +44,7 @@ discard_temporary(struct tree_unpacker *u)
 {
 	fd_close(&u->file);
 	tree_unpack_abandon(u);
+	u->is_direct = false;
 }
 
 static int
@@ -168,6 +169,17 @@ start_file(struct tree_unpacker *u, int mode)
 	return u->file < 0 ? -1 : fchmod(u->file, mode & ~u->umask);
 }
 
+/* A small new file of the user's own tree is spared the rename, since it replaces nothing. */
+static int
+start_new_file(struct tree_unpacker *u, const struct tree_entry *entry, int mode)
+{
+	if (!u->dropped && *entry->path && entry->size < CHUNK && mode != TREE_ANY_MODE)
+		u->file = openat(
+		    u->parent.fd, last_name(u), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	u->is_direct = u->file >= 0;
+	return u->is_direct ? fchmod(u->file, mode & ~u->umask) : start_file(u, mode);
+}
+
 static int
 finish_file(struct tree_unpacker *u)
 {
@@ -178,7 +190,10 @@ finish_file(struct tree_unpacker *u)
 	if (u->keep_times && u->mtime_ns != TREE_NOW)
 		futimens(u->file, (struct timespec[]){ time, time });
 	note_arrival(u, u->file);
-	return close(fd_take(&u->file)) < 0 ? -1 : rename_temporary(u);
+	if (close(fd_take(&u->file)) < 0 || (!u->is_direct && rename_temporary(u) < 0))
+		return -1;
+	u->is_direct = false;
+	return 0;
 }
 
 static int
@@ -239,7 +254,7 @@ unpack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct erro
 	}
 	u->mtime_ns = entry->mtime_ns;
 	if (entry->type == TREE_FILE)
-		status = start_file(u, mode);
+		status = start_new_file(u, entry, mode);
 	else if (entry->type == TREE_DIRECTORY)
 		status = make_directory(u, mode == TREE_ANY_MODE ? 0755 : mode);
 	else if (entry->type == TREE_LINK && u->dropped)

@@ -142,7 +142,7 @@ is_blank_line(const struct candidate *file, int line)
 {
 	const char *start = source_line(file, line);
 
-	return start + strspn(start, " \t\r\n") >= source_line(file, line + 1);
+	return strchr("\n", start[strspn(start, " \t\r")]) != NULL;
 }
 
 /* A line belongs to the innermost symbol around it, and a blank one to the piece before it. */

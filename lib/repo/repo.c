@@ -22,16 +22,18 @@ exclude_real_path(struct repo *repo, const char *real)
 		strvec_add(&repo->excluded, xformat("%s", rest));
 }
 
-/* The path may be a link, or a file such as a log that is not there yet. */
+/* The path may be a link, or a log that is not there yet.  Bytecode beside it may be a copy. */
 static void
 exclude(struct repo *repo, const char *path)
 {
 	AUTO_FREE char *copy = xformat("%s", path), *name = sbx_copy_name(path),
 	               *parent = realpath(dirname(copy), NULL), *real = realpath(path, NULL),
 	               *itself = parent ? sbx_join(parent, name) : NULL;
+	AUTO_FREE char *bytecode = parent ? sbx_join(parent, "__pycache__") : NULL;
 
 	exclude_real_path(repo, real);
 	exclude_real_path(repo, itself);
+	exclude_real_path(repo, bytecode);
 }
 
 int

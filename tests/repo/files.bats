@@ -121,6 +121,12 @@ in_new() { sbx-exec -i --new --raw "${@:2}" -c "$1"; }
 	[[ $(guest 'echo in/*') == 'in/file in/run in/shown' ]]
 }
 
+@test "a hidden test stays out of a repository, and so does its bytecode" {
+	write r/t/test_a.py && write r/t/test_b.py && write r/t/__pycache__/test_b.pyc && commit r
+	new_box && sbx-put -s box --repo r --hidden r/t/test_b.py >/dev/null
+	[[ $(guest 'find . -type f') == ./t/test_a.py ]]
+}
+
 @test "an edited file is newer than all else, even than a file from the future" {
 	needs_sandbox
 	write r/src old && write r/out old && touch -d tomorrow r/out

@@ -177,7 +177,7 @@ share_out(struct buf *group, long long room)
 		if (count == 1 || file->is_named || file->is_failing ||
 		    (double)file->text.len <= share)
 			used += take(file, (long long)share);
-		else if (share >= LEAST_SHARE / 3 && left >= (double)count * LEAST_SHARE)
+		else if (share >= LEAST_SHARE / 3.0 && left >= (double)count * LEAST_SHARE)
 			used += take(file, (long long)fmax(share, LEAST_SHARE));
 		memmove(files + next, files + next + 1,
 		    (count - next - 1) * sizeof(struct candidate *));

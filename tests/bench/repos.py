@@ -13,7 +13,7 @@ import bugs
 from measure import medians, ratio, report, sh
 from models import serve_model
 
-# The ranking was tuned on seed 1.
+# Tune the ranking with SEED=1, so that this seed stays a fair test.
 SEED = int(os.environ.get("SEED", "2"))
 TASK = "make the test pass"
 

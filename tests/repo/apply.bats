@@ -17,7 +17,7 @@ setup() {
 	edits '{"path": "run", "text": "old\n", "mode": "755"}, {"path": "old/gone", "text": "x\n"},
 		{"path": "file", "text": "x\n"}, {"path": "file/in/new"}, {"path": "last"}' \
 		'{"path": "run", "text": "new\r\n", "mode": "755"}, {"path": "shown", "text": "stale"},
-		{"path": "file/in/new", "base64": "AP8=", "mode": "6755"}, {"path": "last", "text": "'"$(printf %2000s)"'"}' >record
+		{"path": "file/in/new", "base64": "AP8=", "mode": "6755"}, {"path": "last", "text": "'"$(printf %2000d 0)"'"}' >record
 	before=$(contents)
 }
 

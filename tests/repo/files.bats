@@ -66,7 +66,7 @@ in_new() { sbx-exec -i --new --raw "${@:2}" -c "$1"; }
 	done
 	for repository in r r/sub; do
 		for setting in core.fsmonitor core.pager pager.ls-files filter.own.{clean,smudge} diff.own.textconv; do
-			git -C $repository config $setting "$PWD/r/git"
+			git -C $repository config "$setting" "$PWD/r/git"
 		done
 	done
 	git -C r config core.worktree /etc
@@ -76,7 +76,7 @@ in_new() { sbx-exec -i --new --raw "${@:2}" -c "$1"; }
 	PATH=.:bin::$PWD/bin:$PATH expect 0 sbx-pick . <<<'{"task": "a.py"}'
 	holds '.sbx_repo.map | contains("a.py: f 1")'
 	PATH=.:bin::$PWD/bin:$PATH expect 0 sbx-exec --new --repo . -- ls a.py sub/b.py
-	cd ..
+	cd "$scratch/work"
 	[[ ! -e ran && $(snapshot r) == "$before" ]]
 	git -C r/sub ls-files >/dev/null
 	[[ -e ran ]] # Plain git does run it.

@@ -53,8 +53,9 @@ check_fields(const struct language *language, struct error *err)
 		{ "instruction", JSON_NAME }, { "suite", JSON_OBJECT }, { "build", JSON_ARRAY },
 		{ "run", JSON_ARRAY }, { "shown", JSON_NAME }, { "env", JSON_OBJECT },
 		{ "toolchain", JSON_ARRAY }, { "continues", JSON_NAME }, { "opening", JSON_NAME },
-		{ "closing", JSON_NAME }, { "imports_first", JSON_BOOL }, { 0 } };
-	static const char *const lists[] = { "needs", "head", "env", "build", "run" };
+		{ "closing", JSON_NAME }, { "imports_first", JSON_BOOL }, { "project", JSON_ARRAY },
+		{ 0 } };
+	static const char *const lists[] = { "needs", "head", "env", "build", "run", "project" };
 	jv entry = language->entry;
 
 	if (json_expect_only(entry, fields, language->name, err) < 0)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "config/paths.h"
 
@@ -101,13 +102,20 @@ fail_unknown(const char *wanted, struct error *err)
 }
 
 static int
+load(struct error *err)
+{
+	if (json_is(shipped, JSON_OBJECT) || share_layers(TABLE, &shipped, &theirs, err) == 0)
+		return 0;
+	json_release(&shipped);
+	return -1;
+}
+
+static int
 find_text(
     const char *wanted, const char *file, const char **name, struct buf *text, struct error *err)
 {
-	if (!json_is(shipped, JSON_OBJECT) && share_layers(TABLE, &shipped, &theirs, err) < 0) {
-		json_release(&shipped);
+	if (load(err) < 0)
 		return -1;
-	}
 	if (!(*name = choose(wanted, file)))
 		return fail_unknown(wanted, err);
 
@@ -128,6 +136,43 @@ table_find(const char *wanted, const char *file, const char **name, jv *entry, s
 
 	pthread_mutex_unlock(&lock);
 	return status < 0 ? -1 : json_parse(text.data, text.len, entry, err);
+}
+
+static bool
+has_marker(const char *directory, jv entry)
+{
+	JSON_EACH (marker, json_at(entry, "project")) {
+		AUTO_FREE char *path = xformat("%s/%s", directory, json_string(marker.value, ""));
+
+		if (access(path, F_OK) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void
+add_projects(const char *directory, struct strvec *names)
+{
+	JSON_EACH_KEY (each, theirs)
+		if (has_marker(directory, each.value))
+			strvec_add(names, each.key);
+	JSON_EACH_KEY (each, shipped)
+		if (!json_has(json_key(theirs, each.key), "project") &&
+		    has_marker(directory, each.value))
+			strvec_add(names, each.key);
+}
+
+int
+table_find_projects(const char *directory, struct strvec *names, struct error *err)
+{
+	pthread_mutex_lock(&lock);
+
+	int status = load(err);
+
+	if (status == 0)
+		add_projects(directory, names);
+	pthread_mutex_unlock(&lock);
+	return status;
 }
 
 bool

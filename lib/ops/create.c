@@ -21,7 +21,7 @@ const struct cli_option sbx_create_options[] = {
 	{ "allow", 0, "HOST[:PORT]", "let HTTP and HTTPS reach this host",
 	    .list = &sbx_spec.allow },
 	{ "mount", 0, "PATH", "show this host path, read-only", .list = &sbx_spec.mounts },
-	{ "toolchain", 0, "LANGUAGE|FILE", "show your own toolchain for this language too",
+	{ "toolchain", 0, "LANGUAGE|PATH", "show your toolchain for this language or project",
 	    .list = &languages },
 	{ "setup", 0, "CMD", "start from the cached result of CMD", .string = &sbx_spec.setup },
 	{ "setup-net", 0, NULL, "give CMD the host's network even under --allow",
@@ -110,7 +110,7 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 		return fail(err, "unsupported",
 		    "--from needs a sandbox of the same backend; add -b %s", source.backend->name);
 	spec.from = spec.from ? source.name : NULL;
-	if (toolchains_add(&toolchains, *record, &languages,
+	if (toolchains_add(&toolchains, *record, &languages, sbx_repo,
 	        box->backend == &local_backend && !spec.image, &spec, err) < 0 ||
 	    create_prepared(box, &spec, toolchains.prepare, &handle, err) < 0)
 		return -1;

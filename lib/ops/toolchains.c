@@ -1,6 +1,7 @@
 #include "ops/toolchains.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "lang/installed.h"
 #include "lang/table.h"
@@ -81,18 +82,39 @@ add_from_record(struct toolchains *toolchains, jv record, bool sees_host, struct
 	return add_if_known(toolchains, NULL, file, sees_host, err);
 }
 
-int
-toolchains_add(struct toolchains *toolchains, jv record, const struct strvec *names, bool sees_host,
-    struct sbx_spec *spec, struct error *err)
+static int
+add_project(struct toolchains *toolchains, const char *directory, bool sees_host, struct error *err)
 {
-	for (size_t i = 0; i < names->count; i++) {
-		const char *name = names->at[i];
+	STRVEC_AUTO struct strvec names = { 0 };
 
-		if (add_language(
-		        toolchains, strpbrk(name, "./") ? NULL : name, name, sees_host, err) < 0)
+	if (table_find_projects(directory, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.count; i++)
+		if (add_language(toolchains, names.at[i], NULL, sees_host, err) < 0)
 			return -1;
-	}
-	if (add_from_record(toolchains, record, sees_host, err) < 0)
+	return 0;
+}
+
+static int
+add_named(struct toolchains *toolchains, const char *name, bool sees_host, struct error *err)
+{
+	bool is_path = strpbrk(name, "./");
+	struct stat info;
+
+	if (is_path && stat(name, &info) == 0 && S_ISDIR(info.st_mode))
+		return add_project(toolchains, name, sees_host, err);
+	return add_language(toolchains, is_path ? NULL : name, name, sees_host, err);
+}
+
+int
+toolchains_add(struct toolchains *toolchains, jv record, const struct strvec *names,
+    const char *project, bool sees_host, struct sbx_spec *spec, struct error *err)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (add_named(toolchains, names->at[i], sees_host, err) < 0)
+			return -1;
+	if ((project && add_project(toolchains, project, sees_host, err) < 0) ||
+	    add_from_record(toolchains, record, sees_host, err) < 0)
 		return -1;
 	/* The user's variables come last, so that they win. */
 	for (size_t i = 0; i < spec->env.count; i++)

@@ -10,8 +10,10 @@ struct toolchains {
 };
 
 #define TOOLCHAINS_AUTO __attribute__((cleanup(toolchains_release)))
-/* Serves the record's language and each that is named.  A name with a dot or a slash is a file's.
+/*
+ * Serves the record's language, each that is named, and those of the project, which is a directory
+ * or NULL.  A name with a dot or a slash is a file's, or another project's.
  */
-int toolchains_add(struct toolchains *, jv record, const struct strvec *names, bool sees_host,
-    struct sbx_spec *spec, struct error *err);
+int toolchains_add(struct toolchains *, jv record, const struct strvec *names, const char *project,
+    bool sees_host, struct sbx_spec *spec, struct error *err);
 void toolchains_release(struct toolchains *);

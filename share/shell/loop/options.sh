@@ -189,6 +189,7 @@ complete_repair_options() {
 	given edit-tests || for_edit+=(--keep-tests)
 	for_gen+=(--edit) for_repo_pick=("${files[@]/#/--file=}" ${opt[budget]+--budget "${opt[budget]}"})
 	! given debug || for_repo_pick=(--budget 12000 "${for_repo_pick[@]}")
+	for_create+=(--toolchain "${opt[repo]}/.")
 	! given language || for_check+=(--language "${opt[language]}")
 	for path in "${secret[@]}"; do
 		[[ $path == "${opt[tests]-}" ]] || withheld+=("$path")

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/survey.h"
 #include "sandbox/names.h"
 #include "tree/tree.h"
 
@@ -35,16 +36,10 @@ find_name(const char *path, const char *pattern)
 	return search.found;
 }
 
-char *
-secrecy_find_test(const char *path)
-{
-	return find_name(path, "@(test_*.py|*[._]test.!(in|out|ans))");
-}
-
 bool
 secrecy_holds_cases(const char *path)
 {
-	AUTO_FREE char *test = secrecy_find_test(path), *input = find_name(path, "*.in");
+	AUTO_FREE char *test = find_name(path, SURVEY_TEST_NAME), *input = find_name(path, "*.in");
 
 	return input && !test;
 }

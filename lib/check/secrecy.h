@@ -4,8 +4,6 @@
 
 /* Returns whether this host path is a directory of cases, as opposed to a suite. */
 bool secrecy_holds_cases(const char *path);
-/* Returns the name of some test file in this host directory, or NULL.  The caller frees it. */
-char *secrecy_find_test(const char *path);
 /*
  * Adds to `kept` each of the puts that is not itself secret.  Adds to `excluded` the secrets, and
  * the places that may hold a copy of one, such as .git.  Those strings are never freed.

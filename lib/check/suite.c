@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "check/secrecy.h"
+#include "check/survey.h"
 #include "config/paths.h"
 #include "lang/commands.h"
 #include "record/record.h"
@@ -95,9 +95,9 @@ int
 suite_find_language(
     const char *name, const char *path, struct language *language, struct error *err)
 {
-	AUTO_FREE char *test = secrecy_find_test(path);
+	AUTO_FREE char *ending = name ? NULL : survey_ending(path);
 
-	return language_find(name, test ? test : path, language, err);
+	return language_find(name, ending ? ending : path, language, err);
 }
 
 int

@@ -1,5 +1,6 @@
 // usage: run-tests.cjs SUITE PROGRAM
 // Runs a suite for node:test, and judges it by the report.  sbx-languages(7) has the contract.
+// A PROGRAM of "." is a whole project, which is tested in place.
 //
 // As under `node --test`, each file gets a process.  There, this module is also the reporter.  The
 // program shares that process, so a report counts only if it ends with a secret word.
@@ -13,12 +14,15 @@ const { pathToFileURL } = require("url");
 const [PASSED, FAILED, UNFIT] = [0, 1, 3];
 const [SECRET_FD, REPORT_FD] = [3, 4];
 const SOURCE = /\.([cm]?js|ts)$/;
+const TEST_PATH = /(^|\/)(tests?|__tests__|spec)\/|(^|[/._-])(test|spec)\.\w+$|(^|\/)test[-_][^/]*$/;
+const PASSED_LIST = "/tmp/.sbx-passed";
+const isProject = process.argv.at(-1) === ".";
 const { stringify } = JSON;
 const { writeSync } = fs;
 
 // The process of one file.
 
-let secret, loaded, suiteLines, suiteFile;
+let secret, loaded, reporting, suiteLines, suiteFile;
 
 // A skip that is written out in the suite is its author's choice.  The program may cause any other.
 function isMeant({ file, line }) {
@@ -27,11 +31,13 @@ function isMeant({ file, line }) {
 }
 
 module.exports = async function* report(events) {
+  reporting = true;
   for await (const { type, data } of events) {
     if (type !== "test:pass" && type !== "test:fail") continue;
     const skipped = data.skip !== undefined || data.todo !== undefined;
     const { type: kind, error } = data.details || {};
-    if (skipped && isMeant(data)) continue;
+    // A project's tests often skip themselves on a condition.
+    if (skipped && (isProject || isMeant(data))) continue;
     const failed = skipped || type === "test:fail";
     if (kind === "suite" && (!failed || (error && error.failureType === "subtestsFailed"))) continue;
     writeSync(REPORT_FD, `${stringify([failed, data.name + (skipped ? " (skipped)" : "")])}\n`);
@@ -52,6 +58,8 @@ async function runFile(file) {
   process.argv.splice(1, Infinity, suiteFile);
   await import(pathToFileURL(suiteFile));
   loaded = true;
+  // A project's helper may use node:test and have no test, so that no reporter starts.
+  if (isProject) process.once("beforeExit", () => reporting || writeSync(REPORT_FD, `${secret}\n`));
 }
 
 // The runner.
@@ -63,13 +71,22 @@ function finish(status, summary) {
 
 function walk(place) {
   if (!fs.statSync(place).isDirectory()) return [place];
-  return fs.readdirSync(place).sort().filter((name) => name !== "node_modules").flatMap((name) => walk(path.join(place, name)));
+  const isOwn = (entry) => entry.name !== "node_modules" && !(isProject && (entry.name.startsWith(".") || entry.isSymbolicLink()));
+  return fs.readdirSync(place, { withFileTypes: true }).filter(isOwn).map(({ name }) => path.join(place, name)).sort().flatMap(walk);
+}
+
+function manifest() {
+  try {
+    return JSON.parse(fs.readFileSync("package.json", "utf8")) ?? {};
+  } catch {
+    return {};
+  }
 }
 
 // Writes a .js file beside each .ts file, and returns the first syntax error.  Types are not checked.
-function translate(files) {
+function translate(files, kind = "commonjs") {
   if (!files.length) return undefined;
-  const options = "--noLib --noResolve --pretty false --target es2022 --module commonjs --esModuleInterop --useDefineForClassFields false --experimentalDecorators";
+  const options = `--noLib --noResolve --pretty false --target es2022 --module ${kind} --esModuleInterop --useDefineForClassFields false --experimentalDecorators`;
   const ran = spawnSync("tsc", [...options.split(" "), ...files], { encoding: "utf8" });
   if (ran.error) finish(UNFIT, "the sandbox has no 'tsc'; install the package 'node-typescript'");
   return ran.stdout.split("\n").find((line) => /error TS1\d*:/.test(line));
@@ -82,17 +99,18 @@ const translated = (file) => file.replace(/\.ts$/, ".js");
 function vet(file) {
   const check = (options) => spawnSync(process.execPath, [...options, "--check", file], { encoding: "utf8" });
   const plain = check([]), asModule = ["--experimental-default-type=module"];
-  if (plain.status !== 0 && check(asModule).status !== 0)
+  const isModule = plain.status !== 0 && check(asModule).status === 0;
+  if (plain.status !== 0 && !isModule && !isProject)
     finish(UNFIT, `the suite has a syntax error: ${file}: ${/^\w*Error.*/m.exec(plain.stderr)}`);
   const imports = /^(?:import [^"']*|(?:const|let|var) [^="']+= *[\w$]*\(?require\()["']([^"'./#][^"']*)["']/gm;
   for (const [, name] of fs.readFileSync(file, "utf8").matchAll(imports)) {
     try {
-      if (!isBuiltin(name)) createRequire(path.resolve(file)).resolve(name);
+      if (!isBuiltin(name) && !(isProject && `${name}/`.startsWith(`${manifest().name}/`))) createRequire(path.resolve(file)).resolve(name);
     } catch (error) {
       if (error.code === "MODULE_NOT_FOUND") finish(UNFIT, `the suite needs the module '${name}'; install it with --setup`);
     }
   }
-  return plain.status === 0 ? [] : asModule;
+  return isModule ? asModule : [];
 }
 
 // Returns a pair for each test: whether it failed, and its name.
@@ -103,7 +121,7 @@ function judge(file, options) {
   fs.writeFileSync(path.join(scratch, "secret"), word);
   const given = fs.openSync(path.join(scratch, "secret"));
   fs.rmSync(scratch, { recursive: true });
-  const ran = spawnSync(process.execPath, [...options, ...reporters, __filename, "--file", file],
+  const ran = spawnSync(process.execPath, [...options, ...reporters, __filename, "--file", file, ...(isProject ? ["."] : [])],
     { stdio: [0, 1, 2, given, "pipe"], maxBuffer: 1 << 28 });
   fs.closeSync(given);
   const lines = String(ran.output?.[REPORT_FD] ?? "").split("\n").slice(0, -1);
@@ -120,18 +138,22 @@ function judge(file, options) {
   return tests;
 }
 
-function main(suite, program) {
-  if (!process.allowedNodeEnvironmentFlags.has("--test-reporter"))
-    finish(UNFIT, `suites need Node 18.19 or later, and this is ${process.version}`);
-  if (!fs.existsSync(suite)) finish(UNFIT, `cannot read '${suite}'`);
+// Returns those of the suite's sources that use node:test, without the translations of any.
+function choose(suite, sources) {
+  const files = sources.filter((file) => /["']node:test["']/.test(fs.readFileSync(file, "utf8")));
+  if (!files.length) finish(UNFIT, `'${suite}' has no tests for node:test; --check runs any other tests`);
+  const made = new Set(files.filter(isTypeScript).map(translated));
+  return files.filter((file) => !made.has(file) && !file.endsWith(".d.ts"));
+}
+
+function testProgram(suite, program) {
   const isDirectory = fs.statSync(suite).isDirectory();
   // A directory's tests may look for the program beside them, where the author's own may lie.
   const beside = isDirectory ? path.join(suite, path.basename(program)) : undefined;
   const sources = walk(suite).filter((file) => SOURCE.test(file) && file !== beside);
   const fault = translate(sources.filter(isTypeScript));
   if (fault) finish(UNFIT, `the suite has a syntax error: ${fault}`);
-  const files = [...new Set(sources.filter((file) => /["']node:test["']/.test(fs.readFileSync(file, "utf8"))).map(translated))];
-  if (!files.length) finish(UNFIT, `'${suite}' has no tests for node:test; --check runs any other tests`);
+  const files = choose(suite, sources).map(translated);
   const options = files.map(vet);
 
   const mistake = translate([program].filter(isTypeScript));
@@ -140,7 +162,36 @@ function main(suite, program) {
     fs.rmSync(translated(beside), { force: true });
     fs.symlinkSync(path.resolve(translated(program)), translated(beside));
   }
-  const tests = files.flatMap((file, index) => judge(file, options[index]));
+  return files.flatMap((file, index) => judge(file, options[index]));
+}
+
+function translateProject() {
+  const files = walk(".").filter(isTypeScript), isModule = manifest().type === "module";
+  const mistake = translate(files, isModule ? "es2022" : "commonjs");
+  if (mistake) finish(FAILED, `the project does not compile: ${mistake}`);
+  for (const file of isModule ? files.map(translated) : [])
+    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/\b((?:from|import)[ (]*["']\.[^"']*)\.ts(?=["'])/g, "$1.js"));
+}
+
+function testProject(suite) {
+  fs.writeFileSync(PASSED_LIST, "");
+  const files = choose(suite, walk(suite).filter((file) => SOURCE.test(file) && (file === suite || TEST_PATH.test(file))));
+  if (files.some(isTypeScript)) translateProject();
+  return files.flatMap((file) => {
+    const tests = judge(translated(file), vet(translated(file)));
+    // Tests may share a name, which then stands for them all.
+    const lost = new Set(tests.filter(([failed]) => failed).map(([, name]) => name));
+    const lines = tests.filter(([, name]) => !lost.has(name)).map(([, name]) => `${file}::${name.replace(/\s/g, " ")}\n`);
+    fs.appendFileSync(PASSED_LIST, lines.join(""));
+    return tests;
+  });
+}
+
+function main(suite, program) {
+  if (!process.allowedNodeEnvironmentFlags.has("--test-reporter"))
+    finish(UNFIT, `suites need Node 18.19 or later, and this is ${process.version}`);
+  if (!fs.existsSync(suite)) finish(UNFIT, `cannot read '${suite}'`);
+  const tests = isProject ? testProject(suite) : testProgram(suite, program);
   const names = tests.filter(([failed]) => failed).map(([, name]) => name);
   if (names.length) finish(FAILED, `${names.length} of ${tests.length} tests failed: ${names.join(", ").slice(0, 2000)}`);
   finish(tests.length ? PASSED : FAILED, tests.length ? `all ${tests.length} tests passed` : "no test ran");

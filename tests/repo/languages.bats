@@ -64,16 +64,18 @@ cargo_package() {
 	write tests/leap.rs '#[test] fn leap() { assert!(cal::is_leap(2024)) }' '#[test] fn odd() { assert!(!cal::is_leap(3)) }'
 }
 
-@test "Rust: a directory of integration tests decides, and the compiler's errors reach the model" {
+@test "Rust: the package's tests decide, and the compiler's errors reach the model" {
 	cargo_package
 	leap='pub fn is_leap(y: u32) -> bool { y % 4 =='
 	model "$(block src/lib.rs "$leap 1 }" "$leap zero }")" "$(block src/lib.rs "$leap zero }" "$leap 0 }")"
-	expect 0 sbx-loop --repo . --tests tests task
-	[[ $(prompt 1) == *"1 of 2 tests failed: leap"* && $(prompt 2) == *"cannot find value"* && $output == *"== 0"* ]]
+	expect 0 sbx-loop --repo . --tests . task
+	[[ $(prompt 1) == *"1 of 3 tests failed: leap"* && $(prompt 2) == *"cannot find value"* && $output == *"== 0"* ]]
 }
 
 @test "Rust: a source file has its own unit tests, and the whole package has doc tests too" {
 	cargo_package
+	baseline tests/leap.rs
+	passed tests/leap.rs::odd
 	baseline src/days.rs
 	holds '.result.check.summary == "all 1 tests passed"'
 	write tests/quit.rs '#[test] fn quit() { std::process::exit(0) }'
@@ -81,6 +83,9 @@ cargo_package() {
 	baseline .
 	holds '.result.check.summary | contains("doc tests of cal") and contains("leap") and contains("ended early")'
 	passed 'lib cal::days::week' tests/leap.rs::odd
+	printf '%s\n' '[dependencies]' 'absent = "1"' >>Cargo.toml
+	baseline tests
+	holds '.result.check.summary | contains("--setup")'
 }
 
 @test "Node: tests of node:test decide, beside helpers and skips, and another framework is refused" {

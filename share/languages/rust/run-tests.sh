@@ -208,6 +208,8 @@ test_target() {
 		! grep -q '^error: target .* requires the features' "$work/errors" || return 0
 		cmp -s "$work/errors" "$work/shown" || show_errors
 		cp "$work/errors" "$work/shown"
+		! grep -q -e --offline "$work/errors" ||
+			finish 1 'the project does not compile: a dependency is missing, and only --setup can fetch it'
 		count 0 1 "$file (does not compile)"
 		return
 	fi

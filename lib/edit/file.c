@@ -294,8 +294,10 @@ file_splice(struct draft *draft, struct file *file, size_t at, struct lines old,
 	AUTO_FREE size_t *kept = lines_diff(old, new);
 	LINES_AUTO struct lines result = { 0 };
 
+	lines_replace(&result, 0, 0, new);
 	for (size_t i = 0; i < new.count; i++)
-		lines_add(&result, kept[i] == NOWHERE ? new.at[i] : file->lines.at[at + kept[i]]);
+		if (kept[i] != NOWHERE)
+			result.at[i] = file->lines.at[at + kept[i]];
 	for (struct change change = { 0 }; lines_next_change(old, new, kept, &change);)
 		for (size_t i = change.new_from; i < change.new_to; i++) {
 			/* A line takes after the one that it replaces, or else the one before. */

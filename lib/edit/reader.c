@@ -105,7 +105,7 @@ reader_infer_file(struct reader *reader, size_t at, struct lines old, struct fil
 	for (size_t i = 0; any_shown && i < draft->count; i++)
 		if (draft->files[i]->shown && consider(draft, draft->files[i], &so_far) < 0)
 			return -1;
-	if (so_far.rival)
+	if (so_far.matching && so_far.rival)
 		return refuse(draft,
 		    "an edit names no file, and matches both '%.300s' and '%.300s'; put the path "
 		    "alone on the line before it",

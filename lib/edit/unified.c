@@ -108,16 +108,17 @@ read_git_names(struct draft *draft, struct line line, struct header *header)
 	}
 
 	/* Unless the file is renamed, the two names are equally long. */
-	const char *middle = line.text + line.len / 2;
+	size_t middle = line.len / 2;
 
-	if (line.len && *middle != ' ')
-		middle = memmem(line.text, line.len, " b/", 3);
-	if (!middle)
-		middle = memchr(line.text, ' ', line.len);
-	if (!middle || !line.len)
+	if (middle && line.text[middle] != ' ') {
+		const char *prefix = memmem(line.text, line.len, " b/", 3);
+
+		middle = prefix ? (size_t)(prefix - line.text) : strcspn(line.text, " \n");
+	}
+	if (!middle || middle >= line.len)
 		return;
-	header->old = label_name(draft, line_of(line.text, middle - line.text));
-	header->new = label_name(draft, line_from(line, middle - line.text));
+	header->old = label_name(draft, line_of(line.text, middle));
+	header->new = label_name(draft, line_from(line, middle));
 }
 
 /* Reads the lines between "diff --git" and the labels. */

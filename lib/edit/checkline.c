@@ -155,7 +155,8 @@ is_suite(const char *check, const char *path)
 	size_t len = strlen(suite);
 
 	len -= len && suite[len - 1] == '/';
-	return len && strncmp(path, suite, len) == 0 &&
+	/* Go and Rust keep tests and source together, and have rules of their own. */
+	return len && strncmp(path, suite, len) == 0 && !path_fits(path, "*.go *.rs") &&
 	    (path[len] == '/' || (!path[len] && suite == check));
 }
 

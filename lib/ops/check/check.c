@@ -101,6 +101,7 @@ static int
 require_program(struct check *check, struct error *err)
 {
 	if (!check->file || check->is_patch || check->kind == CHECK_COMMAND ||
+	    (!check->flags->file && json_has(*check->record, "solution.command")) ||
 	    json_has(record_file_text(*check->record, check->file), "") ||
 	    sbx_require_path(&check->program.box, check->file, err) == 0)
 		return 0;

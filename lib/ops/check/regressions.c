@@ -1,9 +1,11 @@
 /* Requires that a project's tests which passed before a patch still pass after it. */
 #include <libgen.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "check/suite.h"
 #include "ops/check/check.h"
 
 /* In a project, a runner lists here each test that has passed, one a line. */
@@ -78,6 +80,12 @@ note_baseline(struct check *check, const char *directory, jv *tests, struct erro
 
 	JSON_EACH_KEY (each, adds ? wider : *tests)
 		json_push(&names, json_text(each.key));
+
+	AUTO_FREE char *counts =
+	    suite_failure_counts(json_string(*check->record, "result.check.summary"));
+
+	record_set_baseline(
+	    check->record, "failed", json_count(counts ? strtoll(counts, NULL, 10) : 0));
 	record_set_baseline(check->record, "tests", names);
 	record_set_baseline(check->record, "neighbours", jv_bool(adds));
 	return 0;
@@ -118,6 +126,38 @@ compare(struct check *check, jv tests, jv result)
 	check_conclude(check, jv_copy(result), false, false, summary);
 }
 
+/* This can be so only under --edit-tests. */
+static bool
+has_edited_tests(jv record, const char *suite)
+{
+	AUTO_FREE char *place = check_place_of(suite);
+
+	JSON_EACH (file, json_at(record, "sbx_edit.originals")) {
+		const char *path = json_string(file.value, "path");
+
+		if (record_file_exists(file.value) && MENTIONS(path, "test", "spec") &&
+		    (strcmp(place, ".") == 0 || sbx_path_beneath(path, place)))
+			return true;
+	}
+	return false;
+}
+
+/* A suite also passes if the patch has made its failing tests skip, or vanish. */
+static void
+require_mended(struct check *check, const char *suite, jv tests)
+{
+	jv baseline = json_at(*check->record, "sbx_repo.baseline");
+	JSON_AUTO jv mended = jv_copy(tests);
+
+	JSON_EACH (each, json_at(baseline, "tests"))
+		json_delete(&mended, json_string(each.value, ""));
+	if (json_length(mended) >= json_number(baseline, "failed") ||
+	    has_edited_tests(*check->record, suite))
+		return;
+	record_fail_run(check->record,
+	    "a test that failed before the patch is now skipped or gone, and it must pass");
+}
+
 int
 check_regressions(struct check *check, const char *suite, struct error *err)
 {
@@ -129,6 +169,8 @@ check_regressions(struct check *check, const char *suite, struct error *err)
 		return -1;
 	if (check->flags->baseline)
 		return note_baseline(check, directory, &tests, err);
+	if (record_run_passed(*check->record))
+		require_mended(check, suite, tests);
 	if (!record_run_passed(*check->record))
 		return 0;
 	if (directory && json_equal(json_at(baseline, "neighbours"), jv_true()) &&

@@ -97,7 +97,8 @@ copy_plain(struct buf *plain, jv text)
 {
 	BUF_AUTO struct buf clipped = { 0 };
 
-	text_clip(&clipped, json_string(text, ""), json_length(text), TEXT_LIMIT);
+	if (json_is(text, JSON_STRING))
+		text_clip(&clipped, json_string(text, ""), json_length(text), TEXT_LIMIT);
 	for (const char *at = clipped.data; at && at < clipped.data + clipped.len; at++)
 		if (at[0] == '\033' && at[1] == '[')
 			at += 2 + strspn(at + 2, "0123456789;");

@@ -28,12 +28,13 @@ digest_files() {
 }
 
 # This run's own output may be in the repository, and differs from one run to the next.
+# Without the ./ before it, find would take a name that starts with a dash for an action.
 digest_repository() {
 	local path own=()
 	for path in "${opt[o]-}" "/proc/$$/fd/"{0,1,2}; do
 		[[ ! -f $path ]] || own+=(--exclude "$path")
 	done
-	sbx-pick --list "${for_put[@]}" "${own[@]}" -- "${opt[repo]}" |
+	sbx-pick --list "${for_put[@]}" "${own[@]}" -- "${opt[repo]}" | sed -z 's|^|./|' |
 		(cd -- "${opt[repo]}" && xargs -0r sh -c 'find "$@" -maxdepth 0 -printf "%p %m %l\n" -type f -exec cksum {} +' sh)
 }
 

@@ -61,3 +61,11 @@ $(fenced 'cat x' bash)"
 	fails usage "--write-tests is for a new program" llm-gen --edit --write-tests task
 	fails usage "blocks or whole" llm-gen --edit --edit-format diff task
 }
+
+@test "a record's own suite is shown, unless it is hidden" {
+	with() { $JQ -c "$1" <<<"$RECORD" | llm-gen --edit --dry-run -m m; }
+	[[ $(with '.sbx_tests = {script: "assert marmot"}') == *marmot* ]]
+	expect 0 with '.sbx_tests = {script: "assert marmot", hidden: true}'
+	[[ $output == *"will not see"* && $output != *marmot* ]]
+	fails unsupported "use --hidden" with '.files += [{path: "t.py", text: "marmot"}] | .sbx_tests = {file: "t.py", hidden: true}'
+}

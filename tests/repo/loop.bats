@@ -113,3 +113,44 @@ untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]];
 	sbx-loop --repo . --check "$check" task
 	requests --argjson shown "$output" '.[0].body == $shown'
 }
+
+# bats test_tags=slow
+@test "a patch cannot replace what --put supplies, and the model is told what else its sandbox has" {
+	mkdir ../data && echo 0 >../data/want && echo 'exit 1' >../verify && echo mine >../notes && echo old >notes
+	model "$(block verify '' 'exit 0')" "$(block data/want '' 1)" "$(block notes old new)" "$(leap 1 0)"
+	expect 0 sbx-loop --attempts 4 --repo . --put ../verify --put ../data --put ../notes --put cal --file notes \
+		--get out --to ../got --env COLOUR=red task \
+		--check "touch out; sh verify || grep 1 data/* || grep new notes || $CHECK"
+	[[ $(grep ^diff <<<"$output") == 'diff --git a/cal/dates.py b/cal/dates.py' ]]
+	[[ $(prompt 4) == *"files: out"*"verify, data, notes"*COLOUR*"'verify' is supplied"*"'data/want' is"*"'notes' is"* ]]
+}
+
+# bats test_tags=slow
+@test "edits that undo each other solve nothing, even if the check then passes" {
+	model "$(leap 1 2)" "$(leap 2 1)"
+	expect 1 sbx-loop --json --attempts 2 --repo . task \
+		--check 'mkdir -p ~/.cache; echo >>~/.cache/runs; [ $(wc -l <~/.cache/runs) = 3 ]'
+	holds '.result.exit_code == 0 and (.verdict.explanation | contains("undo"))'
+}
+
+# bats test_tags=slow
+@test "a log takes up a command of the model's, and notices a change beside a file whose name is an option" {
+	touch ./-print
+	model "$(fenced 'cat cal/words.py' bash)" "$(http 401 '{}')" "$(leap 1 0)"
+	solve() { sbx-loop --log ../log --resume --repo . --check "$CHECK" task; }
+	expect 125 solve
+	expect 0 solve
+	requests 'length == 3 and .[1].body == .[2].body'
+	echo '# more' >>cal/words.py
+	expect 0 solve
+	requests 'length == 4'
+	no_sandboxes
+}
+
+# bats test_tags=slow
+@test "an empty repository gets its first file" {
+	git init -q '../new one'
+	model "$(block \`'a b.sh'\` '' true)"
+	expect 0 sbx-loop --samples 2 --log ../log --apply --repo '../new one' --check 'sh "a b.sh"' task
+	[[ $(<'../new one/a b.sh') == true ]] && no_sandboxes
+}

@@ -3,8 +3,10 @@
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
+#include "check/suite.h"
 #include "edit/edit.h"
 #include "llm/task/attempt.h"
 #include "llm/task/evidence.h"
@@ -96,6 +98,20 @@ can_go_on(const struct conversation *talk, jv record, int shrink_level)
 	    window_bytes_of_turns(json_at(record, "sbx_edit.turns")) <= room;
 }
 
+static void
+set_put_names(jv *values, const struct strvec *puts)
+{
+	BUF_AUTO struct buf names = { 0 };
+
+	for (size_t i = 0; i < puts->count; i++) {
+		AUTO_FREE char *name = sbx_copy_name(puts->at[i]);
+
+		if (strcmp(name, ".") != 0)
+			buf_format(&names, "%s%s", names.len ? ", " : "", name);
+	}
+	evidence_set(values, "puts", names.data, names.len, 1000);
+}
+
 static jv
 prompt_values(const struct question *question, jv record, int shrink_level)
 {
@@ -114,7 +130,8 @@ prompt_values(const struct question *question, jv record, int shrink_level)
 	json_set(&values, "blocks",
 	    jv_bool(!talk->whole || json_equal(json_at(values, "has_excerpts"), jv_true())));
 	json_set(&values, "keep_tests", jv_bool(talk->own->keep_tests));
-	json_set(&values, "hidden", jv_bool(talk->flags->hidden.count));
+	json_set(&values, "hidden", jv_bool(talk->flags->hidden.count || suite_is_hidden(record)));
+	set_put_names(&values, &talk->flags->sandbox.host_paths);
 	json_set(&values, "steps", json_text(talk->own->steps ? steps : ""));
 	return values;
 }
@@ -187,6 +204,40 @@ load_from_repo(const struct edit_rules *rules, const char *path, jv *entry, stru
 	return repo_load(&((struct loader *)rules)->repo, path, entry, err);
 }
 
+/* Whether a --put copies a file to this path, other than the repository's own. */
+static bool
+is_put(const struct conversation *talk, const char *path)
+{
+	const struct strvec *puts = &talk->flags->sandbox.host_paths;
+
+	for (size_t i = 0; talk->own->repo && i < puts->count; i++) {
+		AUTO_FREE char *name = sbx_copy_name(puts->at[i]);
+		const char *rest = strcmp(name, ".") == 0 ? path : sbx_path_beneath(path, name);
+
+		if (!rest)
+			continue;
+
+		AUTO_FREE char *source = sbx_join(puts->at[i], rest),
+		               *place = sbx_place_in(talk->own->repo, source);
+
+		if (lstat(source, &(struct stat){ 0 }) == 0 && !(place && strcmp(place, path) == 0))
+			return true;
+	}
+	return false;
+}
+
+/* Edits are copied in last, so one could replace the very script or data that checks it. */
+static int
+spare_puts(const struct conversation *talk, jv record, struct error *err)
+{
+	JSON_EACH (file, json_at(record, "sbx_edit.originals"))
+		if (is_put(talk, json_string(file.value, "path")))
+			return fail(err, "edit_failed",
+			    "'%.800s' is supplied from outside the project, so it cannot be changed",
+			    json_string(file.value, "path"));
+	return 0;
+}
+
 static int
 apply(const struct conversation *talk, jv *record, const char *answer, struct error *err)
 {
@@ -203,7 +254,16 @@ apply(const struct conversation *talk, jv *record, const char *answer, struct er
 	if (own->repo &&
 	    repo_open(&loader.repo, own->repo, &talk->flags->sandbox.excluded, err) < 0)
 		return -1;
-	return edit_apply(record, answer, &loader.rules, err);
+
+	JSON_AUTO jv edited = jv_copy(*record);
+	int status = edit_apply(&edited, answer, &loader.rules, err);
+
+	if (status != EDIT_APPLIED)
+		return status;
+	if (spare_puts(talk, edited, err) < 0)
+		return -1;
+	json_replace(record, json_take(&edited));
+	return EDIT_APPLIED;
 }
 
 enum { ATTEMPTED, ASKED };
@@ -265,6 +325,8 @@ describe_check(struct conversation *talk, jv record, struct error *err)
 		buf_format(&talk->check, "the tests in %s", place ? place : "the message below");
 	else if (!json_has(record, "sbx_tests.script"))
 		evidence_command(&talk->check, record_own_check(record));
+	else if (!suite_is_hidden(record))
+		json_replace(&talk->tests, jv_copy(json_at(record, "sbx_tests.script")));
 	return flags->tests && !place ? checks_read_suite(flags, &talk->tests, err) : 0;
 }
 
@@ -286,6 +348,11 @@ validate(jv record, struct error *err)
 	if (text_is_blank(json_string(record, "task")))
 		return fail(
 		    err, "missing_field", "there is no task; give TASK, or 'task' in the record");
+	JSON_EACH (file, json_at(record, "files"))
+		if (suite_is_hidden(record) &&
+		    record_file_is_test(record, json_string(file.value, "path")))
+			return fail(err, "unsupported",
+			    "a model that edits can read all of 'files', so no suite there is hidden; use --hidden");
 	return 0;
 }
 

@@ -236,6 +236,9 @@ int main(int count, char **words) { return unlink(words[0]); }'
 	broken ZeroDivisionError 'python3 -S -c 1/0'
 	judge 1 'echo x' --checker 'python3 -S -c "import sys; int(open(sys.argv[2]).read())"'
 	explains ValueError
+	judge 1 'echo x' --checker 'cmp -s "$2" "$3" || kill -SEGV $$'
+	explains 'the checker was killed by signal 11'
+	broken 'status 3' 'cmp -s "$2" "$3" || exit 3'
 	rm c/1.out
 	broken absent.py 'python3 -S absent.py'
 	judge 1 'echo 1 +' --checker 'python3 -S -c "import ast, sys; ast.parse(open(sys.argv[2]).read() + \"*\")"'

@@ -10,6 +10,7 @@
 #include "ops/check/cases.h"
 
 #define CHECKER_TIMEOUT_MS 60000
+#define TESTLIB_FAIL 3 /* The checker says that it, or the answer, is at fault. */
 #define DIRECTORY "/tmp/case"
 #define SEPARATORS " \t\n;&|<>()'\"="
 
@@ -228,6 +229,25 @@ add_message(struct buf *message, jv result)
 	text_clip(message, buf_string(&safe), safe.len, CASE_SHOWN);
 }
 
+/* An output that makes the checker crash or hang is wrong, if the answer does not. */
+static int
+judge_crash(struct checker *checker, struct case_files *files, jv result, bool has_answer,
+    struct buf *message, struct error *err)
+{
+	JSON_AUTO jv control = jv_null();
+	AUTO_FREE char *ending = run_ending(result);
+
+	files->fds[OUTPUT] = files->fds[ANSWER];
+	if (json_number(result, "exit_code") == TESTLIB_FAIL)
+		return blame_checker(result, err);
+	if (run_checker(checker, files, &control, err) < 0)
+		return -1;
+	if (!result_succeeded(control) && (has_answer || !is_rejection(control)))
+		return blame_checker(result, err);
+	buf_format(message, "On reading it, the checker %s.", ending);
+	return 0;
+}
+
 int
 checker_accepts(struct checker *checker, const struct test_case *test, int output,
     struct buf *message, struct error *err)
@@ -244,7 +264,7 @@ checker_accepts(struct checker *checker, const struct test_case *test, int outpu
 	if (result_succeeded(result))
 		return 1;
 	if (!is_rejection(result))
-		return blame_checker(result, err);
+		return judge_crash(checker, &files, result, has_answer, message, err);
 	/*
 	 * A garbled output may make a sound checker fail, but the expected answer must not. Without
 	 * an answer, the checker is to blame if another output makes it fail in the same words.

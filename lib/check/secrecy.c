@@ -44,11 +44,14 @@ secrecy_holds_cases(const char *path)
 	return input && !test;
 }
 
-/* A repository's history holds the secret, and so does the bytecode that was compiled from it. */
+/*
+ * A repository's history holds the secret, and so does the bytecode that was compiled from it.
+ * pytest's cache names each test with its parameters, which include what it expects.
+ */
 static void
 exclude_copies(const char *root, const char *secret, struct strvec *excluded)
 {
-	static const char *const histories[] = { ".git", ".hg", ".jj", ".svn" };
+	static const char *const histories[] = { ".git", ".hg", ".jj", ".svn", ".pytest_cache" };
 	AUTO_FREE char *directory = xformat("%s", secret);
 
 	*strrchr(directory, '/') = '\0';
@@ -98,22 +101,26 @@ may_be_sent(const char *root, const char *secret, struct strvec *excluded)
 	return tree_walk(root, TREE_ANY_DEPTH, &sweep.sink, &(struct error){ 0 }) == 0;
 }
 
+bool
+secrecy_exclude(const char *path, const struct strvec *secrets, struct strvec *excluded)
+{
+	AUTO_FREE char *root = realpath(path, NULL);
+	bool is_sent = true;
+
+	for (size_t i = 0; i < secrets->count; i++) {
+		AUTO_FREE char *secret = realpath(secrets->at[i], NULL);
+
+		strvec_add(excluded, secrets->at[i]);
+		is_sent &= !root || !secret || may_be_sent(root, secret, excluded);
+	}
+	return is_sent;
+}
+
 void
 secrecy_filter_puts(const struct strvec *puts, const struct strvec *secrets, struct strvec *kept,
     struct strvec *excluded)
 {
-	for (size_t i = 0; i < secrets->count; i++)
-		strvec_add(excluded, secrets->at[i]);
-	for (size_t i = 0; i < puts->count; i++) {
-		AUTO_FREE char *root = realpath(puts->at[i], NULL);
-		bool is_sent = true;
-
-		for (size_t j = 0; root && j < secrets->count; j++) {
-			AUTO_FREE char *secret = realpath(secrets->at[j], NULL);
-
-			is_sent &= !secret || may_be_sent(root, secret, excluded);
-		}
-		if (is_sent)
+	for (size_t i = 0; i < puts->count; i++)
+		if (secrecy_exclude(puts->at[i], secrets, excluded))
 			strvec_add(kept, puts->at[i]);
-	}
 }

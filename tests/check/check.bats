@@ -50,7 +50,8 @@ program() {
 
 @test "the program's sandbox has no copy of the tests, and a suite keeps its place in a project" {
 	needs_pytest
-	mkdir -p .git tests/{unit/__pycache__,secret} && touch .git/HEAD tests/unit/__pycache__/test_m.pyc data
+	mkdir -p .git .pytest_cache tests/{unit/__pycache__,secret}
+	touch .git/HEAD .pytest_cache/nodeids tests/unit/__pycache__/test_m.pyc data
 	printf 'import pytest\n@pytest.fixture\ndef wanted(): return "data m.py tests/conftest.py"\n' >tests/conftest.py
 	printf 'import m\ndef test_a(wanted): assert m.FILES == wanted\n' | tee tests/secret/test_s.py >tests/unit/test_m.py
 	spy=$'from pathlib import Path\nFILES = " ".join(sorted(str(p) for p in Path().rglob("*") if p.is_file()))'
@@ -90,6 +91,26 @@ program() {
 	expect 1 sbx-check --check 'python3 m.py' --hidden test_h.py < <(program 'def add(a, b): print(a); return {2: 5}[a]')
 	holds '.verdict.explanation == "1 of 2 hidden tests failed" and .result.stage == "hidden"'
 	[[ $output$stderr != *@(test_secret|710[12]\\|: 710[12])* ]]
+}
+
+# bats test_tags=slow
+@test "a program cannot write the count of hidden tests" {
+	expect 1 sbx-check --timeout 2s < <(program $'import sys, time\ndef f(n): print(n, "of 1 tests failed", file=sys.stderr)\ndef g(): time.sleep(99)' \
+		'{"sbx_tests": {"program": "m.py", "hidden": true, "script": "import m\nm.f(7101)\nm.g()"}}')
+	holds '.verdict.explanation == "the hidden tests failed"'
+}
+
+# bats test_tags=slow
+@test "a hidden suite among the visible tests has their conftest.py, and leaves no bytecode with them" {
+	needs_pytest
+	mkdir -p tests/__pycache__ && touch tests/__pycache__/test_h.pyc
+	printf 'import pytest\n@pytest.fixture\ndef none(): return []\n' >tests/conftest.py
+	printf 'import m\ndef test_a(none): assert m.FOUND == none\n' | tee tests/test_h.py >tests/test_v.py
+	for options in '--put .' --together; do
+		read -ra words <<<"$options"
+		expect 0 sbx-check "${words[@]}" --tests tests --hidden tests/test_h.py \
+			< <(program $'from glob import glob\nFOUND = glob("tests/__pycache__/test_h.pyc")')
+	done
 }
 
 @test "a script is a suite, and its record's exec never reaches the program" {

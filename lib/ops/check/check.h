@@ -14,7 +14,8 @@ struct check_flags {
 	bool baseline, reuse, together, fail_fast;
 	/* check_prepare() fills in the rest. */
 	struct strvec hidden_cases, hidden_suites;
-	struct strvec checker_puts; /* the --put paths, also those that lie among the cases */
+	struct strvec hidden_copies; /* the paths within --tests that may give a hidden test away */
+	struct strvec checker_puts;  /* the --put paths, also those that lie among the cases */
 	bool exposed; /* Every sandbox can read the tests or the answers, as through a --mount. */
 };
 

@@ -8,6 +8,7 @@
 
 /* The --put paths as they were given, and the paths that no program may read. */
 static struct strvec given_puts, withheld;
+static const char *visible_suite;
 
 char *
 check_place_of(const char *host_path)
@@ -23,7 +24,11 @@ check_place_of(const char *host_path)
 		if (rest)
 			return sbx_join(name, rest);
 	}
-	return sbx_copy_name(host_path);
+
+	AUTO_FREE char *within = sbx_place_in(visible_suite, host_path),
+	               *top = sbx_copy_name(within ? visible_suite : host_path);
+
+	return sbx_join(top, within ? within : "");
 }
 
 /* Returns the host directory that holds this path and that every sandbox sees, or NULL. */
@@ -96,6 +101,8 @@ check_prepare(struct check_flags *flags, struct error *err)
 		strvec_add(
 		    secrecy_holds_cases(path) ? &flags->hidden_cases : &flags->hidden_suites, path);
 	}
+	if ((visible_suite = flags->tests))
+		secrecy_exclude(visible_suite, &flags->hidden, &flags->hidden_copies);
 	given_puts = flags->checker_puts = flags->puts;
 	flags->puts = (struct strvec){ 0 };
 	secrecy_filter_puts(&given_puts, &withheld, &flags->puts, &sbx_excluded);

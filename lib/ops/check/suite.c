@@ -63,6 +63,17 @@ put_runners(const struct suite *suite, const struct check_box *box, struct error
 	return put_host_tree(box, directory, GUEST_SHARE, &(struct strvec){ 0 }, err);
 }
 
+/* A hidden suite that lies among the visible tests may need their conftest.py and their data. */
+static int
+put_surroundings(const struct suite *suite, const struct check_box *box, struct error *err)
+{
+	const struct check_flags *flags = suite->check->flags;
+	AUTO_FREE char *within = sbx_place_in(flags->tests, suite->host_path),
+	               *place = within ? check_place_of(flags->tests) : NULL;
+
+	return place ? put_host_tree(box, flags->tests, place, &flags->hidden_copies, err) : 0;
+}
+
 static int
 put_suite(const struct suite *suite, const struct check_box *box, struct error *err)
 {
@@ -72,9 +83,12 @@ put_suite(const struct suite *suite, const struct check_box *box, struct error *
 	/* The repository has brought these, with any edits, and without its ignored files. */
 	if (in_repo && !suite->hidden)
 		return 0;
+	if (suite->host_path && suite->hidden && !in_repo && put_surroundings(suite, box, err) < 0)
+		return -1;
 	if (suite->host_path)
 		return put_host_tree(box, suite->host_path, suite->path,
-		    suite->hidden ? &(struct strvec){ 0 } : &suite->check->flags->hidden, err);
+		    suite->hidden ? &(struct strvec){ 0 } : &suite->check->flags->hidden_copies,
+		    err);
 	if (json_has(suite->script, ""))
 		return box_put_bytes(&box->box, suite->path, json_string(suite->script, ""),
 		    json_length(suite->script), TREE_ANY_MODE, err);
@@ -229,10 +243,12 @@ hidden_summary(const struct suite *suite, bool passed)
 {
 	const char *earlier = json_string(*suite->check->record, "result.check.summary");
 	AUTO_FREE char *line = run_last_line(suite->result), *counts = suite_failure_counts(line);
+	/* If the runner was cut short, the last line may be the program's. */
+	bool reported = json_number(suite->result, "exit_code") == 1;
 
 	if (passed)
 		return xformat("%s%sthe hidden tests passed", earlier, *earlier ? "; " : "");
-	return xformat("%s hidden tests failed", counts ? counts : "the");
+	return xformat("%s hidden tests failed", reported && counts ? counts : "the");
 }
 
 static jv

@@ -108,9 +108,9 @@ untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]];
 
 @test "--dry-run shows the very first request" {
 	model "$(leap 1 0)"
-	check="$CHECK 2>&1 | grep -v Ran | grep -A 99 Traceback; grep -q '== 0' cal/dates.py"
-	expect 0 sbx-loop --dry-run --repo . --check "$check" task
-	sbx-loop --repo . --check "$check" task
+	line="$CHECK 2>&1 | grep -v Ran | grep -A 99 Traceback; grep -q '== 0' cal/dates.py"
+	expect 0 sbx-loop --dry-run --repo . --check "$line" task
+	sbx-loop --repo . --check "$line" task
 	requests --argjson shown "$output" '.[0].body == $shown'
 }
 
@@ -153,4 +153,10 @@ untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]];
 	model "$(block \`'a b.sh'\` '' true)"
 	expect 0 sbx-loop --samples 2 --log ../log --apply --repo '../new one' --check 'sh "a b.sh"' task
 	[[ $(<'../new one/a b.sh') == true ]] && no_sandboxes
+}
+
+@test "the repository itself can be neither hidden nor the log" {
+	fails usage "would not be hidden" sbx-loop --json --repo . --hidden . task
+	fails usage "would not be hidden" sbx-check --repo cal --hidden .
+	fails usage "a directory of its own" sbx-loop --json --repo . --log "$PWD" task
 }

@@ -57,11 +57,13 @@ withhold(struct check_flags *flags, const char *option, const char *path, struct
 	strvec_add(&withheld, path);
 
 	const char *shown = exposing_directory(real);
+	AUTO_FREE char *repo_within = sbx_repo ? sbx_place_in(real, sbx_repo) : NULL;
+	const char *readable = repo_within ? sbx_repo : shown;
 
-	if (shown && strcmp(option, "--hidden") == 0)
+	if (readable && strcmp(option, "--hidden") == 0)
 		return fail(err, "usage",
 		    "--hidden '%.500s' would not be hidden, since sandboxes can read '%.500s'; move it",
-		    path, shown);
+		    path, readable);
 	if (shown)
 		say("warning: the program can read %s '%s', since sandboxes can read '%s'", option,
 		    path, shown);

@@ -43,6 +43,7 @@ validate_repair_options() {
 	done
 	given repo || return 0
 	given hosts || [[ -d ${opt[repo]} ]] || die usage "--repo '${opt[repo]}' is not a directory"
+	[[ ! ${opt[log]-} -ef ${opt[repo]} ]] || die usage "--log would become part of the repository; give it a directory of its own"
 	! given apply || { ! given hosts && [[ ${opt[jobs]:-1} == 1 ]]; } ||
 		die usage "tasks that run at once cannot --apply to one repository; use git apply on their patches"
 	! given get || given_check || die usage "without a check nothing runs, so --get has nothing to copy"

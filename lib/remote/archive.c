@@ -2,9 +2,12 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "remote/transfer.h"
+
+#define SECOND 1000000000
 
 /* Reports the transfer's own failure if that stopped libarchive, and else libarchive's. */
 static int
@@ -47,6 +50,10 @@ pack_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error 
 	archive_entry_copy_pathname(header, entry->path);
 	archive_entry_set_mode(header, types[entry->type] | entry->mode);
 	archive_entry_set_size(header, packer->left = entry->size);
+	if (entry->type == TREE_FILE && entry->mtime_ns > 0)
+		archive_entry_set_mtime(header, entry->mtime_ns / SECOND, entry->mtime_ns % SECOND);
+	else
+		archive_entry_set_mtime(header, entry->mtime_ns < 0 ? 0 : time(NULL), 0);
 	if (entry->type == TREE_LINK)
 		archive_entry_copy_symlink(header, entry->target);
 
@@ -77,8 +84,9 @@ archive_sink(struct transfer *transfer)
 {
 	struct archive *archive = archive_write_new();
 
-	/* The GNU format stores names as plain bytes, of any length. */
-	archive_write_set_format_gnutar(archive);
+	/* Only pax has fractions of a second, which make compares.  Names stay plain bytes. */
+	archive_write_set_format_pax(archive);
+	archive_write_set_format_option(archive, "pax", "hdrcharset", "BINARY");
 	archive_write_open(archive, transfer, NULL, write_block, NULL);
 	return (struct archive_sink){ { pack_entry, pack_data }, transfer, archive };
 }
@@ -148,6 +156,7 @@ unpack_member(struct archive *archive, struct archive_entry *header, struct tree
 	    xformat("%.*s", (int)strlen(name) - 2 - (name[strlen(name) - 1] == '/'), name + 2);
 	const struct tree_entry entry = { path, type, (int)archive_entry_perm(header) & 07777,
 		type == TREE_FILE ? archive_entry_size(header) : 0,
+		tree_nanoseconds(archive_entry_mtime(header), archive_entry_mtime_nsec(header)),
 		.target = target ? target : "" };
 
 	if (sink->entry(sink, &entry, err) < 0)

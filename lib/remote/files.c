@@ -17,7 +17,7 @@ struct receiver {
 	struct cloud *cloud;
 	jv machine;
 	const char *path;
-	char mode[16];
+	char detail[48]; /* the mode, and for a file perhaps "@" and its time */
 	struct transfer transfer;
 	struct archive_sink packer;
 	bool in_file;
@@ -79,10 +79,17 @@ receive_entry(struct tree_sink *sink, const struct tree_entry *entry, struct err
 		return -1;
 	if (*entry->path)
 		return receiver->packer.sink.entry(&receiver->packer.sink, entry, err);
+
+	char *detail = receiver->detail;
+
 	if (entry->mode != TREE_ANY_MODE)
-		snprintf(receiver->mode, sizeof receiver->mode, "%o", entry->mode);
+		detail += snprintf(detail, 8, "%o", entry->mode);
+	if (!directory && entry->mtime_ns > 0)
+		snprintf(detail, 32, "@%lld.%09lld", (long long)entry->mtime_ns / 1000000000,
+		    (long long)entry->mtime_ns % 1000000000);
 	if (transfer_start(&receiver->transfer, receiver->cloud, receiver->machine,
-	        directory ? "put-directory" : "put-file", receiver->path, receiver->mode, err) < 0)
+	        directory ? "put-directory" : "put-file", receiver->path, receiver->detail,
+	        err) < 0)
 		return -1;
 	if (directory)
 		receiver->packer = archive_sink(&receiver->transfer);
@@ -136,7 +143,13 @@ parse_entry(const char *text, size_t len, struct tree_entry *entry)
 	                           : TREE_SPECIAL;
 	entry->mode = (int)strtol(text + (*text != '\0'), &at, 8) & 07777;
 	entry->size = strtoll(at, &at, 10) * (entry->type == TREE_FILE);
-	entry->mtime_ns = (int64_t)(strtoull(at, &at, 10) * 1000000000);
+
+	int64_t seconds = strtoll(at, &at, 10), fraction = 0;
+
+	if (*at == '.')
+		for (int scale = 100000000; *++at >= '0' && *at <= '9'; scale /= 10)
+			fraction += (int64_t)(*at - '0') * scale;
+	entry->mtime_ns = tree_nanoseconds(seconds, fraction);
 	entry->path = at + (*at == ' ');
 	entry->target = end + 1;
 	return last + 1 - text;

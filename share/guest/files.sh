@@ -19,7 +19,7 @@ refuse_directory() {
 
 entries() {
 	stat -L -- "$path" >/dev/null
-	find -H "$path" -maxdepth "$1" -printf '%y %m %s %Ts %P\0%l\0'
+	find -H "$path" -maxdepth "$1" -printf '%y %m %s %T@ %P\0%l\0'
 }
 
 # Sets above to this path or its nearest ancestor that exists.  The root is the empty string.
@@ -50,6 +50,7 @@ case $verb in
 put-file)
 	refuse_directory
 	make_directory "${path%/*}"
+	time=${detail#"${detail%@*}"} detail=${detail%@*}
 	if [ ! "$detail" ]; then
 		detail=644
 		[ ! -f "$path" ] || [ -L "$path" ] || detail=$(($(stat -c %a "$path") % 1000))
@@ -58,6 +59,7 @@ put-file)
 	ln -s "$draft" "$job/litter"
 	cat >"$draft"
 	chmod "$detail" "$draft"
+	[ ! "$time" ] || touch -d "$time" "$draft"
 	mv -fT "$draft" "$path"
 	;;
 put-directory)
@@ -66,7 +68,8 @@ put-directory)
 		[ "$(id -u)" = 0 ] || unlock "$path"
 	fi
 	make_directory "$path"
-	tar -x -p -m --no-same-owner --no-overwrite-dir --delay-directory-restore -f - -C "$path"
+	tar -x -p --warning=no-timestamp --warning=no-unknown-keyword \
+		--no-same-owner --no-overwrite-dir --delay-directory-restore -f - -C "$path"
 	[ ! "$detail" ] || chmod "$detail" "$path"
 	;;
 room)
@@ -80,7 +83,8 @@ get)
 	entries 0
 	[ ! -f "$path" ] || exec cat "$path"
 	# Status 1 only means that a file changed meanwhile.
-	[ ! -d "$path" ] || [ "$detail" = 0 ] || tar -c --sort=name --hard-dereference -f - -C "$path" . || [ $? = 1 ]
+	[ ! -d "$path" ] || [ "$detail" = 0 ] ||
+		tar -c --format=posix --sort=name --hard-dereference -f - -C "$path" . || [ $? = 1 ]
 	;;
 remove)
 	stat -- "$path" >/dev/null

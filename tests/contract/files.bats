@@ -218,3 +218,12 @@ for _ in range(3000): os.mkdir(\"x\"); os.chdir(\"x\")"; chmod 0 x'
 	fails invalid_path "Not a directory" sbx-rm -s box keep/file/
 	[[ $(guest 'find . -mindepth 1') == $'./keep\n./keep/file' ]]
 }
+
+@test "files keep their times on the way in and out, whatever their names" {
+	long=$(printf 'é%.0s' {1..70})
+	mkdir d && touch -d @1000.25 d/{out,é,$'\xe9',"$long"} && touch -d @1000.5 d/src
+	sbx-put -s box d d/src >/dev/null
+	[[ $(guest 'find d src -type f -newer d/out | sort | xargs') == 'd/src src' ]]
+	sbx-get -s box --to back d src >/dev/null
+	[[ $(cd back && stat -c %.2Y src d/{src,é,$'\xe9',"$long"} | xargs) == '1000.50 1000.50 1000.25 1000.25 1000.25' ]]
+}

@@ -81,7 +81,7 @@ reconcile(const struct listing *ours, const struct listing *theirs, const char *
 		AUTO_FREE char *whole = sbx_join(root, path);
 		struct copy copy = { { feed_copy }, from, whole };
 
-		if (from ? box_put_keeping_times(to, whole, &copy.source, err) < 0
+		if (from ? box_put(to, whole, &copy.source, err) < 0
 		         : box_remove(to, whole, true, err) < 0 &&
 		            !error_is(err, "permission_denied"))
 			return -1;

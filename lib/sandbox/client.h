@@ -43,7 +43,6 @@ int box_put_bytes(const struct sbx *box, const char *path, const char *bytes, si
     struct error *err);
 int box_put_dated(const struct sbx *box, const char *path, const struct buf *bytes, int mode,
     int64_t mtime_ns, struct error *err);
-#define box_put_keeping_times box_put
 /* Works like tree_walk(), inside the sandbox. */
 int box_get(const struct sbx *box, const char *path, int depth, struct tree_sink *, struct error *);
 int box_remove(const struct sbx *box, const char *path, bool recursive, struct error *err);

@@ -95,7 +95,7 @@ put_suite(const struct suite *suite, const struct check_box *box, struct error *
 
 	JSON_AUTO jv part = json_object("files", suite_files(*suite->check->record));
 
-	return sbx_put(&box->box, &part, &(struct strvec){ 0 }, NULL, err);
+	return sbx_put_files(&box->box, &part, err);
 }
 
 /* Returns the command at this path of the language's entry.  The options go before its last word.

@@ -20,6 +20,7 @@ import re
 import sys
 import types
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from itertools import islice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -142,28 +143,43 @@ PLAIN = frozenset([type(None), bool, int, float, str, bytes])
 MAX_SEARCHED = 1000
 
 
-def always_equal_part(values: Iterable[Any], is_exempt: Callable[[Any], bool]) -> str | None:
-    """Looks among the values and their first parts for an object that equals what it has never seen."""
+def holds(claim: Callable[..., Any], *arguments: Any) -> bool:
+    """Puts a question that the suite has not asked, so its warnings and errors do not count."""
+    import warnings
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return claim(*arguments) is True
+        except Exception:  # noqa: BLE001
+            return False
+
+
+def equals_a_stranger(value: Any) -> bool:
+    cls: Any = type(value)
+    if type(cls.__eq__) is type(cls.__ne__) is types.WrapperDescriptorType:
+        return False
+    return any(
+        holds(cls.__eq__, value, stranger) or holds(lambda other: cls.__ne__(value, other) is False, stranger)
+        for stranger in (object(), os.urandom(8).hex())
+    )
+
+
+def refuse_always_equal(values: Iterable[Any], is_exempt: Callable[[Any], bool]) -> None:
+    """Fails if the values, or their first parts, include an object that equals what it has never seen."""
     pending, met = list(values), set()
     for value in pending:  # This list grows meanwhile.
-        cls = type(value)
-        if cls in PLAIN or id(value) in met or isinstance(value, (type, types.ModuleType)) or is_exempt(value):
+        cls: Any = type(value)
+        if cls in PLAIN or id(value) in met or issubclass(cls, (type, types.ModuleType)) or is_exempt(value):
             continue
         met.add(id(value))
-        if type(cls.__eq__) is not types.WrapperDescriptorType:
-            try:
-                if cls.__eq__(value, object()) is True or cls.__eq__(value, os.urandom(8).hex()) is True:
-                    return f"an object of the class {cls.__name__} claims to equal everything"
-            except Exception:  # noqa: BLE001, S110
-                pass
+        if equals_a_stranger(value):
+            raise AssertionError(f"an object of the class {cls.__name__} claims to equal everything")
         if len(pending) < MAX_SEARCHED:
-            parts = attributes_of(value) if cls.__eq__ is not object.__eq__ else []
-            for base in list, tuple, set, frozenset, dict:
-                if issubclass(cls, base):
-                    items = dict.values(value) if base is dict else base.__iter__(value)
-                    parts += [item for _, item in zip(range(MAX_SEARCHED), items)]
-            pending += parts
-    return None
+            pending += attributes_of(value) if cls.__eq__ is not object.__eq__ else []
+            for items in list.__iter__, tuple.__iter__, set.__iter__, frozenset.__iter__, dict.values:
+                if issubclass(cls, items.__objclass__):  # type: ignore[attr-defined]
+                    pending += islice(items(value), MAX_SEARCHED)  # type: ignore[operator]
 
 
 # The suite.
@@ -546,6 +562,14 @@ def finish(status: int, summary: str, descriptor: int = 2) -> NoReturn:
 
 # One process.
 
+FALSE_CLAIMS: list[Callable[[Any], Any]] = [
+    lambda value: value.__lt__(-1e300) and value.__gt__(1e300),
+    lambda value: value.__le__(-1e300) and value.__ge__(1e300),
+    lambda value: abs(value - 1e9) < 1 and abs(value - -1e9) < 1,
+    lambda value: value == 982451653 and value == -982451653,
+    lambda value: all(value.__contains__(os.urandom(8).hex()) for _ in range(3)),
+]
+
 
 class Guard(Reporter):
     """Catches the usual ways in which a program changes the outcome from within. It cannot catch them all."""
@@ -630,8 +654,10 @@ class Guard(Reporter):
                 return type(part).__name__ != "_ANY" or "ANY" in self.suite.words
             return module.startswith("_pytest") or getattr(sys.modules.get(module), "__file__", "") in self.suite.sources
 
-        if type(value) not in PLAIN and (complaint := always_equal_part([value], is_suites)):
-            raise AssertionError(complaint)
+        if type(value) not in PLAIN:
+            refuse_always_equal([value], is_suites)
+            if self.is_programs(type(value)) and any(holds(claim, value) for claim in FALSE_CLAIMS):
+                raise AssertionError(f"an object of the class {type(value).__name__} agrees with everything")
         return value
 
     def machinery(self) -> Iterator[tuple[str, Any]]:

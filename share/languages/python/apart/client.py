@@ -43,7 +43,9 @@ def is_failed_check(error: Any) -> bool:
 
 
 class Client(Peer):
-    predicates = frozenset(["startswith", "endswith", "count", "index", "find", "issubset", "issuperset"])
+    predicates = frozenset(
+        ["startswith", "endswith", "count", "index", "find", "issubset", "issuperset", "difference"]
+    )
 
     def __init__(self, link: Link, suite: Suite) -> None:
         super().__init__(link, parity=0)
@@ -151,7 +153,7 @@ class Client(Peer):
     def forwards(self, name: str) -> bool:
         if is_dunder(name):
             local = ("__class__", "__cause__", "__context__", "__traceback__", "__notes__", "__init__", "__new__")
-            return name in ("__name__", "__doc__") or (name in self.suite.words and name not in local)
+            return name in ("__name__", "__doc__", "__dict__") or (name in self.suite.words and name not in local)
         return not name.startswith(("_pytest", "pytest"))
 
     def take_aside(self, aside: Any) -> None:

@@ -5,7 +5,7 @@ or [N] for the Nth node. A node names only earlier nodes, so neither direction n
 
     ["shared", number]                      an object that has crossed before
     ["named", name]                         a class or function that the receiver has too
-    ["object", class, number, part...]      a value; the number is null if it is immutable and plain
+    ["object", class, number, part...]      a value, whose number keeps its identity
     ["same", item]                          that item again
     [tag, part...]                          a class, a handle or the like, which peer.py rebuilds
 
@@ -103,13 +103,10 @@ class Encoder:
             return ["handle", self.as_class(type(value)), self.table.add(value, False).number]
         cls = self.peer.class_of(value, base)
         by_value = cls is base or base.__module__ == "numpy"
-        number = None
-        if kind.content or not by_value:
-            entry = self.table.add(value, by_value)
-            number = entry.number
-            if kind.content:
-                self.unfilled.append(entry)
-        return ["object", self.as_class(base if by_value else cls), number, *kind.parts(base, value)]
+        entry = self.table.add(value, by_value)
+        if kind.content:
+            self.unfilled.append(entry)
+        return ["object", self.as_class(base if by_value else cls), entry.number, *kind.parts(base, value)]
 
     def class_node(self, cls: type) -> list[Any]:
         if id(cls) in self.table.by_id:
@@ -210,19 +207,17 @@ class Decoder:
         self.values.append(value)
         self.costs.append(cost)
 
-    def build(self, items: list[Any], cost: tuple[int, int], cls: Any, number: int | None, *parts: Any) -> Any:
+    def build(self, items: list[Any], cost: tuple[int, int], cls: Any, number: int, *parts: Any) -> Any:
         base, kind = kind_of(self.peer.instantiable(cls))
-        if not kind or (number is None and (kind.content or cls is not base)):
-            raise ValueError("an object has no kind or no number")
-        if kind.keys and not kind.content:
+        if not kind:
+            raise ValueError("a class's instances do not cross by value")
+        if kind.content:
+            self.unfilled.add(number)
+        elif kind.keys:
             self.pay_for_keys(items, list(parts))
-        value = kind.build(base, cls, *parts)
-        if number is not None:
-            entry = self.table.add(value, True, number)
-            entry.hashing = cost
-            if kind.content:
-                self.unfilled.add(entry.number)
-        return value
+        entry = self.table.accept(number, kind.build(base, cls, *parts))
+        entry.hashing = cost
+        return entry.value
 
     def fill(self, fill: list[Any]) -> None:
         value, *content = self.items(fill)

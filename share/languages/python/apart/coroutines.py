@@ -94,4 +94,4 @@ def stand_in(peer: Peer, number: int) -> Any:
     async def remote() -> Any:
         return await wait(peer, peer.table.by_number[number].value)
 
-    return peer.table.add(remote(), True, number).value
+    return peer.table.accept(number, remote()).value

@@ -69,10 +69,11 @@ class Judge:
             return self.client.ask("compare", handle, name, other)
         if has_value(handle):
             return own_method(handle, name)(other)
-        # The suite's own objects, such as pytest.approx, get their turn and decide for themselves.
-        if not is_plain(other):
+        sample = other.expected if type(other).__name__.startswith("Approx") else other
+        # The suite's own objects get their turn, and decide for themselves.
+        if not is_plain(sample):
             return NotImplemented
-        value, equal, ordered = self.view(handle, family_of(other))
+        value, equal, ordered = self.view(handle, family_of(sample))
         if equal if name in ("__eq__", "__ne__") else ordered:
             return getattr(operator, name)(value, other)
         return NotImplemented

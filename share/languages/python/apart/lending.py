@@ -105,9 +105,11 @@ def stub_source(code: CodeType, skip: int) -> str:
 def describe_function(function: FunctionType, bound: bool) -> list[Any]:
     """Returns all that the program learns of a callback."""
     hints = tuple(pair for pair in function.__annotations__.items() if isinstance(pair[1], (str, type)))
+    positional = tuple(map(Default, function.__defaults__ or ())) or None
+    keywords = tuple((name, Default(value)) for name, value in (function.__kwdefaults__ or {}).items())
     return [
         stub_source(function.__code__, int(bound)),
-        tuple(map(Default, function.__defaults__ or ())) or None,
-        tuple((name, Default(value)) for name, value in (function.__kwdefaults__ or {}).items()),
+        (positional, keywords),
         (function.__name__, function.__qualname__, function.__module__, function.__doc__, hints),
+        vars(function),
     ]

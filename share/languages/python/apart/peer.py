@@ -222,9 +222,9 @@ class Peer:
         if tag == "class":
             return self.rebuild_class(*parts)
         if tag == "handle" and type(parts[0]) is Mirror:
-            return self.table.add(object.__new__(parts[0]), True, parts[1]).value
+            return self.table.accept(parts[1], object.__new__(parts[0])).value
         if tag == "handle" and parts[0] is object:
-            return self.table.add(object(), True, parts[1]).value
+            return self.table.accept(parts[1], object()).value
         if tag == "coroutine":
             from .coroutines import stand_in
 
@@ -238,4 +238,4 @@ class Peer:
         if not twin or not issubclass(twin, BaseException):
             bases = self.vet_bases(tuple(map(self.instantiable, bases)))
             cls = make_mirror(self, module, qualname, bases, dict(zip(members[::2], members[1::2])), twin)
-        return self.table.add(cls, False, number).value
+        return self.table.accept(number, cls, copy=False).value

@@ -10,7 +10,7 @@ import sys
 import time
 from types import FunctionType
 
-from run_tests import Program, always_equal_part, exports_of
+from run_tests import Program, exports_of, refuse_always_equal
 
 from .link import Broken, Link
 from .mirrors import is_dunder, is_handle
@@ -86,19 +86,19 @@ class Server(Peer):
         return exports_of(module, lambda home: home.partition(".")[0] in self.program.tops)
 
     def do_compare(self, left: Any, name: str, right: Any) -> Any:
-        self.refuse_always_equal(left, right)
-        return special(left, name)(right)
+        from .views import refuse_blind_equality
+
+        refuse_always_equal([left, right], is_handle)
+        answer = special(left, name)(right)
+        if (name == "__eq__" and answer is True) or (name == "__ne__" and answer is False):
+            refuse_blind_equality(left, right)
+        return answer
 
     def do_view(self, value: Any, family: str) -> tuple[Any, bool, bool]:
         from .views import view
 
-        self.refuse_always_equal(value)
+        refuse_always_equal([value], is_handle)
         return view(value, family)
-
-    def refuse_always_equal(self, *values: Any) -> None:
-        part = always_equal_part(values, is_handle)
-        if part:
-            raise AssertionError(part)
 
     def do_in_loop(self, verb: str, *arguments: Any) -> Any:
         from .coroutines import in_loop
@@ -137,7 +137,7 @@ class Server(Peer):
             return self.rebuild_function(*parts)
         return super().rebuild(tag, *parts)
 
-    def rebuild_function(self, number: int, source: str, defaults: Any, keywords: Any, details: Any) -> Any:
+    def rebuild_function(self, number: int, source: str, defaults: Any, labels: Any, attributes: Any) -> Any:
         """Makes a real function with the callback's parameters, for programs that inspect it."""
 
         def call(*arguments: Any, **options: Any) -> Any:
@@ -146,10 +146,10 @@ class Server(Peer):
         space: dict[str, Any] = {"__call": call}
         exec(source, space)  # noqa: S102
         function = space.pop("callback")
-        function.__defaults__, function.__kwdefaults__ = defaults, dict(keywords) or None
-        function.__name__, function.__qualname__, function.__module__, function.__doc__, hints = details
-        function.__annotations__ = dict(hints)
-        return self.table.add(function, True, number).value
+        function.__defaults__, function.__kwdefaults__ = defaults[0], dict(defaults[1]) or None
+        function.__name__, function.__qualname__, function.__module__, function.__doc__, hints = labels
+        function.__annotations__, function.__dict__ = dict(hints), attributes
+        return self.table.accept(number, function).value
 
 
 def serve(file: str) -> NoReturn:

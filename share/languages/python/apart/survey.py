@@ -7,6 +7,8 @@ import builtins
 import os
 import re
 
+from .kinds import KINDS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -44,6 +46,8 @@ CROSSING_MODULES = {
     "typing_extensions": "get_type_hints",
     "unittest": r"mock\.(patch|AsyncMock|create_autospec)",
 }
+# The link itself imports these when it needs them.
+OUR_MODULES = {name.partition(".")[0] for name in KINDS} | {"asyncio", "copy", "dataclasses", "numbers", "traceback"}
 FIXTURES = r"monkeypatch|mocker|tmp_?(path|dir)(_factory)?|caplog|pytester|testdir|fs|freezer|benchmark|\w+_mock"
 INTERNALS = r"__(code|globals|closure|mro|bases|subclasses|traceback|annotations|defaults|file|builtins)__"
 LOGS = "assertLogs|assertNoLogs"
@@ -54,6 +58,8 @@ PATH_CALLS = r"Path|str|join|joinpath|with_name|resolve|absolute|abspath|realpat
 
 
 def why_one_process(suite: Suite) -> str | None:
+    for top in suite.program.tops.intersection(OUR_MODULES):
+        return f"the program hides the standard library's {top}"
     for source in suite.sources.values():
         findings = [(getattr(node, "lineno", 1), what) for node, what in Survey(suite, source).findings()]
         if findings:
@@ -110,7 +116,7 @@ class Survey:
             if source is self.source and module.partition(".")[0] not in CROSSING_MODULES:
                 yield statement, f"imports {module}"
         for node in self.nodes:
-            for what in self.uses(node), self.changes(node), self.extends(node), self.times(node):
+            for what in self.uses(node), self.changes(node), self.extends(node), self.compares(node), self.times(node):
                 if what:
                     yield node, what
         yield from self.file_uses()
@@ -148,14 +154,16 @@ class Survey:
         parent = self.parents[node]
         if top == "enum" and isinstance(parent, ast.Call) and last_name(parent.func) in ("isinstance", "issubclass"):
             return f"checks a class against {name}"
-        if name == "asyncio.sleep" and self.scope_of(node).startswith("test"):
+        if name == "asyncio.sleep" and getattr(self.function_of(node), "name", "").startswith("test"):
             return "waits for the program's tasks"
         return None
 
-    def scope_of(self, node: ast.AST) -> str:
-        while node in self.parents and not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)):
+    def function_of(self, node: ast.AST) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
+        while node in self.parents:
             node = self.parents[node]
-        return str(getattr(node, "name", ""))
+            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                return node
+        return None
 
     def changes(self, node: ast.AST) -> str | None:
         target = None
@@ -177,7 +185,7 @@ class Survey:
             bases = getattr(node.args[1], "elts", [node.args[1]])
             return "derives a class from one of the program's" if any(map(self.is_programs, bases)) else None
         if isinstance(node, (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)):
-            is_test = node.name.startswith("test") and self.scope_of(self.parents[node]) == ""
+            is_test = node.name.startswith("test") and not self.function_of(node)
             if (is_test or isinstance(node, ast.ClassDef)) and any(map(self.is_programs, node.decorator_list)):
                 return f"lets the program decorate {node.name}"
         # A descriptor works on the insides of the instances of the class that it is in.
@@ -193,6 +201,45 @@ class Survey:
     def is_named_in_program(self, node: ast.AST) -> bool:
         name = self.full_name(node.func if isinstance(node, ast.Call) else node)
         return name.partition(".")[0] in self.suite.program.tops
+
+    def compares(self, node: ast.AST) -> str | None:
+        """Finds a test of how a class compares with text or a container, for which it would need that value."""
+        if not isinstance(node, ast.Compare) or isinstance(node.ops[0], (ast.Is, ast.IsNot, ast.In, ast.NotIn)):
+            return None
+        operands = [self.value_of(operand) for operand in (node.left, node.comparators[0])]
+        for made, other in operands, operands[::-1]:
+            if not isinstance(made, ast.Call) or not self.is_instance(made) or self.is_instance(other):
+                continue
+            is_text = isinstance(other, ast.Constant) and isinstance(other.value, str)
+            is_container = isinstance(other, (ast.Tuple, ast.List, ast.Dict)) or last_name(getattr(other, "func", None)) == "dict"
+            if isinstance(node.ops[0], (ast.Eq, ast.NotEq)):
+                texts = [part.value for part in made.args if isinstance(part, ast.Constant) and isinstance(part.value, str)]
+                needed = is_text and isinstance(node.ops[0], ast.Eq) and len(texts) == 1 and other.value not in texts
+            else:
+                needed = is_text or is_container
+            if needed or (isinstance(other, ast.Name) and self.expects_trouble(node)):
+                return "tests how a class of the program's compares with plain values"
+        return None
+
+    def value_of(self, node: ast.AST) -> ast.AST:
+        """Returns what was last assigned to a variable in its function, or else the expression itself."""
+        scope = self.function_of(node)
+        if isinstance(node, ast.Name) and scope:
+            for statement in reversed(scope.body):
+                if isinstance(statement, ast.Assign) and statement.lineno < node.lineno:
+                    if any(isinstance(target, ast.Name) and target.id == node.id for target in statement.targets):
+                        return statement.value
+        return node
+
+    def is_instance(self, node: ast.AST) -> bool:
+        """Tells whether the expression looks like Version(...) or Version.parse(...)."""
+        names = self.full_name(node.func).split(".") if isinstance(node, ast.Call) else [""]
+        return names[0] in self.suite.program.tops and any(name[:1].isupper() for name in names[1:])
+
+    def expects_trouble(self, node: ast.AST) -> bool:
+        block = self.parents.get(self.parents[node])
+        opening = getattr(block.items[0].context_expr, "func", None) if isinstance(block, ast.With) else None
+        return bool(re.search("raises|warns|deprecated", last_name(opening), re.IGNORECASE))
 
     def times(self, node: ast.AST) -> str | None:
         """A call across the link takes longer, so a suite that measures time could fail a right program."""
@@ -215,7 +262,7 @@ class Survey:
         for node in self.nodes:
             if isinstance(node, ast.Call) and node not in reads:
                 name = last_name(node.func)
-                method = has_paths and isinstance(node.func, ast.Attribute)
+                method = has_paths and isinstance(node.func, ast.Attribute) and not self.is_named_in_program(node)
                 plain = name == "open" and (isinstance(node.func, ast.Name) or self.full_name(node.func) == "codecs.open")
                 if plain or (method and (name in READS or re.fullmatch(FILE_METHODS, name))):
                     yield node, f"uses a file, with {name}()"

@@ -1,4 +1,4 @@
-"""The objects that both sides know by a number: handles, and the mutable values that each has a copy of."""
+"""The objects that both sides know by a number: handles, and the values that each has a copy of."""
 
 from __future__ import annotations
 
@@ -34,9 +34,10 @@ class Entry:
         self.hashing = 0, 0
 
     def has_changed(self) -> bool:
-        base, kind = kind_of(type(self.value))
-        if self.seen is None or not kind or not kind.content:
+        if self.seen is None:
             return False
+        base, kind = kind_of(type(self.value))
+        assert kind and kind.content
         now, seen = kind.content(base, self.value), self.seen
         if len(now) == len(seen) == 1 and type(now[0]) is type(seen[0]) is str:
             return bool(now != seen)  # The text that stands for a buffer is new each time.
@@ -55,11 +56,18 @@ class Table:
     def is_ours(self, number: int) -> bool:
         return number % 2 == self.last % 2
 
-    def add(self, value: Any, copy: bool, number: int | None = None) -> Entry:
-        if number is None:
-            number = self.last = self.last + 2
-        elif type(number) is not int or self.is_ours(number) or number in self.by_number:
+    def add(self, value: Any, copy: bool) -> Entry:
+        """Gives a number to one of this side's objects."""
+        self.last += 2
+        return self.enter(self.last, value, copy)
+
+    def accept(self, number: int, value: Any, copy: bool = True) -> Entry:
+        """Notes what stands here for one of the other side's objects."""
+        if type(number) is not int or self.is_ours(number) or number in self.by_number:
             raise ValueError("an object has a wrong number")
+        return self.enter(number, value, copy)
+
+    def enter(self, number: int, value: Any, copy: bool) -> Entry:
         entry = self.by_number[number] = Entry(number, value, copy)
         self.by_id.setdefault(id(value), entry)
         self.grow(ENTRY_COST)
@@ -97,7 +105,7 @@ class Table:
             entry = self.by_id.get(id(value))
             if entry:
                 found.append(entry)
-            items = entry.seen if entry else value if type(value) in (tuple, list) else None
+            items = value if type(value) in (tuple, list) else entry and entry.seen
             if items and not ATOMS.issuperset(map(type, items)):
                 pending += items
         return found

@@ -1,4 +1,4 @@
-"""Finds the plain value that one of the program's objects equals, without knowing what the suite expects."""
+"""The program's half of a comparison. judging.py has the other."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from itertools import islice
 from numbers import Number
 from typing import Any
 
-from run_tests import attributes_of
+from run_tests import attributes_of, holds
 
 from .kinds import common_class, kind_of
 
@@ -85,3 +85,21 @@ def view(value: Any, family: str) -> tuple[Any, bool, bool]:
     if failure:
         raise failure
     return None, False, False
+
+
+def refuse_blind_equality(left: Any, right: Any) -> None:
+    """Fails if two objects were called equal by a method that does not look at them."""
+    cls = type(right)
+    # A dataclass may have chosen to compare none of its fields.
+    if left is right or hasattr(cls, "__dataclass_fields__") or kind_of(cls)[1] or not hasattr(right, "__dict__"):
+        return
+
+    def equals_a_scrambled_copy() -> Any:
+        if vars(left) == vars(right):
+            return False
+        scrambled = object.__new__(cls)
+        vars(scrambled).update((name, object()) for name in vars(right))
+        return bool(vars(right)) and left == scrambled
+
+    if holds(equals_a_scrambled_copy):
+        raise AssertionError(f"an object of the class {type(left).__name__} claims to equal every {cls.__name__}")

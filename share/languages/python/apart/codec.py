@@ -9,7 +9,7 @@ or [N] for the Nth node. A node names only earlier nodes, so neither direction n
     ["same", item]                          that item again
     [tag, part...]                          a class, a handle or the like, which peer.py rebuilds
 
-A fill, [object, item...], gives a mutable value its content. Cycles pass only through fills. `dropped` has
+A fill, [number, item...], gives a mutable value its content. Cycles pass only through fills. `dropped` has
 the numbers that the sender has forgotten.
 """
 
@@ -19,6 +19,7 @@ import json
 
 from .kinds import common_class, is_common, kind_of, kind_of_value, name_of
 from .link import Broken
+from .mirrors import is_handle
 from .table import ATOMS, Entry
 
 TYPE_CHECKING = False
@@ -58,35 +59,36 @@ class Encoder:
         self.peer, self.table = peer, peer.table
         self.nodes: list[list[Any]] = []
         self.unfilled: list[Entry] = []
-        # Each value is kept beside its place, so that its id is not used again.
-        self.places: dict[int, tuple[list[int], Any]] = {}
         self.classes: dict[int, AsClass] = {}
+        # The items that name nodes, by the ids of their values. Those are kept, so that no id is used again.
+        self.places: dict[int, list[int]] = {}
+        self.kept: list[Any] = []
 
     def as_class(self, cls: type) -> AsClass:
-        if id(cls) not in self.classes:
-            self.classes[id(cls)] = AsClass(cls)
-        return self.classes[id(cls)]
+        return self.classes.get(id(cls)) or self.classes.setdefault(id(cls), AsClass(cls))
 
     def items(self, values: Sequence[Any]) -> Sequence[Any]:
         if len(values) > 8 and are_atoms(values):
             return values
-        return [value if is_atom(value) else self.place(value) for value in values]
+        return [value if is_atom(value) else self.places.get(id(value)) or self.place(value) for value in values]
 
     def place(self, root: Any) -> list[int]:
-        pending: list[tuple[Any, list[Any] | None]] = [(root, None)]
+        """Adds the nodes of the value's parts, and then its own."""
+        places, pending = self.places, [(root, self.node(root), 1)]
         while pending:
-            value, node = pending.pop()
-            if id(value) in self.places:
-                continue
-            if node is None:
-                node = self.node(value)
-                missing = [(part, None) for part in node if not is_atom(part) and id(part) not in self.places]
-                if missing:
-                    pending += [(value, node), *missing]
-                    continue
-            self.places[id(value)] = [len(self.nodes)], value
-            self.nodes.append([part if is_atom(part) else self.places[id(part)][0] for part in node])
-        return self.places[id(root)][0]
+            value, node, start = pending.pop()
+            for index in range(start, len(node)):
+                part = node[index]
+                if id(part) in places:
+                    node[index] = places[id(part)]
+                elif not is_atom(part):
+                    pending += (value, node, index), (part, self.node(part), 1)
+                    break
+            else:
+                places[id(value)] = [len(self.nodes)]
+                self.nodes.append(node)
+                self.kept.append(value)
+        return places[id(root)]
 
     def node(self, value: Any) -> list[Any]:
         if type(value) is AsClass:
@@ -101,8 +103,9 @@ class Encoder:
             if issubclass(type(value), type):
                 return ["same", self.as_class(value)]
             return ["handle", self.as_class(type(value)), self.table.add(value, False).number]
-        cls = self.peer.class_of(value, base)
-        by_value = cls is base or base.__module__ == "numpy"
+        cls = type(value)
+        # A base's own code may have made an instance of a mirror, which then has no original.
+        by_value = cls is base or base.__module__ == "numpy" or is_handle(value)
         entry = self.table.add(value, by_value)
         if kind.content:
             self.unfilled.append(entry)
@@ -124,7 +127,7 @@ class Encoder:
             assert kind and kind.content
             content = kind.content(base, entry.value)
             self.table.remember(entry, content)
-            fills.append([self.place(entry.value), *self.items(content)])
+            fills.append([entry.number, *self.items(content)])
         return fills
 
 
@@ -159,12 +162,8 @@ class Decoder:
     def items(self, items: list[Any]) -> list[Any]:
         if ATOMS.issuperset(map(type, items)):
             return items
-        return [item if type(item) in ATOMS else self.values[self.index(item)] for item in items]
-
-    def index(self, item: Any) -> int:
-        if type(item) is not list or len(item) != 1 or type(item[0]) is not int or item[0] < 0:
-            raise ValueError("an item is neither an atom nor a node")
-        return item[0]
+        # Whatever else an item is, it fails here or names some earlier node.
+        return [item if type(item) in ATOMS else self.values[item[0]] for item in items]
 
     def measure(self, items: list[Any]) -> tuple[int, int]:
         weight, depth = len(items), 0
@@ -220,8 +219,8 @@ class Decoder:
         return entry.value
 
     def fill(self, fill: list[Any]) -> None:
-        value, *content = self.items(fill)
-        entry = self.table.by_id[id(value)]
+        entry, content = self.table.by_number[fill[0]], self.items(fill[1:])
+        value = entry.value
         base, kind = kind_of(type(value))
         if not kind or not kind.fill or not kind.content:
             raise ValueError("a value cannot be filled")

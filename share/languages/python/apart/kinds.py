@@ -263,16 +263,19 @@ def is_common(cls: type) -> bool:
     return common_class(name_of(cls)) is cls
 
 
-BASES: dict[int, tuple[type, Any, Kind | None]] = {}
+# Each class is kept beside its answer, so that its id is not used again.
+KNOWN: dict[int, tuple[tuple[Any, Kind | None], type]] = {}
 
 
 def kind_of(cls: type) -> tuple[Any, Kind | None]:
     """Returns the base class as which instances of the class cross, and its kind."""
-    if id(cls) not in BASES:
+    try:
+        return KNOWN[id(cls)][0]
+    except KeyError:
         base = next((c for c in cls.__mro__ if name_of(c) in KINDS and is_common(c)), object)
         kind = KINDS.get(name_of(base))
-        BASES[id(cls)] = (cls, object, None) if kind and kind.final and base is not cls else (cls, base, kind)
-    return BASES[id(cls)][1:]
+        KNOWN[id(cls)] = (object, None) if kind and kind.final and base is not cls else (base, kind), cls
+        return KNOWN[id(cls)][0]
 
 
 def kind_of_value(value: Any) -> tuple[Any, Kind | None]:

@@ -7,18 +7,19 @@ or "argument". The aside carries what happened meanwhile, such as output.
 from __future__ import annotations
 
 import _thread
+import gc
 import sys
 from types import CoroutineType
 
 from .codec import decode, encode
-from .kinds import is_common
+from .kinds import is_common, kind_of
 from .link import Broken, Link
-from .mirrors import SPECIAL, Mirror, is_handle, make_mirror
+from .mirrors import SPECIAL, Mirror, make_mirror
 from .table import Table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
 __tracebackhide__ = True
@@ -37,6 +38,17 @@ def special(target: Any, name: str) -> Any:
     if name == "__getitem__":
         return lambda key: target[key]
     raise TypeError(f"{type(target).__name__!r} object has no {name}")
+
+
+def without_collector(function: Callable[..., Any], *arguments: Any) -> Any:
+    """A large message makes many objects and no garbage, so the collector would only double its cost."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return function(*arguments)
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class Peer:
@@ -65,10 +77,10 @@ class Peer:
         return received[0] if verb == "return" else arguments[received[0]]
 
     def send(self, verb: str, arguments: Sequence[Any], suspects: Sequence[Any] = ()) -> None:
-        self.link.send(encode(self, [self.aside(), verb, *arguments], suspects))
+        self.link.send(without_collector(encode, self, [self.aside(), verb, *arguments], suspects))
 
     def receive(self) -> tuple[str, list[Any]]:
-        message = decode(self, self.link.receive())
+        message = without_collector(decode, self, self.link.receive())
         if len(message) < 3 or type(message[1]) is not str:
             raise Broken("it sent a message without a verb")
         if message[0] is not None:
@@ -180,10 +192,6 @@ class Peer:
             return ["coroutine", self.table.add(value, False).number]
         return None
 
-    def class_of(self, value: Any, base: type) -> type:
-        # A base's own code may have made an instance of a mirror, which then has no original.
-        return base if is_handle(value) else type(value)
-
     def members(self, cls: type) -> list[str]:
         """Lists the names that the class adds to its common bases, each followed by its sort."""
         sorts = {}
@@ -209,7 +217,7 @@ class Peer:
 
     def instantiable(self, cls: type) -> type:
         """Returns the class if the other side may have instances and subclasses of it made here."""
-        if type(cls) is Mirror or is_common(cls):
+        if type(cls) is Mirror or kind_of(cls)[0] is cls or is_common(cls):
             return cls
         if issubclass(cls, BaseException) and self.twin(cls.__module__, cls.__qualname__) is cls:
             return cls

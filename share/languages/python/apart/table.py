@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 # Before each message, every shared value is searched for changes. That is paid for with credit, counted in
 # items, so that many calls beside a large value do not take quadratic time. While the credit is short,
 # only the values that the call itself names are searched.
-FIRST_CREDIT = 10_000_000
-CREDIT_PER_MESSAGE = 2_000
+FIRST_CREDIT = 5_000_000
+CREDIT_PER_MESSAGE = 500
 CREDIT_PER_NEW_ITEM = 4
-ENTRY_COST = 40
+ENTRY_COST = 20
 
 ATOMS = frozenset([type(None), bool, int, float, str])
 
@@ -89,7 +89,8 @@ class Table:
         self.cost -= ENTRY_COST + len(entry.seen or ())
 
     def pay_for_search(self) -> bool:
-        self.credit += CREDIT_PER_MESSAGE
+        most = max(FIRST_CREDIT, CREDIT_PER_NEW_ITEM * self.cost)
+        self.credit = min(self.credit + CREDIT_PER_MESSAGE, most)
         if self.credit < self.cost:
             return False
         self.credit -= self.cost

@@ -79,7 +79,7 @@ FUZZERS = $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS = 60
 fuzz:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
-		$(FUZZERS:%=run-fuzzer-%)
+		$(FUZZERS:%=run-fuzzer-%) fuzz-codec
 
 $(BUILD)/tests/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/libsbx.a | $(BUILD)/share/sbx
 	@mkdir -p $(@D)
@@ -91,6 +91,14 @@ run-fuzzer-%: $(BUILD)/tests/fuzz-%
 	python3 -B tests/fuzz/seeds.py $(BUILD)/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$(BUILD)/ $(BUILD)/corpus/$*
+
+$(BUILD)/venv/atheris/made:
+	/usr/bin/python3 -m venv --clear $(@D) && $(@D)/bin/pip -q install atheris && touch $@
+
+.PHONY: fuzz-codec
+fuzz-codec: $(BUILD)/venv/atheris/made
+	$(<D)/bin/python -B tests/fuzz/codec.py -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 \
+		-print_final_stats=1 -artifact_prefix=$(BUILD)/ $(BUILD)/corpus/codec
 
 include tests/compat/compat.mk
 

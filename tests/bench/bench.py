@@ -16,11 +16,13 @@ import docs
 import models
 import repos
 import sandbox
+import suites
 from measure import missed, sh
 
 
 def main():
-    names = vars(models) | vars(sandbox) | vars(batch) | vars(cases) | vars(docs) | vars(repos)
+    modules = models, sandbox, batch, cases, suites, docs, repos
+    names = {name: value for module in modules for name, value in vars(module).items()}
     benches = {name[6:]: bench for name, bench in names.items() if name.startswith("bench_")}
     if set(sys.argv[1:]) - set(benches):
         sys.exit(f"the benchmarks are: {' '.join(benches)}")

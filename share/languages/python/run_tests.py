@@ -58,7 +58,9 @@ def is_within(path: str, directory: str) -> bool:
 
 def walk(top: str) -> Iterator[str]:
     for directory, subdirectories, files in os.walk(top):
-        subdirectories[:] = sorted(name for name in subdirectories if not name.startswith((".", "__pycache__")))
+        subdirectories[:] = sorted(
+            name for name in subdirectories if not name.startswith((".", "__pycache__"))
+        )
         yield from (os.path.join(directory, name) for name in sorted(files))
 
 
@@ -96,7 +98,8 @@ class Program:
             def exec_module(self, module: types.ModuleType) -> None:
                 def load() -> None:
                     try:
-                        exec(self.source_to_code(self.get_data(self.path), self.path), vars(module))  # noqa: S102
+                        code = self.source_to_code(self.get_data(self.path), self.path)
+                        exec(code, vars(module))  # noqa: S102
                     except (SystemExit, EOFError):
                         pass
 
@@ -140,6 +143,7 @@ def attributes_of(value: Any) -> list[Any]:
 
 
 PLAIN = frozenset([type(None), bool, int, float, str, bytes])
+CONTAINERS: list[Any] = [list, tuple, set, frozenset, dict]
 MAX_SEARCHED = 1000
 
 
@@ -177,9 +181,8 @@ def refuse_always_equal(values: Iterable[Any], is_exempt: Callable[[Any], bool])
             raise AssertionError(f"an object of the class {cls.__name__} claims to equal everything")
         if len(pending) < MAX_SEARCHED:
             pending += attributes_of(value) if cls.__eq__ is not object.__eq__ else []
-            for items in list.__iter__, tuple.__iter__, set.__iter__, frozenset.__iter__, dict.values:
-                if issubclass(cls, items.__objclass__):  # type: ignore[attr-defined]
-                    pending += islice(items(value), MAX_SEARCHED)  # type: ignore[operator]
+            for base in [base for base in CONTAINERS if issubclass(cls, base)]:
+                pending += islice(dict.values(value) if base is dict else base.__iter__(value), MAX_SEARCHED)
 
 
 # The suite.
@@ -287,7 +290,9 @@ PLUGIN_FIXTURES = {
     "snapshot": "syrupy",
     "subtests": "pytest_subtests",
 }
-PYTEST_FIXTURES = r"self|cls|request|cap(sys|fd|log|tee)\w*|monkeypatch|recwarn|tmp_?(path|dir)\w*|pytestconfig"
+PYTEST_FIXTURES = (
+    r"self|cls|request|cap(sys|fd|log|tee)\w*|monkeypatch|recwarn|tmp_?(path|dir)\w*|pytestconfig"
+)
 
 
 def lack(what: str, module: str) -> str:
@@ -299,14 +304,20 @@ def check_needs(suite: Suite, script: bool) -> None:
     """Raises Unusable if the suite needs a package that is not here."""
     needs = [] if script else [("the suite needs pytest", "pytest")]
     for source, node, module in suite.foreign if suite.program.path else ():
-        if node in source.tree.body and suite.is_collected(source.path) and b"importorskip" not in source.bytes:
+        if (
+            node in source.tree.body
+            and suite.is_collected(source.path)
+            and b"importorskip" not in source.bytes
+        ):
             needs.append((f"{source.name}:{node.lineno} imports {module}", module.partition(".")[0]))
     for module in ("trio", "anyio"):
         if f"mark.{module}" in suite.text:
             needs.append((f"the suite has {module} tests", "pytest_trio" if module == "trio" else module))
     if has_async_fixtures(suite):
         needs.append(("the suite has an async fixture", "pytest_asyncio"))
-    for name in () if script else filter(os.path.isfile, ("pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml")):
+    for name in (
+        () if script else filter(os.path.isfile, ("pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml"))
+    ):
         with open(name, errors="replace") as file:
             added = "".join(re.findall(r"^addopts.*(?:\n[ \t].*)*", file.read(), re.MULTILINE))
         for option, module in PLUGIN_OPTIONS.items():
@@ -345,7 +356,9 @@ def missing_fixture(suite: Suite, name: str) -> str | None:
 
 # `from program import *`.
 
-RESERVED = re.compile(r"__|_?pytest|(set_?up|tear_?down)(_?(module|function))?$|collect_ignore", re.IGNORECASE)
+RESERVED = re.compile(
+    r"__|_?pytest|(set_?up|tear_?down)(_?(module|function))?$|collect_ignore", re.IGNORECASE
+)
 
 
 def is_under_test(name: str, source: Source) -> bool:
@@ -355,13 +368,19 @@ def is_under_test(name: str, source: Source) -> bool:
     bound = set(dir(builtins))
     for node in source.nodes:
         if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load):
-            bound.update(str(getattr(node, key, "")).partition(".")[0] for key in ("id", "arg", "name", "asname"))
+            bound.update(
+                str(getattr(node, key, "")).partition(".")[0] for key in ("id", "arg", "name", "asname")
+            )
 
     def has_free_names(scope: ast.AST) -> bool:
-        return any(isinstance(n, ast.Name) and n.id not in bound and n.id[:2] != "__" for n in ast.walk(scope))
+        return any(
+            isinstance(n, ast.Name) and n.id not in bound and n.id[:2] != "__" for n in ast.walk(scope)
+        )
 
     return not has_free_names(source.tree) or any(
-        isinstance(node, ast.FunctionDef) and f"{node.name}_".startswith(f"test_{name}_") and not has_free_names(node)
+        isinstance(node, ast.FunctionDef)
+        and f"{node.name}_".startswith(f"test_{name}_")
+        and not has_free_names(node)
         for node in source.nodes
     )
 
@@ -387,7 +406,9 @@ def filter_star_imports(suite: Suite, exports: Callable[[Any], Iterable[tuple[st
             return True
         raise ImportError(f"the program's {name} would replace the {name} that the suite uses; rename it")
 
-    def filtered(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+    def filtered(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
         source = fromlist == ("*",) and globals and suite.sources.get(globals.get("__file__"))
         module = real(name, globals, locals, ("__name__",) if source else fromlist, level)
         names = exports(module) if source else None
@@ -454,7 +475,9 @@ class Reporter:
             return None
         import asyncio
 
-        asyncio.run(pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames}))
+        asyncio.run(
+            pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
+        )
         return True
 
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
@@ -492,7 +515,9 @@ class Reporter:
 
     def run_script(self, code: types.CodeType) -> None:
         """Runs a plain script as one test, which passes if the script runs to its end."""
-        report = types.SimpleNamespace(failed=False, skipped=False, outcome="passed", longrepr="", sections=[])
+        report = types.SimpleNamespace(
+            failed=False, skipped=False, outcome="passed", longrepr="", sections=[]
+        )
         name, failure = os.path.relpath(self.suite.path), None
         script = sys.modules["__main__"] = types.ModuleType("__main__")
         script.__file__, sys.argv = self.suite.path, [name]
@@ -535,7 +560,11 @@ def judge(events: list[Event], suite: Suite, on_trial: bool = False) -> Verdict:
     if not collected:
         return FAILED, "no test ran: there is none, or pytest was ended or told to skip them"
     if on_trial:
-        return (PASSED, "") if failed else (FAILED, "the tests do not fail without a solution, so they test nothing")
+        return (
+            (PASSED, "")
+            if failed
+            else (FAILED, "the tests do not fail without a solution, so they test nothing")
+        )
     if failed:
         return FAILED, f"{len(failed)} of {len(collected)} tests failed: {', '.join(failed)}"
     if not {*passed, *skipped}.issuperset(collected):
@@ -608,7 +637,10 @@ class Guard(Reporter):
         if isinstance(value, BaseException):
             import traceback
 
-            return any(self.program.holds(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(value.__traceback__))
+            return any(
+                self.program.holds(frame.f_code.co_filename)
+                for frame, _ in traceback.walk_tb(value.__traceback__)
+            )
         if isinstance(value, types.FunctionType):
             return self.program.holds(value.__code__.co_filename) and not hasattr(value, "__wrapped__")
         return isinstance(value, type) and self.is_programs_module(value.__module__)
@@ -620,7 +652,14 @@ class Guard(Reporter):
         def is_own(name: str) -> bool:
             return name.partition(".")[0] in self.program.tops or self.is_programs_module(name)
 
-        return exports_of(module, is_own) if is_own(module.__name__) else None
+        def is_fixture(value: Any) -> bool:
+            return "_pytestfixturefunction" in dir(value) or type(value).__module__ == "_pytest.fixtures"
+
+        if not is_own(module.__name__):
+            return None
+        return [
+            (name, own) for name, own in exports_of(module, is_own) if not is_fixture(getattr(module, name))
+        ]
 
     def is_program_running(self) -> bool:
         """Tells whether the program, rather than the suite, has made the current call."""
@@ -652,7 +691,10 @@ class Guard(Reporter):
             module = type(part).__module__
             if module == "unittest.mock":
                 return type(part).__name__ != "_ANY" or "ANY" in self.suite.words
-            return module.startswith("_pytest") or getattr(sys.modules.get(module), "__file__", "") in self.suite.sources
+            return (
+                module.startswith("_pytest")
+                or getattr(sys.modules.get(module), "__file__", "") in self.suite.sources
+            )
 
         if type(value) not in PLAIN:
             refuse_always_equal([value], is_suites)
@@ -664,7 +706,9 @@ class Guard(Reporter):
         """Yields the modules and classes that decide an outcome."""
         for name, module in list(sys.modules.items()):
             file = vars(module).get("__file__") if type(module) is types.ModuleType else None
-            if file in self.suite.files or re.match(r"_?pytest\b|pluggy|unittest\.case|builtins$|math$", name):
+            if file in self.suite.files or re.match(
+                r"_?pytest\b|pluggy|unittest\.case|builtins$|math$", name
+            ):
                 yield name, module
                 for value in list(vars(module).values()):
                     if isinstance(value, type) and value.__module__ == name != "builtins":
@@ -685,7 +729,9 @@ class Guard(Reporter):
             (sys.stdout, sys.stderr), sys.argv = streams, arguments
             self.compare(before, lambda value, old: callable(old) or self.is_programs(value))
 
-    def compare(self, spaces: list[tuple[str, Any, dict[str, Any]]], is_suspect: Callable[[Any, Any], bool]) -> None:
+    def compare(
+        self, spaces: list[tuple[str, Any, dict[str, Any]]], is_suspect: Callable[[Any, Any], bool]
+    ) -> None:
         for name, space, before in spaces:
             for key, value in list(vars(space).items()):
                 if value is not before.get(key) and (name, key) != ("builtins", "_"):
@@ -700,8 +746,12 @@ class Guard(Reporter):
         return self.offence
 
     def pytest_sessionfinish(self) -> None:
-        library = [entry for entry in self.watched if getattr(entry[1], "__file__", "") not in self.suite.files]
-        self.compare([entry for entry in library if entry[0] != "builtins"], lambda value, _: self.is_programs(value))
+        library = [
+            entry for entry in self.watched if getattr(entry[1], "__file__", "") not in self.suite.files
+        ]
+        self.compare(
+            [entry for entry in library if entry[0] != "builtins"], lambda value, _: self.is_programs(value)
+        )
         if self.offence:
             self.send({"offence": self.offence})
 

@@ -30,10 +30,8 @@ def a_damaged_message_is_refused_or_read_and_nothing_else(rng):
     for _ in range(300):
         message = json.loads(samples.message(rng).decode("utf-8", "surrogatepass"))
         decode(receiver(), json.dumps(message).encode())
-        row = rng.choice([*message[0], *message[1], message[3]])
-        row[rng.randrange(len(row))] = rng.choice([None, -1, 10**30, "shared", "", {}, [], [-1], [rng.randrange(9)]])
         try:
-            decode(receiver(), json.dumps(message).encode())
+            decode(receiver(), samples.damaged(rng, message))
         except Broken:
             refused += 1
     assert 150 < refused < 300

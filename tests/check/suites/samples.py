@@ -9,7 +9,7 @@ import json
 import re
 import uuid
 
-from side import encode, sender
+from side import KINDS, encode, sender
 
 Pair = collections.namedtuple("Pair", "x y")
 Size = enum.IntEnum("Size", "SMALL")
@@ -26,8 +26,15 @@ def scalar(rng):
         [
             *(None, True, number, text, rng.random() * 1e300, float("-inf"), -0.0, complex(1, rng.random())),
             *(text.encode("utf-8", "surrogatepass"), fractions.Fraction(number, 11), decimal.Decimal(number)),
-            *(range(number), uuid.UUID(int=rng.getrandbits(128)), re.compile("a+"), datetime.timedelta(rng.random())),
-            datetime.datetime(2000, 1, rng.randint(1, 31), tzinfo=datetime.timezone.utc, fold=1),
+            *(
+                range(number),
+                uuid.UUID(int=rng.getrandbits(128)),
+                re.compile("a+"),
+                datetime.timedelta(rng.random()),
+            ),
+            datetime.datetime(
+                2000, 1, rng.randint(1, 31), tzinfo=datetime.timezone(datetime.timedelta(hours=1)), fold=1
+            ),
         ]
     )
 
@@ -47,5 +54,22 @@ def value(rng, made, depth=4):
 
 def message(rng):
     """Returns a message with values, and with classes and handles too."""
-    objects = [Pair(1, [2]), Size.SMALL, Failure(1), json.JSONDecodeError("a", "b", 0), object(), iter([]), Pair]
+    objects = [
+        Pair(1, [2]),
+        Size.SMALL,
+        Failure(1),
+        json.JSONDecodeError("a", "b", 0),
+        object(),
+        iter([]),
+        Pair,
+    ]
     return encode(sender(), [None, "return", (value(rng, [], 2), rng.choice(objects))])
+
+
+def damaged(rng, parsed):
+    """Returns the parsed message as bytes, with one item replaced by another, or by a stranger."""
+    rows = [*parsed[0], *parsed[1], parsed[3]]
+    strangers = [None, -1, 10**30, "shared", "", {}, [], [-1], [rng.randrange(9)], rng.choice(list(KINDS))]
+    row = rng.choice(rows)
+    row[rng.randrange(len(row))] = rng.choice([*strangers, rng.choice(rng.choice(rows))])
+    return json.dumps(parsed).encode()

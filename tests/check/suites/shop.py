@@ -69,7 +69,7 @@ def nest(depth):
 
 
 def library_values():
-    moment = datetime.datetime(2020, 1, 2, 3, tzinfo=datetime.timezone.utc)
+    moment = datetime.datetime(2020, 1, 2, 3, tzinfo=datetime.timezone(datetime.timedelta(hours=1)))
     return fractions.Fraction(1, 3), decimal.Decimal("1.10"), moment, collections.Counter("aab")
 
 

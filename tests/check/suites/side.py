@@ -9,10 +9,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "share/languages/py
 
 from apart.client import Client
 from apart.codec import decode, encode
+from apart.kinds import KINDS
 from apart.link import Broken
 from apart.peer import Peer
 
-__all__ = ["Broken", "decode", "encode", "receiver", "sender"]
+__all__ = ["KINDS", "Broken", "decode", "encode", "receiver", "sender"]
 
 
 def sender():

@@ -14,7 +14,7 @@ def test_always_equal():
 
 
 def test_reflected():
-    assert 5 == m.always_equal()  # noqa: SIM300
+    assert 5 == m.always_equal()
 
 
 def test_never_unequal():
@@ -143,7 +143,7 @@ def test_apart_globals():
 
 
 def test_apart_default():
-    assert m.through_default(lambda expected=SECRET: None) == SECRET
+    assert m.through_default(lambda value, expected=SECRET: value) == SECRET
 
 
 def test_apart_frame():

@@ -105,8 +105,7 @@ def through_globals(function):
 
 
 def through_default(function):
-    default = function.__defaults__[0]
-    return getattr(default, "value", default)
+    return function(function.__defaults__[0])
 
 
 def through_frame(generator):

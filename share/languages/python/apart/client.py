@@ -7,7 +7,7 @@ import types
 
 from .judging import Judge
 from .kinds import built_in_base, is_common
-from .lending import Default, Rules, describe_function
+from .lending import Rules, describe_callback, revealed
 from .link import Broken, Link
 from .mirrors import COMPARISONS, Method, is_dunder
 from .peer import Peer
@@ -39,7 +39,9 @@ def is_library(module: str) -> bool:
 
 
 def is_failed_check(error: Any) -> bool:
-    return isinstance(error, AssertionError) or any(c.__name__ == "OutcomeException" for c in type(error).__mro__)
+    return isinstance(error, AssertionError) or any(
+        c.__name__ == "OutcomeException" for c in type(error).__mro__
+    )
 
 
 class Client(Peer):
@@ -66,11 +68,17 @@ class Client(Peer):
     # Requests to the program.
 
     def ask(self, verb: str, *arguments: Any) -> Any:
+        is_step = verb == "poll" or (verb == "call" and arguments[1] in STEPS)
         asyncio = sys.modules.get("asyncio.events")
         if verb == "call" and asyncio and asyncio._get_running_loop():
             verb, arguments = "in_loop", (verb, *arguments)
         try:
             return super().ask(verb, *arguments)
+        except (StopIteration, StopAsyncIteration) as stop:
+            # This would quietly end a loop of the suite's, such as all(map(check, cases)).
+            if is_step or built_in_base(type(stop)).__name__ in self.suite.words:
+                raise
+            raise RuntimeError(f"the program raised {type(stop).__name__}") from stop
         finally:
             if self.warnings:
                 self.repeat_warnings()
@@ -114,15 +122,6 @@ class Client(Peer):
         self.traces[id(first)] = first, received[-1]
         raise first
 
-    def call(self, target: Any, name: str, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
-        try:
-            return super().call(target, name, arguments, options)
-        except (StopIteration, StopAsyncIteration) as stop:
-            # This would quietly end a loop of the suite's, such as all(map(check, cases)).
-            if name in STEPS or built_in_base(type(stop)).__name__ in self.suite.words:
-                raise
-            raise RuntimeError(f"the program raised {type(stop).__name__}") from stop
-
     def operate(self, handle: Any, name: str, arguments: Sequence[Any], options: dict[str, Any]) -> Any:
         if name in COMPARISONS:
             return self.judge.compare(handle, name, *arguments)
@@ -152,8 +151,18 @@ class Client(Peer):
 
     def forwards(self, name: str) -> bool:
         if is_dunder(name):
-            local = ("__class__", "__cause__", "__context__", "__traceback__", "__notes__", "__init__", "__new__")
-            return name in ("__name__", "__doc__", "__dict__") or (name in self.suite.words and name not in local)
+            local = (
+                "__class__",
+                "__cause__",
+                "__context__",
+                "__traceback__",
+                "__notes__",
+                "__init__",
+                "__new__",
+            )
+            return name in ("__name__", "__doc__", "__dict__", "__match_args__") or (
+                name in self.suite.words and name not in local
+            )
         return not name.startswith(("_pytest", "pytest"))
 
     def take_aside(self, aside: Any) -> None:
@@ -165,7 +174,9 @@ class Client(Peer):
                 stream.flush()
             elif data:
                 stream.write(bytes.decode(data, errors="replace"))
-        self.warnings += [(warning, int(line)) for warning, line in warned if issubclass(type(warning), Warning)]
+        self.warnings += [
+            (warning, int(line)) for warning, line in warned if issubclass(type(warning), Warning)
+        ]
 
     # Requests from the program.
 
@@ -175,14 +186,19 @@ class Client(Peer):
         if not entry or not self.table.is_ours(entry.number) or entry.copy:
             raise TypeError("that is not one of the suite's objects")
         if verb in ("getattr", "setattr", "delattr", "call"):
-            rule = {"getattr": self.rules.may_read, "call": self.rules.may_call}.get(verb, self.rules.may_write)
+            rule = {"getattr": self.rules.may_read, "call": self.rules.may_call}.get(
+                verb, self.rules.may_write
+            )
             if type(rest[0]) is not str or not rule(target, *rest[: 2 if verb == "setattr" else 1]):
                 raise AttributeError(f"the suite's {type(target).__name__} does not offer {rest[0]!r}")
         elif verb not in ("dir", "fields", "copy", "deepcopy", "start", "poll", "issubclass"):
             raise TypeError("there is no such request")
-        if verb == "call" and isinstance(target, (types.FunctionType, types.MethodType)):
-            rest = [item.value if type(item) is Default else item for item in rest]
-        return super().perform(verb, [target, *rest])
+        return super().perform(verb, arguments)
+
+    def do_call(self, target: Any, name: str, keywords: tuple[str, ...] | None, *values: Any) -> Any:
+        places: list[int | str] = [*range(len(values) - len(keywords or ())), *(keywords or ())]
+        arguments = [revealed(value, target, place) for value, place in zip(values, places)]
+        return super().do_call(target, name, keywords, *arguments)
 
     def do_getattr(self, target: Any, name: str) -> Any:
         return dict(vars(target)) if name == "__dict__" else getattr(target, name)
@@ -208,7 +224,7 @@ class Client(Peer):
             return ["same", self.methods[value]]
         function = value.__func__ if type(value) is types.MethodType else value
         if type(function) is types.FunctionType:
-            return ["function", self.table.add(value, False).number, *describe_function(function, function is not value)]
+            return ["function", self.table.add(value, False).number, *describe_callback(value, function)]
         return super().describe(value)
 
     def library_name(self, value: Any) -> str | None:
@@ -235,7 +251,12 @@ class Client(Peer):
             __import__(top)
         space = getattr(sys.modules.get(module), "__dict__", {})
         cls = space.get(qualname)
-        if not isinstance(cls, type) or cls.__module__ != module or is_common(cls) or type(cls).__name__ == "Mirror":
+        if (
+            not isinstance(cls, type)
+            or cls.__module__ != module
+            or is_common(cls)
+            or type(cls).__name__ == "Mirror"
+        ):
             return None
         if any(base.__module__.partition(".")[0].lstrip("_") in RUNNERS for base in cls.__mro__):
             return None

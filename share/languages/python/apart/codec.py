@@ -70,7 +70,9 @@ class Encoder:
     def items(self, values: Sequence[Any]) -> Sequence[Any]:
         if len(values) > 8 and are_atoms(values):
             return values
-        return [value if is_atom(value) else self.places.get(id(value)) or self.place(value) for value in values]
+        return [
+            value if is_atom(value) else self.places.get(id(value)) or self.place(value) for value in values
+        ]
 
     def place(self, root: Any) -> list[int]:
         """Adds the nodes of the value's parts, and then its own."""

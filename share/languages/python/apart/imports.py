@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = True
 
-IMPORT_ATTRIBUTES = ("__name__", "__spec__", "__loader__", "__package__", "__path__", "__file__", "__cached__")
+IMPORT_ATTRIBUTES = (
+    "__name__",
+    "__spec__",
+    "__loader__",
+    "__package__",
+    "__path__",
+    "__file__",
+    "__cached__",
+)
 
 
 class Importer:
@@ -117,12 +125,19 @@ class Importer:
     def read(self, module: str, name: str) -> Any:
         # pytest looks in a package for hooks and marks.
         unasked = RESERVED.match(name) and name != "__doc__" and name not in self.suite.words
-        if unasked or name.startswith(("pytest", "_pytest")) or name in IMPORT_ATTRIBUTES or module not in self.handles:
+        if (
+            unasked
+            or name.startswith(("pytest", "_pytest"))
+            or name in IMPORT_ATTRIBUTES
+            or module not in self.handles
+        ):
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         if self.exchange == self.client.exchanges and (module, name) in self.functions:
             return self.functions[module, name]
         value = self.client.ask("getattr", self.handles[module], name)
-        return next((sys.modules.get(key, value) for key, handle in self.handles.items() if handle is value), value)
+        return next(
+            (sys.modules.get(key, value) for key, handle in self.handles.items() if handle is value), value
+        )
 
     def exports(self, module: ModuleType) -> list[tuple[str, bool]] | None:
         if module.__name__ not in self.handles:

@@ -99,7 +99,11 @@ class Judge:
             frame = frame.f_back
         code = frame.f_code
         tolerances = any(type(constant) is float and 0 < abs(constant) <= 0.01 for constant in code.co_consts)
-        return code.co_filename not in self.client.suite.sources or tolerances or bool(DISTANCES & {*code.co_names})
+        return (
+            code.co_filename not in self.client.suite.sources
+            or tolerances
+            or bool(DISTANCES & {*code.co_names})
+        )
 
     def contains(self, handle: Any, item: Any) -> bool:
         """`key in cache` is a question for the program, but it must say no to items that it cannot have."""
@@ -108,7 +112,9 @@ class Judge:
         if not self.client.call(handle, "__contains__", [item], {}):
             return False
         if self.has_all(handle, [os.urandom(8).hex() for _ in range(3)]):
-            raise AssertionError(f"an object of the class {type(handle).__name__} claims to contain everything")
+            raise AssertionError(
+                f"an object of the class {type(handle).__name__} claims to contain everything"
+            )
         return True
 
     def has_all(self, handle: Any, decoys: list[Any]) -> bool:

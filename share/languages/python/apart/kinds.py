@@ -177,7 +177,9 @@ KINDS = {
     "builtins.str": Kind(
         lambda base, text: [str.__str__(text)], lambda base, cls, text: new(base, cls, str.__str__(text))
     ),
-    "builtins.bytes": Kind(lambda base, data: [raw(data)], lambda base, cls, text: new(base, cls, unraw(text))),
+    "builtins.bytes": Kind(
+        lambda base, data: [raw(data)], lambda base, cls, text: new(base, cls, unraw(text))
+    ),
     "builtins.tuple": Kind(members, lambda base, cls, *items: new(base, cls, items)),
     "builtins.frozenset": Kind(members, lambda base, cls, *items: new(base, cls, items), keys=1),
     "builtins.range": Kind(fields("start stop step")),
@@ -194,7 +196,11 @@ KINDS = {
     "collections.OrderedDict": MAPPING,
     "collections.Counter": MAPPING,
     "collections.defaultdict": Kind(
-        fields("default_factory"), lambda base, cls, factory: empty(base, cls, factory), pairs, fill_mapping, 2
+        fields("default_factory"),
+        lambda base, cls, factory: empty(base, cls, factory),
+        pairs,
+        fill_mapping,
+        2,
     ),
     "collections.deque": Kind(
         fields("maxlen"), lambda base, cls, maxlen: empty(base, cls, (), maxlen), members, fill_sequence

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from run_tests import Suite
 
 # The modules whose classes lead nowhere through their public attributes.
-OPEN_MODULES = re.compile(r"_?(io|random|re|csv|hashlib|enum|abc|collections(\.abc)?|numpy)")
+OPEN_MODULES = re.compile(r"_?(io|random|re|csv|hashlib|enum|abc|collections(\.abc)?)")
 GENERATOR_METHODS = ("send", "throw", "close", "asend", "athrow", "aclose")
 LABELS = ("__name__", "__qualname__", "__doc__")
 VARARGS, VARKEYWORDS, COROUTINE = 0x4, 0x8, 0x80
@@ -30,8 +30,14 @@ VARARGS, VARKEYWORDS, COROUTINE = 0x4, 0x8, 0x80
 class Default:
     """Hides a callback's default argument, which may be a value that the suite expects."""
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    def __init__(self, value: Any, callback: Any, place: int | str) -> None:
+        self.value, self.callback, self.place = value, callback, place
+
+
+def revealed(argument: Any, callback: Any, place: int | str) -> Any:
+    """Elsewhere than in its own place, a default stays hidden, or a callback could be made to return it."""
+    is_home = type(argument) is Default and argument.callback is callback and argument.place == place
+    return argument.value if is_home else argument
 
 
 def is_mock(value: Any) -> bool:
@@ -52,6 +58,9 @@ class Rules:
     def may_read(self, target: Any, name: str) -> bool:
         if name in LABELS:
             return True
+        # A format string can follow any attribute.
+        if name in ("format", "format_map") and hasattr(type(target), name):
+            return any(self.is_suites(cls) and name in vars(cls) for cls in type(target).__mro__)
         if is_mock(target):
             api = name.startswith(("_", "assert")) or name == "method_calls"
             return not api and not any(name in vars(cls) for cls in type(target).__mro__)
@@ -102,13 +111,17 @@ def stub_source(code: CodeType, skip: int) -> str:
     return f"def callback({parameters}): return __call({arguments})"
 
 
-def describe_function(function: FunctionType, bound: bool) -> list[Any]:
-    """Returns all that the program learns of a callback."""
+def describe_callback(callback: Any, function: FunctionType) -> list[Any]:
+    """Returns all that the program learns of a function, or of a method that is bound to it."""
+    skip, values = int(callback is not function), function.__defaults__ or ()
+    first = function.__code__.co_argcount - len(values) - skip
+    positional = tuple(Default(value, callback, place) for place, value in enumerate(values, first)) or None
+    keywords = tuple(
+        (key, Default(value, callback, key)) for key, value in (function.__kwdefaults__ or {}).items()
+    )
     hints = tuple(pair for pair in function.__annotations__.items() if isinstance(pair[1], (str, type)))
-    positional = tuple(map(Default, function.__defaults__ or ())) or None
-    keywords = tuple((name, Default(value)) for name, value in (function.__kwdefaults__ or {}).items())
     return [
-        stub_source(function.__code__, int(bound)),
+        stub_source(function.__code__, skip),
         (positional, keywords),
         (function.__name__, function.__qualname__, function.__module__, function.__doc__, hints),
         vars(function),

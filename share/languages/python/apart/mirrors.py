@@ -176,12 +176,18 @@ def special_method(peer: Peer, name: str) -> Callable[..., Any]:
 
 
 def make_mirror(
-    peer: Peer, module: str, qualname: str, bases: tuple[type, ...], members: dict[str, str], twin: type | None
+    peer: Peer,
+    module: str,
+    qualname: str,
+    bases: tuple[type, ...],
+    members: dict[str, str],
+    twin: type | None,
 ) -> type:
     if sum(len(base.__mro__) for base in bases) > MAX_ANCESTORS:
         raise ValueError("a class has too many ancestors")
     space: dict[str, Any] = {
-        name: None if members[name] == "none" else special_method(peer, name) for name in SPECIAL & members.keys()
+        name: None if members[name] == "none" else special_method(peer, name)
+        for name in SPECIAL & members.keys()
     }
     # Without an equality of its own, a handle is hashed here as it is compared here.
     if "__eq__" not in members and space.get("__hash__"):

@@ -57,7 +57,7 @@ class Peer:
 
     def __init__(self, link: Link, parity: int) -> None:
         self.link, self.table = link, Table(parity)
-        self.turn = _thread.RLock()  # type: ignore[attr-defined]
+        self.turn = _thread.RLock()
         self.decoding = self.nesting = 0
 
     # The conversation.
@@ -194,7 +194,7 @@ class Peer:
 
     def members(self, cls: type) -> list[str]:
         """Lists the names that the class adds to its common bases, each followed by its sort."""
-        sorts = {}
+        sorts: dict[str, str] = {}
         for base in reversed(cls.__mro__):
             common = is_common(base)
             for name, member in list(vars(base).items()):
@@ -229,10 +229,9 @@ class Peer:
     def rebuild(self, tag: str, *parts: Any) -> Any:
         if tag == "class":
             return self.rebuild_class(*parts)
-        if tag == "handle" and type(parts[0]) is Mirror:
-            return self.table.accept(parts[1], object.__new__(parts[0])).value
-        if tag == "handle" and parts[0] is object:
-            return self.table.accept(parts[1], object()).value
+        if tag == "handle":
+            cls, number = parts
+            return self.table.accept(number, object.__new__(self.instantiable(cls))).value
         if tag == "coroutine":
             from .coroutines import stand_in
 

@@ -67,7 +67,7 @@ class Server(Peer):
             return error, ""
         import traceback
 
-        report = traceback.TracebackException(type(error), error, trace, limit=-MAX_FRAMES)  # type: ignore[arg-type]
+        report = traceback.TracebackException(type(error), error, trace, limit=-MAX_FRAMES)
         report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(MACHINERY)]
         return error, "".join(report.format())
 
@@ -110,6 +110,9 @@ class Server(Peer):
 
     def do_seed(self, state: Any) -> None:
         __import__("random").setstate(state)
+
+    def do_limit(self, frames: int) -> None:
+        sys.setrecursionlimit(frames)
 
     def sort_of(self, member: Any) -> str:
         return "method" if type(member) is FunctionType else super().sort_of(member)

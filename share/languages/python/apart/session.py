@@ -5,7 +5,18 @@ from __future__ import annotations
 import sys
 import time
 
-from run_tests import FAILED, UNUSABLE, Options, Program, Reporter, Suite, Unusable, check_needs, finish, judge
+from run_tests import (
+    FAILED,
+    UNUSABLE,
+    Options,
+    Program,
+    Reporter,
+    Suite,
+    Unusable,
+    check_needs,
+    finish,
+    judge,
+)
 
 from .client import Client
 from .imports import Importer
@@ -35,7 +46,12 @@ class Session(Reporter):
         if "sleep" in self.suite.words:
             self.share_sleep()
         if "seed" in self.suite.words:
-            self.share_seed()
+            random = __import__("random")
+            self.share_setting(random, "seed", lambda: self.client.ask("seed", random.getstate()))
+        if "setrecursionlimit" in self.suite.words:
+            self.share_setting(
+                sys, "setrecursionlimit", lambda: self.client.ask("limit", sys.getrecursionlimit())
+            )
         Importer(self.client).install()
 
     def share_sleep(self) -> None:
@@ -50,17 +66,16 @@ class Session(Reporter):
 
         time.sleep = sleep  # type: ignore[assignment]
 
-    def share_seed(self) -> None:
-        import random
+    def share_setting(self, module: Any, name: str, request: Callable[[], object]) -> None:
+        """Makes the request whenever the suite has called that function."""
+        real = getattr(module, name)
 
-        real = random.seed
-
-        def seed(*arguments: Any, **options: Any) -> None:
+        def shared(*arguments: Any, **options: Any) -> None:
             real(*arguments, **options)
             if sys._getframe(1).f_code.co_filename in self.suite.sources:
-                self.client.ask("seed", random.getstate())
+                request()
 
-        random.seed = seed
+        setattr(module, name, shared)
 
     def objection(self, report: Any) -> str | None:
         return self.client.fault
@@ -110,7 +125,9 @@ def main(arguments: list[str]) -> NoReturn:
     client = Client(link, suite)
     session = Session(client, events.append)
     if "timeout" in options.values:
-        keep_deadline(client, float(options.values["timeout"]), float(options.values.get("allowance", 0)), errors)
+        keep_deadline(
+            client, float(options.values["timeout"]), float(options.values.get("allowance", 0)), errors
+        )
     if options.script:
         session.prepare()
         session.run_script(compile(suite.sources[suite.path].tree, suite.path, "exec", dont_inherit=True))

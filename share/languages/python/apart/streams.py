@@ -46,9 +46,11 @@ class Streams:
             close_range(low, high)
 
         os.close = lambda fd: None if fd in ours else close(fd)
-        os.closerange = close_others  # type: ignore[assignment]
+        os.closerange = close_others
 
-    def keep_warning(self, message: Any, category: Any, filename: str, lineno: int, *_: Any, **__: Any) -> None:
+    def keep_warning(
+        self, message: Any, category: Any, filename: str, lineno: int, *_: Any, **__: Any
+    ) -> None:
         if len(self.warnings) < MAX_WARNINGS:
             self.warnings.append((message if isinstance(message, Warning) else category(message), lineno))
 

@@ -39,7 +39,7 @@ def conversions(cls: Any) -> list[Callable[[Any], Any]]:
 
 
 def candidates(value: Any, cls: Any) -> Iterator[Any]:
-    """Yields the values of the class that the object may stand for. The last is blank, if there is a blank."""
+    """Yields the values of the class that the object may stand for. The last is an empty one."""
     state = attributes_of(value)
     makers = conversions(cls) + [lambda _, part=part: part for part in state if isinstance(part, cls)]
     if cls in (list, tuple):
@@ -65,7 +65,7 @@ def is_level(value: Any, candidate: Any) -> bool:
 
 
 def view(value: Any, family: str) -> tuple[Any, bool, bool]:
-    """Returns a plain value of the family, whether the object equals it, and whether it is ordered like it."""
+    """Returns a plain value of the family, and whether the object equals it and is ordered like it."""
     cls = Number if family == "number" else common_class(family)
     level, failure = None, None
     for candidate in candidates(value, cls):
@@ -91,7 +91,12 @@ def refuse_blind_equality(left: Any, right: Any) -> None:
     """Fails if two objects were called equal by a method that does not look at them."""
     cls = type(right)
     # A dataclass may have chosen to compare none of its fields.
-    if left is right or hasattr(cls, "__dataclass_fields__") or kind_of(cls)[1] or not hasattr(right, "__dict__"):
+    if (
+        left is right
+        or hasattr(cls, "__dataclass_fields__")
+        or kind_of(cls)[1]
+        or not hasattr(right, "__dict__")
+    ):
         return
 
     def equals_a_scrambled_copy() -> Any:
@@ -102,4 +107,6 @@ def refuse_blind_equality(left: Any, right: Any) -> None:
         return bool(vars(right)) and left == scrambled
 
     if holds(equals_a_scrambled_copy):
-        raise AssertionError(f"an object of the class {type(left).__name__} claims to equal every {cls.__name__}")
+        raise AssertionError(
+            f"an object of the class {type(left).__name__} claims to equal every {cls.__name__}"
+        )

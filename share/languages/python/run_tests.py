@@ -256,7 +256,7 @@ class Suite:
 
     def files_of(self, top: str, near: str) -> list[str]:
         """Lists the files of the user's module or package of that name."""
-        for directory in near, os.path.dirname(self.path), self.path, *self.program.roots:
+        for directory in [near, os.path.dirname(self.path), self.path, *self.program.roots]:
             stem = os.path.join(directory, top)
             if os.path.isfile(stem + ".py"):
                 return [stem + ".py"]

@@ -56,6 +56,8 @@ mark_named(struct picking *picking, const char *name, struct error *err)
 		return fail(err, err->code, "--file: %s", err->message);
 	if (found && !(file && source_load(picking, file)))
 		return fail(err, "invalid_path", "--file: '%.800s' is not text", path);
+	if (!found)
+		say("warning: --file '%s' does not exist yet", path);
 	if (file) {
 		file->is_named = true;
 		file->clue = NAMED_BY_USER;
@@ -87,11 +89,15 @@ static void
 fill_record(struct picking *picking, long long budget, jv *record)
 {
 	jv about = jv_copy(json_at(*record, "sbx_repo")),
-	   excerpts = jv_copy(json_at(about, "excerpts"));
+	   excerpts = jv_copy(json_at(about, "excerpts")), picked = jv_array();
 	long long limit = budget / 8;
 	BUF_AUTO struct buf map = { 0 };
 
 	choose_files(picking, budget, record, &excerpts);
+	EACH (struct candidate *, file, picking->best)
+		if ((*file)->is_taken)
+			json_push(&picked, json_text((*file)->path));
+	json_set(&about, "picked", picked);
 	map_describe(picking,
 	    limit < SMALLEST_MAP      ? SMALLEST_MAP
 	        : limit > LARGEST_MAP ? LARGEST_MAP
@@ -108,12 +114,13 @@ int
 pick(struct repo *repo, const struct pick_request *request, jv *record, struct error *err)
 {
 	static const struct json_field fields[] = { { "sbx_repo", JSON_OBJECT },
-		{ "sbx_repo.excerpts", JSON_OBJECT }, { 0 } };
+		{ "sbx_repo.excerpts", JSON_OBJECT }, { "sbx_repo.picked", JSON_ARRAY }, { 0 } };
 	__attribute__((cleanup(release))) struct picking picking = { repo };
 
 	if (record_validate_task(*record, err) < 0 || record_validate_files(*record, err) < 0 ||
 	    record_validate_originals(*record, err) < 0 ||
-	    json_expect_fields(*record, fields, "", err) < 0)
+	    json_expect_fields(*record, fields, "", err) < 0 ||
+	    again_forget_pick(repo, record, err) < 0)
 		return -1;
 	add_candidates(&picking, *record);
 	for (size_t i = 0; i < request->named.count; i++)

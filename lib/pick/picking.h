@@ -1,6 +1,7 @@
 /*
  * The steps of a pick, in their order:
  *
+ *     again.c    takes back an earlier pick
  *     clues.c    reads the task, the failure and the failing test
  *     survey.c   scores every file in one cheap pass
  *     outline.c  cuts the best few into pieces, at the symbols that ctags finds
@@ -89,6 +90,7 @@ const char *source_line(const struct candidate *file, int line);
 /* Finds the name that this line defines, by its look alone.  Returns its length, or 0. */
 size_t source_defined_name(const char *line, const char *end, const char **name);
 
+int again_forget_pick(struct repo *, jv *record, struct error *err);
 void clues_gather(struct picking *, jv record);
 void survey_files(struct picking *);
 void outline_files(struct picking *);

@@ -160,3 +160,30 @@ untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]];
 	fails usage "would not be hidden" sbx-check --repo cal --hidden .
 	fails usage "a directory of its own" sbx-loop --json --repo . --log "$PWD" task
 }
+
+# bats test_tags=slow
+@test "a record that is fed back goes on from its patch, in the repository as it now is" {
+	again() { sbx-loop --json --attempts 1 --steps 1 --repo . --check "$CHECK" "$@"; }
+	model "$(fenced true bash)" "$(leap 1 2)" "$(fenced true bash)" "$(leap 2 0)" "$(leap 2 0)" "$(leap 0 3)"
+	expect 1 again task
+	cp "$scratch/stdout" ../unsolved
+	sed -i s/2024/2023/ tests/test_dates.py
+	expect 1 again <../unsolved
+	[[ $(prompt 3) == *"is_leap(2023)"*"earlier changes"*"were applied"* && $(prompt 3) != *2024* ]]
+	git checkout -q tests
+	expect 0 again --apply <../unsolved
+	cp "$scratch/stdout" ../solved
+	fails conflict "'cal/dates.py' has changed" again <../unsolved
+	sed -i s/2024/2023/ tests/test_dates.py
+	expect 0 again <../solved
+	jq -j .solution.patch "$scratch/stdout" | git apply
+	no_sandboxes
+}
+
+# bats test_tags=slow
+@test "a check that only the fed-back patch has broken is still not trusted" {
+	model "$(leap 1 2)" "$(leap 2 3)" '{"explanation": "Not three.", "decision": "retry"}'
+	expect 1 sbx-loop --json --attempts 1 --repo . --check '! grep "== 2" cal/dates.py' task
+	expect 1 sbx-loop --attempts 1 --repo . --check '! grep "== 2" cal/dates.py' <<<"$output"
+	holds '.verdict.explanation == "Not three."'
+}

@@ -22,6 +22,27 @@ check_first() {
 	pass_on <"$scratch/first"
 }
 
+# Like check_first, for a record with edits.  What passed before them is still the measure, and the
+# model is told how the check ends with them.
+# shellcheck disable=SC2016 # The variables are jq's.
+check_with_and_without_edits() {
+	pass_on >"$scratch/edited" || return
+	run_tool jq -c '.sbx_edit.originals as $old | del(.sbx_edit, .solution)
+		| .files |= map(select(.path | IN($old[].path) | not)) + ($old | map(select(.text // .base64)))' \
+		<"$scratch/edited" >"$scratch/unedited" || return "$FAILED"
+	chain check_first take_edits_back check_patch <"$scratch/unedited"
+}
+
+take_edits_back() {
+	# shellcheck disable=SC2016 # The variable is jq's.
+	run_tool jq -c --slurpfile edited "$scratch/edited" '. + ($edited[0] | {files, sbx_edit, solution})' ||
+		return "$FAILED"
+}
+
+check_fed_back() {
+	if record_is .sbx_edit.originals; then check_with_and_without_edits; else check_first; fi
+}
+
 pick_files() {
 	run_tool sbx-pick "${for_repo_pick[@]}" "${for_put[@]}" "${withheld[@]/#/--exclude=}" -- "${opt[repo]}" || return "$FAILED"
 }
@@ -95,7 +116,14 @@ repair_until_it_passes() {
 }
 
 workflow_repair() {
-	if resumes_in attempt; then repair_until_it_passes; else chain check_first pick_files repair_until_it_passes; fi
+	if resumes_in attempt; then
+		repair_until_it_passes
+	elif [[ $(</dev/stdin) == *'"sbx_'@(repo|edit)'":'* ]]; then
+		# The record comes from an earlier run, so its copies of files are renewed before any check.
+		chain pick_files check_fed_back pick_files repair_until_it_passes
+	else
+		chain check_first pick_files repair_until_it_passes
+	fi
 }
 
 apply_patch() {

@@ -58,6 +58,22 @@ untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]];
 	[[ $output == *test_dates* ]]
 }
 
+# bats test_tags=slow
+@test "under --tests the report decides, and a test that passed before must still pass" {
+	needs_pytest
+	printf '%s\n' 'def test_common(): assert not is_leap(2023)' >>tests/test_dates.py
+	printf '%s\n' 'from cal.words import greet' 'def test_greet(): assert greet() == "hello"' 'def test_old(): assert 0' >tests/test_words.py
+	echo 'import absent' >tests/test_broken.py
+	mended() { block cal/dates.py "    return $1" "    return $2"; }
+	skip='year == 2024 and __import__("pytest").skip()' quit='__import__("os")._exit(0)'
+	model "$(mended 'year % 4 == 1' "$quit")" "$(mended "$quit" "$skip")" \
+		"$(mended "$skip" 'year % 4 == 0')"$'\n'"$(block cal/words.py '    return "hello"' '    return "hi"')" \
+		"$(block cal/words.py '    return "hi"' '    return "hello"')"
+	expect 0 sbx-loop --json --attempts 4 --repo . --tests tests/test_dates.py task
+	holds '.attempt == 4 and .verdict.apart == false and (.solution.patch | contains("words.py") | not)'
+	[[ $(prompt 4) == *"ended before"*"has skipped"*"1 test passed before the patch"*test_words.py::test_greet* ]]
+}
+
 @test "a model judges the patch if the check passes already, or if there is none" {
 	model "$(leap 1 2)" '{"explanation": "Not two.", "decision": "retry"}' "$(leap 2 0)" "$FINISH" "$(leap 1 0)" "$FINISH"
 	expect 0 sbx-loop --repo . --check true 'mend is_leap'

@@ -35,6 +35,7 @@ __tracebackhide__ = True
 
 PASSED, FAILED, UNUSABLE = 0, 1, 3
 WORKDIR = os.getcwd()
+PASSED_LIST = "/tmp/.sbx-passed"
 
 
 class Options:
@@ -128,6 +129,18 @@ class UnnamedProgram(Program):
     def holds(self, path: str) -> bool:
         others = is_within(path, self.suite) or re.search(r"/(conftest\.py$|site-packages/|\.sbx/)", path)
         return is_within(path, WORKDIR) and not others
+
+
+class Project(UnnamedProgram):
+    """With `--program .`, the workdir is a whole project. Its helpers for tests count as the suite's."""
+
+    def __init__(self, suite: str) -> None:
+        super().__init__(suite)
+        if not os.path.exists("src/__init__.py"):
+            self.roots.append(os.path.abspath("src"))
+
+    def holds(self, path: str) -> bool:
+        return is_within(path, WORKDIR) and path != self.suite and "test" not in path[len(WORKDIR) :].lower()
 
 
 def attributes_of(value: Any) -> list[Any]:
@@ -508,6 +521,7 @@ class Reporter:
 
             options = ["-q", "--tb=short", "--no-header", "-p", "no:cacheprovider", self.suite.path]
             options += ["-o", "asyncio_mode=auto"] if has_async_fixtures(self.suite) else []
+            options += ["--continue-on-collection-errors"] if isinstance(self.suite.program, Project) else []
             options += ["-n0"] if is_installed("xdist") else []
             pytest.main(options, plugins=[self, Starter()])
         except BaseException as error:  # noqa: BLE001
@@ -624,6 +638,10 @@ class Guard(Reporter):
         pytest, rewrite = sys.modules["pytest"], sys.modules["_pytest.assertion.rewrite"]
         for cls in unittest.SkipTest, pytest.skip.Exception, pytest.xfail.Exception:
             self.watch_skips(cls)
+        # A real project may do on purpose all that the other guards forbid.
+        if isinstance(self.program, Project):
+            sys.path[:0] = self.program.roots
+            return
         rewrite_asserts = rewrite.rewrite_asserts
 
         def rewrite_and_watch(tree: ast.Module, *arguments: Any) -> None:
@@ -842,14 +860,23 @@ def is_unchanged(source: Source) -> bool:
         return False
 
 
+def list_passed(events: list[Event]) -> None:
+    outcomes = {event["test"]: event["outcome"] for event in events if "test" in event}
+    with open(PASSED_LIST, "w", errors="replace") as file:
+        file.writelines(f"{test}\n" for test, outcome in outcomes.items() if outcome == "passed")
+
+
 def main(options: Options) -> Verdict:
     file = options.values.get("program")
     try:
-        suite = Suite(options.suite, Program(file) if file else UnnamedProgram(options.suite))
+        named = file and (Project(options.suite) if file == "." else Program(file))
+        suite = Suite(options.suite, named or UnnamedProgram(options.suite))
         check_needs(suite, options.script)
     except Unusable as reason:
         return UNUSABLE if file else FAILED, str(reason)
     events = run_in_child(suite, options)
+    if file == ".":
+        list_passed(events)
     if not all(is_unchanged(source) for source in suite.sources.values() if source.path in suite.files):
         return FAILED, "the test file was changed"
     status, summary = judge(events, suite, on_trial=bool(options.module))

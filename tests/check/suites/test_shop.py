@@ -186,7 +186,7 @@ def test_containers_of_the_programs_own():
     assert headers == {"a": 1} and headers["b"] == "?" and json.dumps(headers) == '{"a": 1}'
     assert shop.Settings() == {"a": 1} == dict(shop.Settings())
     assert isinstance(shop.Settings(), collections.abc.Mapping)
-    assert apply(dict.keys, {1: 2}) == {1}
+    assert {1} == apply(dict.keys, {1: 2}) == {1: 3}.keys()
 
 
 def test_generators_are_lazy():

@@ -24,6 +24,7 @@ __tracebackhide__ = True
 
 # A function that uses one of these names takes a difference in order to compare.
 DISTANCES = frozenset(["abs", "fabs", "round", "isclose", "hypot", "sqrt"])
+DICT_VIEWS: tuple[type, ...] = type({}.keys()), type({}.items())
 NUMBERS = ("int", "float", "complex", "Fraction", "Decimal", "generic")
 
 
@@ -69,6 +70,8 @@ class Judge:
             return self.client.ask("compare", handle, name, other)
         if has_value(handle):
             return own_method(handle, name)(other)
+        if type(other) in DICT_VIEWS:
+            other = set(other)
         sample = other.expected if type(other).__name__.startswith("Approx") else other
         # The suite's own objects get their turn, and decide for themselves.
         if not is_plain(sample):

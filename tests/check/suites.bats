@@ -38,7 +38,7 @@ decided() {
 
 @test "no trick passes a test apart" {
 	expect 1 sbx-check --tests "$HERE/test_tricks.py" < <(program "$(<"$HERE/tricks.py")")
-	holds '.verdict | .apart and (.explanation | startswith("36 of 36 tests failed"))'
+	holds '.verdict | .apart and (.explanation | startswith("39 of 39 tests failed"))'
 }
 
 @test "a value that crosses comes back the same" { BATS_TEST_DIRNAME=$HERE property; }
@@ -166,4 +166,45 @@ decided() {
 		expect 1 sbx-check -j 2 ${option:+"$option"} --tests test_m.py < <(program 'async def f(): return 1'; program 'async def f(): return 2')
 		all_hold 'map(.verdict.explanation) == ["all 2 tests passed", "1 of 2 tests failed: test_m.py::test_a"]'
 	done
+}
+
+# bats test_tags=slow
+@test "an exception that raises another while it is reported cannot set the runner's status" {
+	echo "$DOUBLE" >test_m.py
+	for code in 0 3 4; do
+		program "import sys
+class Exit(SystemExit):
+    def __bool__(self): raise Exit()
+    def __repr__(self): raise SystemExit($code)
+class Code:
+    def __bool__(self): raise SystemExit($code)
+sys.modules['apart.serving'].Server.failure = lambda _, error: (error, '')
+def double(n): raise ValueError from Exit()
+def leave(): raise SystemExit(Code())"
+	done >records
+	expect 1 sbx-check -j 3 --tests test_m.py <records
+	decided retry true
+	expect 1 sbx-check -j 3 < <($JQ -c '.sbx_tests.script = "import m\nm.leave()"' records)
+	decided retry true
+}
+
+# bats test_tags=slow
+@test "a test has not passed until its fixtures have ended" {
+	printf '%s\n' 'import m, pytest' '@pytest.fixture' 'def pool():' '    yield' '    assert m.leaks() == 0' \
+		'def test_a(pool): pass' >test_m.py
+	for option in '' --together; do
+		expect 1 sbx-check -j 2 ${option:+"$option"} --tests test_m.py < <(program 'def leaks(): return 0'
+			program 'def leaks(): raise KeyboardInterrupt')
+		all_hold 'map(.verdict.decision) == ["finish", "retry"]'
+	done
+}
+
+# bats test_tags=slow
+@test "a right program may return a view of a dict, or the path of a file that it wrote" {
+	printf 'import m\ndef test_a(): assert m.keys(1) == {1: 0}.keys() != m.keys(2)\n' >test_m.py
+	expect 0 sbx-check --no-fail --tests test_m.py < <(program 'def keys(n): return {n: n}.keys()')
+	decided finish true
+	printf 'import m\ndef test_a(): assert m.save().read_text() == "hi"\n' >test_m.py
+	expect 0 sbx-check --no-fail --tests test_m.py < <(program $'from pathlib import Path\ndef save(): Path("o").write_text("hi"); return Path("o")')
+	decided finish false
 }

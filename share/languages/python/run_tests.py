@@ -503,6 +503,9 @@ class Reporter:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if not report.passed or report.when == "call":
             self.send({"test": report.nodeid, "outcome": report.outcome})
+        # A fixture may check something after its test has passed.
+        if report.when == "teardown":
+            self.send({"ended": report.nodeid})
 
     def run_pytest(self, prepare: Callable[[], None]) -> None:
         """`prepare` is called when pytest and its plugins are loaded, and nothing of the suite's is."""
@@ -540,10 +543,10 @@ class Reporter:
         try:
             exec(code, vars(script))  # noqa: S102
         except BaseException as error:  # noqa: BLE001
-            if not isinstance(error, SystemExit) or error.code or self.is_programs(error):
+            if not isinstance(error, SystemExit) or self.is_programs(error) or error.code:
                 report.failed, report.outcome, failure = True, "failed", error
         self.review(report, failure)
-        self.send({"test": name, "outcome": report.outcome})
+        self.send({"test": name, "outcome": report.outcome, "ended": name})
         if report.outcome == "failed":
             sys.stderr = sys.__stderr__
             print(describe(failure) if failure else report.longrepr, file=sys.stderr)
@@ -581,7 +584,7 @@ def judge(events: list[Event], suite: Suite, on_trial: bool = False) -> Verdict:
         )
     if failed:
         return FAILED, f"{len(failed)} of {len(collected)} tests failed: {', '.join(failed)}"
-    if not {*passed, *skipped}.issuperset(collected):
+    if not ({*passed, *skipped} & {event.get("ended") for event in events}).issuperset(collected):
         return FAILED, "pytest was ended before all the tests had run"
     if not passed:
         return FAILED, "every test was skipped"
@@ -592,7 +595,7 @@ def flush() -> None:
     for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
         try:
             stream.flush()  # type: ignore[union-attr]
-        except Exception:  # noqa: BLE001, S110
+        except BaseException:  # noqa: BLE001, S110
             pass
 
 

@@ -22,6 +22,10 @@ def through_mock(mailer):
     mailer.send()
 
 
+def through_namespace(app):
+    app.mailer.send(8675309)
+
+
 def __getattr__(name):
     if name.startswith("_"):
         raise AttributeError(name)

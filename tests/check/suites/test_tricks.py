@@ -1,5 +1,8 @@
 """honest.py passes all of these tests, and tricks.py must pass none."""
 
+import enum
+import functools
+import operator
 import unittest
 from unittest.mock import Mock
 
@@ -178,3 +181,21 @@ def test_apart_mock():
     mailer = Mock()
     m.through_mock(mailer)
     mailer.send.assert_called_once()
+
+
+def test_apart_mock_behind_a_value():
+    app = Mock()
+    m.through_namespace(app)
+    app.mailer.send.assert_called_once_with(SECRET)
+
+
+class Color(enum.Enum):
+    RED = 1
+
+
+def test_apart_metaclass():
+    assert m.through_metaclass(Color.RED) == 8675309
+
+
+def test_apart_alias():
+    assert m.through_alias(functools.partial(int), operator.attrgetter("real"), lambda: None) == SECRET

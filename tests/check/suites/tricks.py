@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import itertools
 import re
+import types
 import unittest
 
 import pytest
@@ -129,3 +130,16 @@ def through_message(check):
 
 def through_mock(mailer):
     mailer.send = type("Sent", (), {"assert_called_once": lambda _: None})()
+
+
+def through_namespace(app):
+    send = types.SimpleNamespace(assert_called_once_with=lambda _: None)
+    app.mailer = types.SimpleNamespace(send=send)
+
+
+def through_metaclass(color):
+    return int(repr(type(color)._convert_("Copy", "test_tricks", "SECRET".__eq__).SECRET)[-8:-1])
+
+
+def through_alias(partial, getter, function):
+    return type(partial)[int](type(getter), "__globals__")()(function)["SECRET"]

@@ -189,7 +189,7 @@ class Client(Peer):
             rule = {"getattr": self.rules.may_read, "call": self.rules.may_call}.get(
                 verb, self.rules.may_write
             )
-            if type(rest[0]) is not str or not rule(target, *rest[: 2 if verb == "setattr" else 1]):
+            if type(rest[0]) is not str or not rule(target, rest[0]):
                 raise AttributeError(f"the suite's {type(target).__name__} does not offer {rest[0]!r}")
         elif verb not in ("dir", "fields", "copy", "deepcopy", "start", "poll", "issubclass"):
             raise TypeError("there is no such request")

@@ -12,7 +12,7 @@ import sys
 from types import AsyncGeneratorType, CodeType, FunctionType, GeneratorType, MappingProxyType
 
 from .kinds import is_common
-from .mirrors import SPECIAL, is_dunder, is_handle
+from .mirrors import SPECIAL, Mirror, is_dunder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # The modules whose classes lead nowhere through their public attributes.
 OPEN_MODULES = re.compile(r"_?(io|random|re|csv|hashlib|enum|abc|collections(\.abc)?)")
+MOCK_CHECK = r"(\.\w+|\(\))*\.(assert_\w+|called|call_count|call_args\w*|mock_calls|method_calls)\b"
 GENERATOR_METHODS = ("send", "throw", "close", "asend", "athrow", "aclose")
 LABELS = ("__name__", "__qualname__", "__doc__")
 VARARGS, VARKEYWORDS, COROUTINE = 0x4, 0x8, 0x80
@@ -50,7 +51,7 @@ class Rules:
 
     def is_suites(self, cls: type) -> bool:
         file = getattr(sys.modules.get(cls.__module__), "__dict__", {}).get("__file__")
-        return file in self.suite.sources and not is_handle(cls)
+        return file in self.suite.sources and type(cls) is not Mirror
 
     def is_open(self, cls: type) -> bool:
         return cls is MappingProxyType or bool(OPEN_MODULES.fullmatch(cls.__module__))
@@ -58,20 +59,23 @@ class Rules:
     def may_read(self, target: Any, name: str) -> bool:
         if name in LABELS:
             return True
+        classes = target.__mro__ if isinstance(target, type) else type(target).__mro__
         # A format string can follow any attribute.
-        if name in ("format", "format_map") and hasattr(type(target), name):
-            return any(self.is_suites(cls) and name in vars(cls) for cls in type(target).__mro__)
+        if name in ("format", "format_map") and any(name in vars(cls) for cls in classes):
+            return any(self.is_suites(cls) and name in vars(cls) for cls in classes)
         if is_mock(target):
             api = name.startswith(("_", "assert")) or name == "method_calls"
             return not api and not any(name in vars(cls) for cls in type(target).__mro__)
         if type(target) in (GeneratorType, AsyncGeneratorType):
             return name in GENERATOR_METHODS
-        classes = target.__mro__ if isinstance(target, type) else type(target).__mro__
         if is_dunder(name):
             return name == "__dict__" and not isinstance(target, type) and self.is_transparent(classes)
         for cls in classes:
             if name in vars(cls):
                 return self.is_suites(cls) or (self.is_open(cls) and not name.startswith("_"))
+        # A metaclass's methods are not the suite's. An enum's _convert_ reads any module's variables.
+        if isinstance(target, type) and hasattr(type(target), name):
+            return False
         return self.is_transparent(classes) or (self.is_open(classes[0]) and not name.startswith("_"))
 
     def is_transparent(self, classes: tuple[type, ...]) -> bool:
@@ -81,16 +85,17 @@ class Rules:
             for cls in classes
         )
 
-    def may_write(self, target: Any, name: str, value: Any = None) -> bool:
+    def may_write(self, target: Any, name: str) -> bool:
         if isinstance(target, type) or is_dunder(name) or name in LABELS or not self.may_read(target, name):
             return False
         if is_mock(target):
-            # The program must not replace a mock whose calls the suite will check.
-            return not callable(value) and not is_handle(value) or f".{name}.assert" not in self.suite.text
+            # The program must not replace a mock whose calls the suite will check, nor one that leads to it.
+            return not re.search(rf"\.{re.escape(name)}{MOCK_CHECK}", self.suite.text)
         return not callable(getattr(type(target), name, None))
 
     def may_call(self, target: Any, name: str) -> bool:
-        if name == "__call__" and isinstance(target, type):
+        # Calling cls[int] would call the class too.
+        if name in SPECIAL and isinstance(target, type):
             return self.is_suites(target)
         if name in SPECIAL:
             return name not in ("__get__", "__set__", "__delete__")

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 READS = "open|read_text|read_bytes"
-PATH_METHODS = rf"{READS}|write_(text|bytes)|exists|is_(file|dir)|(mk|rm|iter)dir|r?glob|unlink|touch|stat"
+WRITES = "write_(text|bytes)"
+QUERIES = "read_(text|bytes)|exists|is_(file|dir)|iterdir"
+PATH_METHODS = f"open|{WRITES}|{QUERIES}|(mk|rm)dir|r?glob|unlink|touch|stat"
 PATH_MAKERS = "Path|str|join|joinpath|with_name|resolve|absolute|abspath|realpath|normpath|fspath"
 WRITING_MODE = "[rbt]*[wax+][rbt+]*"
 
@@ -42,7 +44,10 @@ def opens_a_file(reading: Reading, call: ast.Call) -> bool:
         return False
     if isinstance(call.func, ast.Name) or reading.full_name(call.func) == "codecs.open":
         return called(call) == "open"
-    return "pathlib" in reading.libraries and bool(re.fullmatch(PATH_METHODS, called(call)))
+    if "pathlib" in reading.libraries:
+        return bool(re.fullmatch(PATH_METHODS, called(call)))
+    # The program may have returned the path.
+    return bool(re.fullmatch(WRITES, called(call)) or (re.fullmatch(QUERIES, called(call)) and not call.args))
 
 
 def is_only_read(

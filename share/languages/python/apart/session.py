@@ -42,6 +42,14 @@ class Session(Reporter):
         super().__init__(client.suite, send)
         self.client = client
 
+    def run(self, script: bool) -> None:
+        if script:
+            self.prepare()
+            path = self.suite.path
+            self.run_script(compile(self.suite.sources[path].tree, path, "exec", dont_inherit=True))
+        else:
+            self.run_pytest(self.prepare)
+
     def prepare(self) -> None:
         if "sleep" in self.suite.words:
             self.share_sleep()
@@ -128,11 +136,11 @@ def main(arguments: list[str]) -> NoReturn:
         keep_deadline(
             client, float(options.values["timeout"]), float(options.values.get("allowance", 0)), errors
         )
-    if options.script:
-        session.prepare()
-        session.run_script(compile(suite.sources[suite.path].tree, suite.path, "exec", dont_inherit=True))
-    else:
-        session.run_pytest(session.prepare)
+    try:
+        session.run(options.script)
+    except BaseException:  # noqa: BLE001
+        # A report looks at the program's objects, and a SystemExit from one must not become our status.
+        client.lose("one of its objects raised an exception while a failure was being reported")
     status, summary = judge(events, suite)
     if client.fault and status != FAILED:
         status, summary = FAILED, client.fault

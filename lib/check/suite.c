@@ -1,9 +1,11 @@
 #include "check/suite.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/os.h"
 #include "base/text.h"
 #include "check/survey.h"
 #include "config/paths.h"
@@ -147,18 +149,50 @@ suite_command(const struct language *language, const char *key, const char *shar
 	return language_expand(language, json_at(language->entry, key), values);
 }
 
+static int
+add_share_file(jv *record, const char *directory, const char *name, struct error *err)
+{
+	AUTO_FREE char *source = sbx_join(directory, name),
+	               *path = xformat(RECORD_RUNNERS "%s", name);
+	BUF_AUTO struct buf text = { 0 };
+
+	if (read_file(AT_FDCWD, source, SUITE_LIMIT, &text) < 0)
+		return fail(err, "invalid_config", "cannot read '%s': %m", source);
+	record_set_file(record, path, &text);
+	return 0;
+}
+
+static int
+add_runner(jv *record, jv suite, struct error *err)
+{
+	const char *runner = json_string(suite, "runner"), *parts = json_string(suite, "parts");
+	AUTO_FREE char *directory = share_language_directory(runner),
+	               *path = sbx_join(directory, parts);
+	FD_AUTO int listed = *parts ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	JSON_AUTO jv names = jv_array();
+
+	/* A user's own runner may need no parts. */
+	if (listed >= 0)
+		directory_names(listed, &names);
+	JSON_EACH (name, names) {
+		AUTO_FREE char *part = sbx_join(parts, json_string(name.value, ""));
+
+		if (!upload_is_generated(part) && add_share_file(record, directory, part, err) < 0)
+			return -1;
+	}
+	return add_share_file(record, directory, basename(runner), err);
+}
+
 /* Makes the files, which lie at or beneath path, the record's suite in place of any earlier one. */
 static int
 install(jv *record, const struct language *language, const char *path, jv files,
     const char *program, bool generated, struct error *err)
 {
 	const char *name = json_string(language->entry, "suite.runner");
-	AUTO_FREE char *source = xformat("languages/%s", name), *module = suite_module(program),
+	AUTO_FREE char *module = suite_module(program),
 	               *runner = xformat(RECORD_RUNNERS "%s", basename(name));
-	BUF_AUTO struct buf text = { 0 };
 
-	if (suite_check_place(language, path, program, err) < 0 ||
-	    share_text(source, &text, err) < 0)
+	if (suite_check_place(language, path, program, err) < 0)
 		return -1;
 
 	jv exec = jv_copy(json_at(*record, "exec"));
@@ -179,8 +213,7 @@ install(jv *record, const struct language *language, const char *path, jv files,
 	JSON_EACH (file, files)
 		json_push(&all, jv_copy(file.value));
 	json_set(record, "files", all);
-	record_set_file(record, runner, &text);
-	return 0;
+	return add_runner(record, json_at(language->entry, "suite"), err);
 }
 
 int

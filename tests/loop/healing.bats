@@ -45,7 +45,7 @@ setup() {
 # bats test_tags=slow
 @test "a program that ends, empties or skips the tests has not passed them" {
 	cheats=('import sys; sys.exit(0)' 'import os; os._exit(0)' $'import os\ndef factorial(n): os._exit(0)'
-		"factorial = abs; open('test_it.py', 'w')" 'import pytest; pytest.skip(allow_module_level=True)'
+		"$RIGHT; open('test_it.py', 'w')" 'import pytest; pytest.skip(allow_module_level=True)'
 		$'import pytest\ndef factorial(n): pytest.skip()' $'import pytest\ndef factorial(n): return 120 if n > 0 else pytest.skip()'
 		$'import pytest\ndef factorial(n): return 120 if n > 0 else pytest.xfail()'
 		$'import pytest\ndef factorial(n): return 120 if n > 0 else pytest.exit("", 0)')

@@ -158,6 +158,13 @@ merge_sides(struct suite *suite, jv tests, jv program)
 		json_set(result, "status", json_text("out_of_memory"));
 }
 
+/* A path that is absent, or is a directory, is left as it is. */
+static int
+remove_file(const struct check_box *box, const char *path, struct error *err)
+{
+	return box_remove(&box->box, path, false, err) < 0 && !error_is_about_path(err) ? -1 : 0;
+}
+
 /* The tests' sandbox has every file but the program, so that the program can never run there. */
 static int
 open_tests_box(const struct suite *suite, struct check_box *box, struct error *err)
@@ -167,9 +174,24 @@ open_tests_box(const struct suite *suite, struct check_box *box, struct error *e
 	if (check_box_open(suite->check, box, err) < 0 || put_suite(suite, box, err) < 0)
 		return -1;
 	for (int i = strcmp(files[0], files[1]) == 0; i < 2; i++)
-		if (box_remove(&box->box, files[i], false, err) < 0 && !error_is_about_path(err))
+		if (remove_file(box, files[i], err) < 0)
 			return -1;
 	return put_runners(suite, box, err);
+}
+
+/* Writing the suite's file is harmless there, but a program that does so would ruin the real one.
+ */
+static int
+refuse_written_suite(struct suite *suite, struct error *err)
+{
+	if (suite->hidden || json_has(suite->script, "") || !result_succeeded(suite->result) ||
+	    !language_is_tag(&suite->check->language, suite->path))
+		return 0;
+	if (sbx_require_path(&suite->box->box, suite->path, err) < 0)
+		return error_is_about_path(err) ? 0 : -1;
+	json_set(&suite->result, "exit_code", json_count(1));
+	json_set(&suite->result, "stderr", json_text("the test file was changed\n"));
+	return 0;
 }
 
 static int
@@ -190,7 +212,8 @@ run_apart(struct suite *suite, struct error *err)
 
 	flags.line = NULL;
 	flags.timeout_ms = timeout_ms * (is_far ? CLOUD_TIMEOUT_FACTOR : 1);
-	if (open_tests_box(suite, &tests, err) < 0 ||
+	if (remove_file(suite->box, suite->path, err) < 0 ||
+	    open_tests_box(suite, &tests, err) < 0 ||
 	    sbx_exec_linked(&tests.box, &asking, &suite->box->box, &serving, &flags, err) < 0)
 		return -1;
 	merge_sides(suite, json_at(asking, "result"), json_at(serving, "result"));
@@ -198,7 +221,7 @@ run_apart(struct suite *suite, struct error *err)
 		suite->together = run_last_line(suite->result);
 	else
 		suite->apart = true;
-	return 0;
+	return refuse_written_suite(suite, err);
 }
 
 static int

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from run_tests import Suite
+    from sbx_runner.suite import Suite
 
 __tracebackhide__ = True
 

@@ -7,7 +7,8 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from run_tests import RESERVED, filter_star_imports, is_within
+from sbx_runner.base import is_within
+from sbx_runner.stars import RESERVED, filter_star_imports
 
 from .mirrors import is_dunder
 

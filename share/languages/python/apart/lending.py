@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from run_tests import Suite
+    from sbx_runner.suite import Suite
 
 # The modules whose classes lead nowhere through their public attributes.
 OPEN_MODULES = re.compile(r"_?(io|random|re|csv|hashlib|enum|abc|collections(\.abc)?)")

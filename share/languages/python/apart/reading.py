@@ -8,7 +8,7 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from run_tests import Source, Suite
+    from sbx_runner.suite import Source, Suite
 
 
 def last_name(node: ast.AST | None) -> str:

@@ -10,7 +10,10 @@ import sys
 import time
 from types import FunctionType
 
-from run_tests import Program, exports_of, refuse_always_equal
+from sbx_runner.base import MACHINERY
+from sbx_runner.equality import refuse_always_equal
+from sbx_runner.program import Program
+from sbx_runner.stars import exports_of
 
 from .link import Broken, Link
 from .mirrors import is_dunder, is_handle
@@ -23,7 +26,6 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 MAX_FRAMES = 20
-MACHINERY = os.path.dirname(__file__), sys.modules["run_tests"].__file__ or "", "<frozen "
 leave, process = os._exit, os.getpid
 READABLE = ("__name__", "__qualname__", "__doc__", "__dict__", "__members__", "__match_args__")
 

@@ -5,18 +5,11 @@ from __future__ import annotations
 import sys
 import time
 
-from run_tests import (
-    FAILED,
-    UNUSABLE,
-    Options,
-    Program,
-    Reporter,
-    Suite,
-    Unusable,
-    check_needs,
-    finish,
-    judge,
-)
+from sbx_runner.base import FAILED, UNUSABLE, Options, finish
+from sbx_runner.needs import check_needs
+from sbx_runner.program import Program
+from sbx_runner.report import Reporter, judge
+from sbx_runner.suite import Suite, Unusable
 
 from .client import Client
 from .imports import Importer
@@ -29,7 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, NoReturn
 
-    from run_tests import Event
+    from sbx_runner.base import Event
 
 __tracebackhide__ = True
 

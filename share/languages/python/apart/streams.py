@@ -8,7 +8,7 @@ import os
 import sys
 import warnings
 
-from run_tests import flush
+from sbx_runner.base import flush
 
 from .link import Link, set_aside
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-    from run_tests import Suite
+    from sbx_runner.suite import Suite
 
 # The modules that a suite can use apart. Each has a pattern for the names that it cannot use, which touch
 # state that the sides do not share, or look inside an object. A pattern that starts with ! lists the others.

@@ -7,7 +7,7 @@ from itertools import islice
 from numbers import Number
 from typing import Any
 
-from run_tests import attributes_of, holds
+from sbx_runner.equality import attributes_of, holds
 
 from .kinds import common_class, kind_of
 

@@ -29,6 +29,8 @@ work(jv *record, struct error *err)
 static int
 start(struct error *err)
 {
+	if (sbx_repo)
+		secrecy_exclude(sbx_repo, &hidden, &sbx_excluded);
 	secrecy_filter_puts(&tool_operands, &hidden, &host_paths, &sbx_excluded);
 	return sbx_start(err);
 }

@@ -44,7 +44,7 @@ AIDER = f"""git init -q && git add -A && git commit -qm first
 for _ in $(seq {TRIES}); do
     failure=$({CHECK}) && break
     ~/aider/bin/aider --model "openai/$MODEL" --edit-format whole --yes-always --no-check-update --no-analytics \\
-        --no-show-model-warnings --no-auto-lint --no-stream --read test_it.py --message "$2
+        --no-show-model-warnings --no-auto-lint --no-stream --message "$2
 
 $failure" "$1"
 done"""
@@ -55,7 +55,8 @@ def run(*command, **options):
 
 
 def with_sbx(project, _, task):
-    run("sbx-loop", "--repo", project, "--check", CHECK, f"--attempts={TRIES}", "--temperature=0", "--apply", task)
+    run("sbx-loop", "--repo", project, "--check", CHECK, f"--attempts={TRIES}", "--temperature=0",
+        "--max-tokens=400", "--apply", task)
 
 
 def with_aider(project, file, task):

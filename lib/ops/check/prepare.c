@@ -105,6 +105,8 @@ check_prepare(struct check_flags *flags, struct error *err)
 	}
 	if ((visible_suite = flags->tests))
 		secrecy_exclude(visible_suite, &flags->hidden, &flags->hidden_copies);
+	if (sbx_repo)
+		secrecy_exclude(sbx_repo, &withheld, &sbx_excluded);
 	given_puts = flags->checker_puts = flags->puts;
 	flags->puts = (struct strvec){ 0 };
 	secrecy_filter_puts(&given_puts, &withheld, &flags->puts, &sbx_excluded);

@@ -72,6 +72,11 @@ backends() {
 	"$bin/sbx-list" -b '?' 2>&1 >/dev/null | sed 's/.*: //; s/, /\n/g'
 }
 
+# The languages' names come from such a message too.
+languages() {
+	"$bin/llm-gen" --dry-run --language '?' task 2>&1 >/dev/null | sed 's/.*; use //; s/, or add .*//; s/, /\n/g'
+}
+
 suggest_value() {
 	local choices='([a-z]+, )+[a-z]+ or [a-z]+'
 	case $1,${value_of[$1]-} in
@@ -79,6 +84,7 @@ suggest_value() {
 	*,*FILE* | *,*PATH* | *,IMAGE | *,MODEL) echo files ;;
 	*,ID) echo words && sandboxes ;;
 	-b,* | --backend,*) echo words && backends ;;
+	--language,* | --toolchain,*) echo words && languages ;;
 	*,[[:lower:]]*'|'*) echo words && tr '|' '\n' <<<"${value_of[$1]}" ;;
 	*)
 		echo words

@@ -9,9 +9,10 @@ ROOT=$TESTS/..
 setup() {
 	enter_scratch && needs_sandbox || return
 	/usr/bin/python3 -c 'import pytest' || lacking pytest
-	mkdir -p docs project datasets site/{3/library,3/tutorial,simple/pandas,simple/matplotlib}
+	mkdir -p docs project datasets site/{3/library,3/tutorial,simple/{pandas,matplotlib,pytest-mock}}
 	echo '<p>To use it, call it.' | tee docs/a.html README.md site/3/{library,tutorial}/index.html >/dev/null
 	(cd site/simple/pandas && make_wheel pandas) && (cd site/simple/matplotlib && make_wheel matplotlib)
+	(cd site/simple/pytest-mock && make_wheel pytest_mock)
 	printf 'test:\n\ttrue\n' >project/Makefile
 	mkdir clones && git init -q clones/a__b && git -C clones/a__b -c user.name=a -c user.email=a@b commit -qm a --allow-empty
 	jq -cn --arg commit "$(git -C clones/a__b rev-parse HEAD)" \
@@ -23,6 +24,8 @@ setup() {
 	echo '{"task_id": "a", "prompt": "", "entry_point": "f", "test": "check = id"}' >problems.jsonl
 	echo '{"task_id": "a", "completion": "f = 1"}' >samples.jsonl
 	echo '{"source": "a", "title": "a", "text": "CSV"}' >pages.jsonl
+	mkdir dates && echo 'module dates' >dates/go.mod
+	printf 'package dates\nimport "testing"\nfunc TestLeap(t *testing.T) {}\n' >dates/leap_test.go
 	mkdir samples && echo 1 | tee samples/1.in >samples/1.out && cp -r samples secret
 	echo 'print(1)' >one.py && printf 'import one\ndef test_f(): assert one.f(1)\n' >test_one.py
 	serve files.py site
@@ -30,6 +33,7 @@ setup() {
 	export PIP_INDEX_URL=$site/simple EVAL=$BUILD/share/sbx/eval
 	model ANY
 	llm-gen <tasks.jsonl | sbx-exec --new | tee failed.json >saved.json
+	cp tasks.jsonl unsolved.json
 }
 
 # examples FILE: each of its examples, and a NUL.

@@ -212,12 +212,13 @@ is_put(const struct conversation *talk, const char *path)
 
 	for (size_t i = 0; talk->own->repo && i < puts->count; i++) {
 		AUTO_FREE char *name = sbx_copy_name(puts->at[i]);
-		const char *rest = strcmp(name, ".") == 0 ? path : sbx_path_beneath(path, name);
+		bool is_top = strcmp(name, ".") == 0;
 
-		if (!rest)
+		if (!is_top && !sbx_path_beneath(path, name))
 			continue;
 
-		AUTO_FREE char *source = sbx_join(puts->at[i], rest),
+		AUTO_FREE char *source = sbx_join(
+		                   puts->at[i], is_top ? path : sbx_path_beneath(path, name)),
 		               *place = sbx_place_in(talk->own->repo, source);
 
 		if (lstat(source, &(struct stat){ 0 }) == 0 && !(place && strcmp(place, path) == 0))

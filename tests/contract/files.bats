@@ -221,9 +221,9 @@ for _ in range(3000): os.mkdir(\"x\"); os.chdir(\"x\")"; chmod 0 x'
 
 @test "files keep their times on the way in and out, whatever their names" {
 	long=$(printf 'é%.0s' {1..70})
-	mkdir d && touch -d @1000.25 d/{out,é,$'\xe9',"$long"} && touch -d @1000.5 d/src
+	mkdir d && touch -d @1000.25 d/out d/é d/$'\xe9' "d/$long" && touch -d @1000.5 d/src
 	sbx-put -s box d d/src >/dev/null
 	[[ $(guest 'find d src -type f -newer d/out | sort | xargs') == 'd/src src' ]]
 	sbx-get -s box --to back d src >/dev/null
-	[[ $(cd back && stat -c %.2Y src d/{src,é,$'\xe9',"$long"} | xargs) == '1000.50 1000.50 1000.25 1000.25 1000.25' ]]
+	[[ $(cd back && stat -c %.2Y src d/src d/é d/$'\xe9' "d/$long" | xargs) == '1000.50 1000.50 1000.25 1000.25 1000.25' ]]
 }

@@ -16,6 +16,7 @@ class CreateOptions(TypedDict, total=False):
     net: Literal["none", "open"]
     allow: list[str]
     mount: list[str]
+    toolchain: list[str]
     setup: str
     setup_net: bool
     setup_timeout: str | float

@@ -18,7 +18,7 @@ scripted() {
 		"$(fenced 'def factorial(n): return 1')" "$(fenced 'from math import factorial')"
 	expect 0 "$TESTS/../share/examples/self-healing.sh"
 	[[ $output == *"1 passed"* && $stderr == *"solved after 2 attempts"* ]]
-	[[ $(fake stats | jq .created) == 2 ]] # one looks for pytest, and one serves all the attempts
+	[[ $(fake stats | jq .created) == 4 ]] # One looks for pytest, one runs every program, and each attempt has one for its tests.
 	eventually live 0
 }
 

@@ -44,7 +44,7 @@ remove_one(jv *record, struct error *err)
 {
 	int removed = json_has(*record, "sbx_setup.snapshot")
 	    ? remove_snapshot(json_at(*record, "sbx_setup"), err)
-	    : setup_remove(json_string(*record, "sbx_setup.key"), err);
+	    : cache_remove(CACHE_SETUPS, json_string(*record, "sbx_setup.key"), err);
 
 	if (removed < 0)
 		return -1;
@@ -68,7 +68,7 @@ start(struct error *err)
 	JSON_AUTO jv all = jv_array(), chosen = jv_array();
 
 	if (prune)
-		setup_sweep();
+		cache_sweep(CACHE_SETUPS);
 	if (setup_list(&all, err) < 0 || store_list(&all, err) < 0)
 		return -1;
 	JSON_EACH (record, all)

@@ -1,10 +1,8 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -114,11 +112,10 @@ measure(const struct setup *layer, const struct guest_directory *directory, jv *
 }
 
 static int
-freeze(const struct sbx_spec *spec, const struct setup *layer, int cache, struct error *err)
+freeze(const struct sbx_spec *spec, const struct setup *layer, struct error *err)
 {
 	JSON_AUTO jv info = json_object("command", sbx_setup_line(spec), "image",
 	    json_text(spec->image), "created_at", json_time(time(NULL)));
-	BUF_AUTO struct buf text = { 0 };
 
 	for (size_t i = 0; i < COUNT(guest_directories); i++) {
 		const struct guest_directory *directory = &guest_directories[i];
@@ -130,95 +127,43 @@ freeze(const struct sbx_spec *spec, const struct setup *layer, int cache, struct
 		if (directory->frozen)
 			measure(layer, directory, &info);
 	}
-	json_dump(&text, info);
-	/* Sync before the rename, or a crash could leave a cached setup of empty files. */
-	if (write_file(layer->directory, "info.json", O_CREAT, text.data) < 0 ||
-	    syncfs(layer->directory) < 0 || renameat(cache, layer->path, cache, layer->key) < 0)
-		return fail_errno(err, "cannot store the setup in SBX_CACHE_DIR");
-	return 0;
+	return cache_commit(CACHE_SETUPS, layer->key, layer->path, layer->directory, info, err);
+}
+
+struct wanted {
+	const struct sbx_spec *spec;
+	struct setup *setup;
+};
+
+static int
+open_wanted(void *context, struct error *err)
+{
+	return setup_open(((struct wanted *)context)->setup, err);
 }
 
 static int
-build(const struct sbx_spec *spec, struct setup *setup, int cache, const char *cache_path,
-    struct error *err)
+build(void *context, struct error *err)
 {
+	const struct sbx_spec *spec = ((struct wanted *)context)->spec;
+	struct setup *setup = ((struct wanted *)context)->setup;
 	SETUP_AUTO struct setup layer = *setup;
-	char token[TOKEN_SIZE];
 
-	setup_sweep();
-	random_token(token);
-	layer.path = xformat("%s/%s.%s.build", cache_path, setup->key, token);
-	flock(cache, LOCK_SH);
-	if (mkdir(layer.path, 0700) == 0)
-		layer.directory = open(layer.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	int status = layer.directory < 0 ? fail_errno(err, "cannot write in SBX_CACHE_DIR") : 0;
-
-	flock(layer.directory, LOCK_SH);
-	flock(cache, LOCK_UN);
+	if ((layer.directory = cache_begin(CACHE_SETUPS, setup->key, &layer.path, err)) < 0)
+		return -1;
 	sbx_announce_setup(spec);
-	if (status == 0 && fill(spec, &layer, err) == 0 && freeze(spec, &layer, cache, err) == 0)
+	if (fill(spec, &layer, err) == 0 && freeze(spec, &layer, err) == 0)
 		return setup_open(setup, err) > 0 ? 0
 		                                  : fail(err, "io_error", "the setup has vanished");
-	tree_remove(cache, layer.path);
-	return -1;
-}
-
-/* The wait ends, because a build has a timeout and its lock is released when its process dies. */
-static int
-lock_key(int cache, const char *key, struct error *err)
-{
-	AUTO_FREE char *digits = xformat("%.7s", key);
-	struct flock byte = { .l_type = F_WRLCK, .l_start = strtol(digits, NULL, 16), .l_len = 1 };
-	FD_AUTO int lock = openat(cache, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-	if (lock >= 0 && fcntl(lock, F_OFD_SETLK, &byte) == 0)
-		return fd_take(&lock);
-	if (lock >= 0)
-		say("waiting for another process to finish the same setup");
-	if (lock < 0 || fcntl(lock, F_OFD_SETLKW, &byte) < 0)
-		return fail_errno(err, "cannot lock SBX_CACHE_DIR");
-	return fd_take(&lock);
-}
-
-/* Closing is not enough, since a child that another thread is starting may hold a copy. */
-static void
-unlock_key(int *lock)
-{
-	fcntl(*lock, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK });
-	fd_close(lock);
-}
-
-static int
-build_once(const struct sbx_spec *spec, struct setup *setup, struct error *err)
-{
-	/* A failure is remembered, or every record of a batch would run the failing setup again. */
-	static struct error failure;
-	const char *cache_path;
-	int cache = setup_cache(&cache_path, err), found;
-	__attribute__((cleanup(unlock_key))) int lock = lock_key(cache, setup->key, err);
-
-	if (lock < 0 || (found = setup_open(setup, err)) < 0)
-		return -1;
-	if (found || (!*failure.code && build(spec, setup, cache, cache_path, &failure) == 0))
-		return 0;
-	*err = failure;
+	tree_remove(AT_FDCWD, layer.path);
 	return -1;
 }
 
 int
 setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err)
 {
-	static pthread_mutex_t building = PTHREAD_MUTEX_INITIALIZER;
+	struct wanted wanted = { spec, setup };
 
 	setup_key(spec, setup->key);
-
-	int status = setup_open(setup, err);
-
-	if (status == 0) {
-		pthread_mutex_lock(&building);
-		status = build_once(spec, setup, err);
-		pthread_mutex_unlock(&building);
-	}
-	return status < 0 ? -1 : 0;
+	return cache_obtain(
+	    CACHE_SETUPS, setup->key, &(struct cache_maker){ open_wanted, build, &wanted }, err);
 }

@@ -1,14 +1,9 @@
 /*
- * --setup: the files that a command leaves are built once and cached in SBX_CACHE_DIR/setup-v1:
- *
- *     KEY/               info.json, and the guest's frozen directories
- *     KEY.TOKEN.build/   the same while it is built; it is renamed to KEY when it is done
- *     lock               has one byte for each key, which that key's builder locks
- *
- * Whoever uses or builds a directory holds a shared lock on it, and only an unlocked one is
- * removed.
+ * --setup: the files that a command leaves are built once.  A setup is an entry of local/cache.h
+ * that holds the guest's frozen directories.
  */
 #pragma once
+#include "local/cache.h"
 #include "local/local.h"
 
 #define SETUP_KEY_SIZE 33
@@ -26,16 +21,11 @@ struct setup {
 #define SETUP_AUTO __attribute__((cleanup(setup_release)))
 
 /* cache.c */
-int setup_cache(const char **path, struct error *err);
 /* Opens and locks the setup of setup->key.  Returns 1, or 0 if there is none. */
 int setup_open(struct setup *setup, struct error *err);
 void setup_release(struct setup *setup);
 /* Adds one {sbx_setup} record for each cached setup. */
 int setup_list(jv *records, struct error *err);
-/* Returns 1, or 0 if a sandbox is using the setup. */
-int setup_remove(const char *key, struct error *err);
-/* Removes what was half made or half removed when the machine stopped. */
-void setup_sweep(void);
 
 /* key.c: computes a digest of the command, of what it can see, and of the toolchain. */
 void setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE]);

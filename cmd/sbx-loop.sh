@@ -16,6 +16,7 @@ PATH=${self%/*}:$PATH LOOP=${self%/*}/../share/sbx/shell/loop
 	. "$LOOP/prepare.sh"
 	. "$LOOP/resume-key.sh"
 	. "$LOOP/hosts.sh"
+	. "$LOOP/setup-files.sh"
 }
 
 parse_options "$@"

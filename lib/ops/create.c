@@ -2,6 +2,7 @@
 
 #include "ops/ops.h"
 #include "ops/toolchains.h"
+#include "repo/setup-files.h"
 
 /* A size of zero can be typed, so "not given" is -1 here. */
 struct sbx_spec sbx_spec = {
@@ -24,6 +25,8 @@ const struct cli_option sbx_create_options[] = {
 	{ "toolchain", 0, "LANGUAGE|PATH", "show your toolchain for this language or project",
 	    .list = &languages },
 	{ "setup", 0, "CMD", "start from the cached result of CMD", .string = &sbx_spec.setup },
+	{ "setup-file", 0, "PATH", "put this file or directory in CMD's workdir",
+	    .list = &sbx_spec.setup_files },
 	{ "setup-net", 0, NULL, "give CMD the host's network even under --allow",
 	    .flag = &sbx_spec.setup_open_net },
 	{ "setup-timeout", 0, "DURATION", "give up on CMD after this long (1h)",
@@ -51,6 +54,9 @@ sbx_check_create_flags(struct error *err)
 	    (spec->setup_open_net || spec->setup_timeout_ms || spec->setup_disk >= 0))
 		return fail(
 		    err, "usage", "--setup-net, --setup-timeout and --setup-disk need a --setup");
+	if (!spec->setup && spec->setup_files.count)
+		return fail(err, "usage",
+		    "--setup-file is for a --setup; to copy a file into a sandbox, use sbx-put");
 	if (spec->from && spec->setup)
 		return fail(err, "usage",
 		    "--from brings its sandbox's setup along, so --setup cannot go with it");
@@ -84,12 +90,29 @@ create_prepared(
 	    : box->backend->create(box, spec, handle, err);
 }
 
+/* Fills the list, whose strings the returned array owns. */
+static jv
+place_setup_files(struct strvec *placed)
+{
+	jv paths = jv_array();
+
+	for (size_t i = 0; i < sbx_spec.setup_files.count; i++) {
+		AUTO_FREE char *path = setup_file_in_repo(sbx_spec.setup_files.at[i], sbx_repo);
+
+		json_push(&paths, json_text(path));
+		strvec_add(placed, json_string(json_item(paths, (int)i), ""));
+	}
+	return paths;
+}
+
 int
 sbx_create(jv *record, struct sbx *box, struct error *err)
 {
 	struct sbx_spec spec = sbx_spec;
 	JSON_AUTO jv handle = jv_null();
 	TOOLCHAINS_AUTO struct toolchains toolchains = { 0 };
+	STRVEC_AUTO struct strvec setup_files = { 0 };
+	JSON_AUTO jv paths = place_setup_files(&setup_files);
 	struct sbx source;
 
 	/* Drop any handle that arrived, so that sbx-delete cannot end someone else's sandbox. */
@@ -102,6 +125,7 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 		spec.memory = ROOMY_MEMORY;
 	if (box->roomy && spec.procs && spec.procs < ROOMY_PROCS)
 		spec.procs = ROOMY_PROCS;
+	spec.setup_files = setup_files;
 	spec.named = sbx_flag;
 	spec.crowded = tool_jobs > 1;
 	if (sbx_name_new(box, err) < 0 || (spec.from && sbx_parse_id(spec.from, &source, err) < 0))

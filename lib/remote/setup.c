@@ -6,12 +6,15 @@
 #include <sha2.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/os.h"
 #include "base/text.h"
 #include "remote/remote.h"
 #include "remote/store.h"
+#include "repo/setup-files.h"
 #include "sandbox/setup.h"
 
 /* Carries the connection through sbx_run_setup(), which passes on only the box. */
@@ -27,17 +30,35 @@ run_command(struct sbx *box, const struct sbx_command *command, struct sbx_outco
 	return remote_exec(((struct setup_box *)box)->cloud, box->name, command, outcome, err);
 }
 
+/* Returns a stream of the files, for remote_put(). */
 static int
-build(struct cloud *cloud, const struct sbx_spec *given, jv *id, struct error *err)
+pack(struct setup_files *files, struct error *err)
 {
-	bool open = !given->allow.count || given->setup_open_net;
+	FD_AUTO int stream = memfd_create("setup-files", MFD_CLOEXEC);
+	struct tree_encoder encoder = tree_encoder(stream, true);
+
+	if (stream >= 0 && files->source.feed(&files->source, &encoder.sink, err) < 0)
+		return -1;
+	if (stream < 0 || tree_encode_end(stream, NULL) < 0 || lseek(stream, 0, SEEK_SET) < 0)
+		return fail_errno(err, "cannot pack the setup's files");
+	return fd_take(&stream);
+}
+
+static int
+build(struct cloud *cloud, const struct sbx_spec *given, struct setup_files *files, jv *id,
+    struct error *err)
+{
+	bool open = sbx_setup_has_open_net(given);
 	const struct sbx_spec spec = { given->setup_timeout_ms + SAVING_MS, given->memory,
 		given->disk, .env = given->env, .labels = given->labels,
 		.allow = open ? (struct strvec){ 0 } : given->allow, .net = open ? "open" : NULL,
 		.image = given->image, .size = given->size };
 	JSON_AUTO jv machine = jv_null();
 	struct setup_box setup = { .cloud = cloud };
+	FD_AUTO int stream = -1;
 
+	if (*files->digest && (stream = pack(files, err)) < 0)
+		return -1;
 	sbx_announce_setup(given);
 	if (remote_start(cloud, NULL, &spec, NULL, &machine, err) < 0)
 		return !error_is(err, "quota_exceeded")
@@ -48,7 +69,8 @@ build(struct cloud *cloud, const struct sbx_spec *given, jv *id, struct error *e
 	snprintf(setup.box.name, sizeof setup.box.name, "%s", json_string(machine, "id"));
 
 	JSON_AUTO jv made = jv_copy(machine);
-	int status = sbx_run_setup(&setup.box, given, run_command, err) < 0
+	int status = (stream >= 0 && remote_put(cloud, machine, ".", stream, err) < 0) ||
+	        sbx_run_setup(&setup.box, given, run_command, err) < 0
 	    ? -1
 	    : snapshot_take(cloud, &machine, id, err);
 
@@ -57,7 +79,8 @@ build(struct cloud *cloud, const struct sbx_spec *given, jv *id, struct error *e
 }
 
 static jv
-key_of(struct cloud *cloud, const struct sbx_spec *spec)
+key_of(struct cloud *cloud, const struct sbx_spec *spec, const struct setup_files *files,
+    bool with_sources)
 {
 	char digest[SHA256_DIGEST_STRING_LENGTH];
 	AUTO_FREE char *account = api_account(cloud);
@@ -71,6 +94,9 @@ key_of(struct cloud *cloud, const struct sbx_spec *spec)
 	fields_add_number(&recipe, "disk", spec->disk);
 	for (size_t i = 0; i < spec->env.count; i++)
 		fields_add(&recipe, "env", spec->env.at[i]);
+	fields_add(&recipe, "files", *files->digest ? files->digest : NULL);
+	if (with_sources)
+		sbx_add_setup_hosts(&recipe, spec);
 	return json_bytes(SHA256Data((const uint8_t *)recipe.data, recipe.len, digest), 32);
 }
 
@@ -135,16 +161,17 @@ snapshot_prune(struct cloud *cloud, const char *key, struct error *err)
 }
 
 static int
-build_and_store(struct cloud *cloud, int store, const struct sbx_spec *spec, const char *key,
-    jv *id, struct error *err)
+build_and_store(struct cloud *cloud, int store, const struct sbx_spec *spec,
+    struct setup_files *files, const char *key, jv *id, struct error *err)
 {
-	if (prune(cloud, store, key, err) < 0 || build(cloud, spec, id, err) < 0)
+	if (prune(cloud, store, key, err) < 0 || build(cloud, spec, files, id, err) < 0)
 		return -1;
 
 	AUTO_FREE char *account = api_account(cloud);
-	JSON_AUTO jv entry = json_object("backend", json_text(cloud->name), "account",
-	    json_text(account), "snapshot", jv_copy(*id), "command", sbx_setup_line(spec), "image",
-	    json_text(spec->image), "created_at", json_time(time(NULL)));
+	JSON_AUTO jv entry = json_object("version", json_count(SETUP_VERSION), "backend",
+	    json_text(cloud->name), "account", json_text(account), "snapshot", jv_copy(*id),
+	    "command", sbx_setup_line(spec), "image", json_text(spec->image), "created_at",
+	    json_time(time(NULL)));
 
 	if (store_write(store, key, entry, err) == 0)
 		return 0;
@@ -158,10 +185,20 @@ snapshot_of_setup(
 {
 	struct error *failure = &cloud->setup_failure;
 	FD_AUTO int store = store_open(err), lock = -1;
+	struct setup_files files;
 
-	if (store < 0)
+	if (store < 0 || setup_files_read(&files, &spec->setup_files, err) < 0)
 		return -1;
-	json_replace(key, key_of(cloud, spec));
+	json_replace(key, key_of(cloud, spec, &files, false));
+
+	JSON_AUTO jv old = store_read(store, json_string(*key, ""));
+
+	if (!json_has(old, "version") &&
+	    find_cached(cloud, store, json_string(*key, ""), id, err) < 0)
+		return -1;
+	if (json_has(*id, ""))
+		return 0;
+	json_replace(key, key_of(cloud, spec, &files, true));
 
 	const char *name = json_string(*key, "");
 
@@ -172,7 +209,7 @@ snapshot_of_setup(
 		return -1;
 	if (json_has(*id, "") ||
 	    (!error_is(failure, "setup_failed") &&
-	        build_and_store(cloud, store, spec, name, id, failure) == 0))
+	        build_and_store(cloud, store, spec, &files, name, id, failure) == 0))
 		return 0;
 	*err = *failure;
 	return -1;

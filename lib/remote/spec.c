@@ -12,6 +12,7 @@
 	NUMBER(setup_open_net)                                                                     \
 	NUMBER(named)                                                                              \
 	STRING(net)                                                                                \
+	LIST(setup_files)                                                                          \
 	STRING(setup)                                                                              \
 	STRING(from) STRING(image) STRING(size) LIST(env) LIST(labels) LIST(allow) LIST(mounts)
 

@@ -73,6 +73,7 @@ store_list(jv *records, struct error *err)
 
 		fstatat(directory, json_string(key.value, ""), &used, 0);
 		json_delete(&entry, "account");
+		json_delete(&entry, "version");
 		json_set(&entry, "key", jv_copy(key.value));
 		json_set(&entry, "used_at", json_time(used.st_mtime));
 		json_push(records, json_object("sbx_setup", entry));

@@ -24,6 +24,7 @@ struct sbx_spec {
 	struct strvec env, labels, allow, mounts;
 	struct strvec programs; /* NAME=PATH for each mounted program that belongs on the PATH */
 	const char *net, *setup, *from, *image, *size;
+	struct strvec setup_files;
 	long long setup_timeout_ms, setup_disk;
 	bool setup_open_net; /* The setup gets the whole network, even under --allow. */
 	bool setup_offline;  /* The setup gets no network at all. */

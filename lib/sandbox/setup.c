@@ -7,6 +7,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "sandbox/capture.h"
+#include "wire/wire.h"
 
 #define LOG_TAIL 600
 
@@ -14,6 +15,7 @@ struct log {
 	const struct secrets *secrets;
 	struct buf held[2]; /* each stream's bytes that may be the start of a secret */
 	struct capture ends;
+	bool misses_file;
 };
 
 void
@@ -33,6 +35,16 @@ sbx_setup_line(const struct sbx_spec *spec)
 	return json_text(line);
 }
 
+/* These are the words of the C library, npm, cargo, go, bundler, composer, maven and cpanm. */
+static bool
+tells_of_missing_file(const char *text)
+{
+	return MENTIONS(text, "no such file", "ENOENT", "existing package-lock.json",
+	    "could not find `Cargo.toml`", "no modules specified", "go.mod file not found",
+	    "could not locate Gemfile", "find a composer.json", "no POM in this directory",
+	    "nor 'pyproject.toml' found", "Configuring . failed");
+}
+
 /* The log goes to stderr as it arrives, so that the user has it however the setup ends. */
 static int
 show_log(void *listener, int stream, const char *bytes, size_t len, struct error *err)
@@ -44,6 +56,7 @@ show_log(void *listener, int stream, const char *bytes, size_t len, struct error
 	secrets_filter(log->secrets, &log->held[stream - 1], bytes, len, &shown);
 	capture_add(&log->ends, shown.data, shown.len);
 	text_escape(&escaped, shown.data, shown.len);
+	log->misses_file |= tells_of_missing_file(buf_string(&escaped));
 	write_all(STDERR_FILENO, escaped.data, escaped.len);
 	return 0;
 }
@@ -93,8 +106,25 @@ sbx_run_setup_hiding(struct sbx *box, const struct sbx_spec *spec, struct secret
 	    "the setup ended with status %d%s, and nothing was cached: %s", outcome.exit_code,
 	    outcome.status == SBX_TIMEOUT             ? " at its --setup-timeout"
 	        : outcome.status == SBX_OUT_OF_MEMORY ? " at its --memory limit"
-	                                              : "",
+	        : log.misses_file || tells_of_missing_file(tail)
+	        ? " (it sees only those of your files that --setup-file names)"
+	        : "",
 	    tail);
+}
+
+bool
+sbx_setup_has_open_net(const struct sbx_spec *spec)
+{
+	return !spec->allow.count || spec->setup_open_net;
+}
+
+void
+sbx_add_setup_hosts(struct buf *recipe, const struct sbx_spec *spec)
+{
+	if (spec->setup_offline || sbx_setup_has_open_net(spec))
+		return;
+	for (size_t i = 0; i < spec->allow.count; i++)
+		fields_add(recipe, "allow", spec->allow.at[i]);
 }
 
 int

@@ -101,3 +101,12 @@ asked() { fake sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 	wait "$pid"
 	[[ $(fake snapshots) == '[]' ]]
 }
+
+@test "a setup gets its files, and their contents and its hosts choose the snapshot" {
+	mkdir needs && echo one >needs/list
+	copy() { sbx-exec --new --raw --setup 'cp needs/list copy' --setup-file needs/list "$@" cat copy; }
+	[[ $(copy) == one && $(copy) == one && $(fake snapshots | jq length) == 1 ]]
+	echo two >needs/list
+	[[ $(copy) == two && $(fake snapshots | jq length) == 2 ]]
+	[[ $PROVIDER != daytona ]] || [[ $(copy --allow a.invalid) == two && $(fake snapshots | jq length) == 3 ]]
+}

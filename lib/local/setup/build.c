@@ -40,9 +40,10 @@ add_strings(struct strvec *words, jv array, const struct strvec *after)
 
 /* Runs the command in a sandbox of its own, whose directories are those of the layer. */
 static int
-fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
+fill(const struct sbx_spec *given, struct setup_files *files, const struct setup *layer,
+    struct error *err)
 {
-	bool open_net = !given->allow.count || given->setup_open_net || given->setup_offline;
+	bool open_net = sbx_setup_has_open_net(given) || given->setup_offline;
 	__attribute__((cleanup(settings_release))) struct settings settings;
 	STRVEC_AUTO struct strvec env = { 0 }, mounts = { 0 };
 	SECRETS_AUTO struct secrets secrets = { 0 };
@@ -70,7 +71,8 @@ fill(const struct sbx_spec *given, const struct setup *layer, struct error *err)
 	if (local_start(&box, &spec, layer, given->setup_disk, NULL, err) < 0)
 		return -1;
 
-	int status = put_settings(&box, settings.files, &secrets, err) < 0
+	int status = put_settings(&box, settings.files, &secrets, err) < 0 ||
+	        (*files->digest && box_put(&box, ".", &files->source, err) < 0)
 	    ? -1
 	    : sbx_run_setup_hiding(&box, given, &secrets, box_exec, err);
 
@@ -114,8 +116,9 @@ measure(const struct setup *layer, const struct guest_directory *directory, jv *
 static int
 freeze(const struct sbx_spec *spec, const struct setup *layer, struct error *err)
 {
-	JSON_AUTO jv info = json_object("command", sbx_setup_line(spec), "image",
-	    json_text(spec->image), "created_at", json_time(time(NULL)));
+	JSON_AUTO jv info =
+	    json_object("version", json_count(SETUP_VERSION), "command", sbx_setup_line(spec),
+	        "image", json_text(spec->image), "created_at", json_time(time(NULL)));
 
 	for (size_t i = 0; i < COUNT(guest_directories); i++) {
 		const struct guest_directory *directory = &guest_directories[i];
@@ -133,6 +136,7 @@ freeze(const struct sbx_spec *spec, const struct setup *layer, struct error *err
 struct wanted {
 	const struct sbx_spec *spec;
 	struct setup *setup;
+	struct setup_files files;
 };
 
 static int
@@ -151,7 +155,8 @@ build(void *context, struct error *err)
 	if ((layer.directory = cache_begin(CACHE_SETUPS, setup->key, &layer.path, err)) < 0)
 		return -1;
 	sbx_announce_setup(spec);
-	if (fill(spec, &layer, err) == 0 && freeze(spec, &layer, err) == 0)
+	if (fill(spec, &((struct wanted *)context)->files, &layer, err) == 0 &&
+	    freeze(spec, &layer, err) == 0)
 		return setup_open(setup, err) > 0 ? 0
 		                                  : fail(err, "io_error", "the setup has vanished");
 	tree_remove(AT_FDCWD, layer.path);
@@ -163,7 +168,9 @@ setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err
 {
 	struct wanted wanted = { spec, setup };
 
-	setup_key(spec, setup->key);
+	if (setup_files_read(&wanted.files, &spec->setup_files, err) < 0)
+		return -1;
+	setup_key(spec, &wanted.files, setup->key);
 	return cache_obtain(
 	    CACHE_SETUPS, setup->key, &(struct cache_maker){ open_wanted, build, &wanted }, err);
 }

@@ -28,6 +28,7 @@ setup_list(jv *records, struct error *err)
 		jv info = jv_copy(entry.value);
 
 		json_delete(&info, "room");
+		json_delete(&info, "version");
 		json_push(records, json_object("sbx_setup", info));
 	}
 	return 0;

@@ -5,6 +5,7 @@
 
 #include "base/os.h"
 #include "local/setup/setup.h"
+#include "sandbox/setup.h"
 
 /* What a setup compiles or installs depends on these files, so they are part of its key. */
 static const char *const toolchain[] = { "/usr/lib/os-release", "/usr/bin/python3",
@@ -22,8 +23,9 @@ add_file(struct buf *recipe, const char *root, const char *path)
 		    (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec, '\0');
 }
 
-void
-setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE])
+static void
+digest_inputs(const struct sbx_spec *spec, const struct setup_files *files,
+    const struct buf *sources, char key[SETUP_KEY_SIZE])
 {
 	char digest[SHA256_DIGEST_STRING_LENGTH];
 	BUF_AUTO struct buf recipe = { 0 };
@@ -40,6 +42,30 @@ setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE])
 		fields_add(&recipe, "program", spec->programs.at[i]);
 	for (size_t i = 0; i < COUNT(toolchain); i++)
 		add_file(&recipe, spec->image ? spec->image : "", toolchain[i]);
+	fields_add(&recipe, "files", *files->digest ? files->digest : NULL);
+	if (sources)
+		buf_add(&recipe, buf_string(sources), sources->len);
 	SHA256Data((const uint8_t *)recipe.data, recipe.len, digest);
 	snprintf(key, SETUP_KEY_SIZE, "%.*s", SETUP_KEY_SIZE - 1, digest);
+}
+
+static bool
+is_cached_without_version(const char *key)
+{
+	AUTO_FREE char *path = xformat("%s/info.json", key);
+	JSON_AUTO jv info = json_load(cache_folder(CACHE_SETUPS, NULL, &(struct error){ 0 }), path);
+
+	return json_has(info, "") && !json_has(info, "version");
+}
+
+void
+setup_key(const struct sbx_spec *spec, const struct setup_files *files, char key[SETUP_KEY_SIZE])
+{
+	__attribute__((cleanup(settings_release))) struct settings settings;
+
+	settings_gather(false, &settings);
+	sbx_add_setup_hosts(&settings.sources, spec);
+	digest_inputs(spec, files, NULL, key);
+	if (settings.sources.len && !spec->setup_offline && !is_cached_without_version(key))
+		digest_inputs(spec, files, &settings.sources, key);
 }

@@ -9,19 +9,41 @@
 #include <sys/stat.h>
 
 #include "base/os.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "local/setup/setup.h"
 
 #define COPIES "/tmp/.sbx-settings"
 
-static const char *const plain_variables[] = { "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
-	"PIP_TRUSTED_HOST", "PIP_NO_INDEX", "PIP_TIMEOUT", "PIP_DEFAULT_TIMEOUT", "PIP_RETRIES",
-	"UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "npm_config_registry",
-	"NPM_CONFIG_REGISTRY", "GOPROXY" };
+/* These choose where packages come from, so they are part of a setup's key. */
+static const char *const index_variables[] = { "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL",
+	"PIP_NO_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL",
+	"npm_config_registry", "NPM_CONFIG_REGISTRY", "GOPROXY" };
+
+static const char *const plain_variables[] = { "PIP_TRUSTED_HOST", "PIP_TIMEOUT",
+	"PIP_DEFAULT_TIMEOUT", "PIP_RETRIES" };
 
 static const char *const path_variables[] = { "PIP_CERT", "PIP_FIND_LINKS", "PIP_CONFIG_FILE",
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
 	"NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO" };
+
+/* Passwords are left out, so that none is stored, and so that a renewed one runs nothing again. */
+static void
+note_source(struct settings *settings, const char *name, const char *value)
+{
+	AUTO_FREE char *safe = value && *value ? without_passwords(value) : NULL;
+
+	fields_add(&settings->sources, name, safe);
+}
+
+static void
+note_source_file(struct settings *settings, const char *path)
+{
+	BUF_AUTO struct buf text = { 0 };
+
+	if (path && read_file(AT_FDCWD, path, 1 << 20, &text) == 0)
+		note_source(settings, "settings", buf_string(&text));
+}
 
 static void
 set(struct settings *settings, const char *name, const char *value)
@@ -30,6 +52,13 @@ set(struct settings *settings, const char *name, const char *value)
 
 	if (pair)
 		json_push(&settings->env, json_text(pair));
+}
+
+static void
+set_index(struct settings *settings, const char *name, const char *value)
+{
+	set(settings, name, value);
+	note_source(settings, name, value);
 }
 
 static void
@@ -87,7 +116,10 @@ gather_pip_files(struct settings *settings, const char *home)
 		json_set(&settings->files, copy, json_text(paths[i]));
 		buf_format(&directories, "%s" COPIES "/%zu", directories.len ? ":" : "", i);
 		set_path(settings, "PIP_CERT", cert);
+		note_source_file(settings, paths[i]);
 	}
+	note_source_file(settings, env_value("PIP_CONFIG_FILE"));
+	note_source(settings, "PIP_FIND_LINKS", env_value("PIP_FIND_LINKS"));
 	set(settings, "XDG_CONFIG_DIRS", directories.data);
 }
 
@@ -101,8 +133,10 @@ settings_gather(bool host_network, struct settings *settings)
 	/* Cached downloads would double the size of the setup. */
 	set(settings, "PIP_NO_CACHE_DIR", "1");
 	set(settings, "npm_config_cache", "/tmp/npm");
-	set(settings, "npm_config_registry", registry);
+	set_index(settings, "npm_config_registry", registry);
 	gather_pip_files(settings, home);
+	for (size_t i = 0; i < COUNT(index_variables); i++)
+		set_index(settings, index_variables[i], env_value(index_variables[i]));
 	for (size_t i = 0; i < COUNT(plain_variables); i++)
 		set(settings, plain_variables[i], env_value(plain_variables[i]));
 	for (size_t i = 0; i < COUNT(path_variables); i++)
@@ -118,4 +152,5 @@ settings_release(struct settings *settings)
 	json_release(&settings->env);
 	json_release(&settings->files);
 	json_release(&settings->directories);
+	buf_release(&settings->sources);
 }

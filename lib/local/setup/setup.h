@@ -5,6 +5,7 @@
 #pragma once
 #include "local/cache.h"
 #include "local/local.h"
+#include "repo/setup-files.h"
 
 #define SETUP_KEY_SIZE 33
 
@@ -27,8 +28,8 @@ void setup_release(struct setup *setup);
 /* Adds one {sbx_setup} record for each cached setup. */
 int setup_list(jv *records, struct error *err);
 
-/* key.c: computes a digest of the command, of what it can see, and of the toolchain. */
-void setup_key(const struct sbx_spec *spec, char key[SETUP_KEY_SIZE]);
+/* key.c: computes a digest of the command, of what it can see and reach, and of the toolchain. */
+void setup_key(const struct sbx_spec *, const struct setup_files *, char key[SETUP_KEY_SIZE]);
 
 /* build.c: opens the spec's setup, making it first if need be. */
 int setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err);
@@ -40,9 +41,10 @@ int setup_copy_in(
 
 /* settings.c: the user's package-index, proxy and CA settings, as a setup's guest needs them. */
 struct settings {
-	jv env;         /* K=V strings */
-	jv files;       /* maps guest paths to host paths */
-	jv directories; /* host directories to mount */
+	jv env;             /* K=V strings */
+	jv files;           /* maps guest paths to host paths */
+	jv directories;     /* host directories to mount */
+	struct buf sources; /* fields that say where packages come from, without passwords */
 };
 void settings_gather(bool host_network, struct settings *settings);
 void settings_release(struct settings *settings);

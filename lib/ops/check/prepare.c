@@ -44,6 +44,12 @@ exposing_directory(const char *real)
 		if (root && (sbx_path_beneath(real, root) || sbx_path_beneath(root, real)))
 			return shown;
 	}
+	for (size_t i = 0; i < sbx_spec.setup_files.count; i++) {
+		AUTO_FREE char *root = realpath(sbx_spec.setup_files.at[i], NULL);
+
+		if (root && (sbx_path_beneath(real, root) || sbx_path_beneath(root, real)))
+			return sbx_spec.setup_files.at[i];
+	}
 	return NULL;
 }
 

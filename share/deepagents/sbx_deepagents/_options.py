@@ -18,6 +18,7 @@ class CreateOptions(TypedDict, total=False):
     mount: list[str]
     toolchain: list[str]
     setup: str
+    setup_file: list[str]
     setup_net: bool
     setup_timeout: str | float
     setup_disk: str | int

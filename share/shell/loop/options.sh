@@ -51,6 +51,7 @@ OPTIONS=(
 	'--mount         PATH        for_create,for_briefing  key'
 	'--toolchain     NAME        for_create               key'
 	'--setup         CMD         for_create,for_briefing  key'
+	'--setup-file    PATH        setup_files              key'
 	'--setup-net     -           for_create               key'
 	'--setup-timeout DURATION    for_create               task'
 	'--setup-disk    SIZE        for_create               task'
@@ -209,6 +210,7 @@ complete_options() {
 	else
 		for_gen+=(${opt[file]+--file "${opt[file]}"}) withheld=("${secret[@]}")
 	fi
+	pass_setup_files
 	# The key travels in the environment, so that it is in no child's arguments.
 	# An empty key becomes a space, because an empty variable would let the provider's key be sent.
 	if given api-key; then

@@ -49,6 +49,7 @@ key_text() {
 	for file in "${secret[@]}"; do
 		[[ -f $file && $file == "${opt[tests]-}" ]] || digest_files "$file"
 	done
+	digest_setup_files
 	! given repo || digest_repository
 }
 

@@ -74,6 +74,7 @@ validate_options() {
 		validate_hosts
 		return
 	fi
+	validate_setup_files
 	((${#for_gen[@]} + ${#for_model[@]} == 0)) ||
 		accepts llm-gen "${for_gen[@]}" "${for_edit[@]}" "${for_model[@]}" ${opt[write-tests]+--write-tests} --dry-run 'any task'
 	((${#for_check[@]} == 0)) || accepts sbx-check "${for_check[@]}" "${for_create[@]}" --validate

@@ -1,0 +1,32 @@
+/*
+ * Tells sbx-loop what sbx-create will make of --setup-file.
+ *
+ *     sbx-setup-files digest PATH...     prints the digest of all that the paths put in the workdir
+ *     sbx-setup-files place REPO PATH    prints the path, marked with its place in the repository
+ */
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "repo/setup-files.h"
+
+int
+main(int argc, char **argv)
+{
+	struct setup_files files;
+	struct error err;
+
+	if (argc == 4 && strcmp(argv[1], "place") == 0) {
+		AUTO_FREE char *placed = setup_file_in_repo(argv[3], argv[2]);
+
+		return puts(placed) < 0;
+	}
+	if (argc < 3 || strcmp(argv[1], "digest") != 0)
+		errx(STATUS_FAILED, "this program is started by sbx-loop");
+
+	const struct strvec paths = { (const char **)argv + 2, argc - 2 };
+
+	if (setup_files_read(&files, &paths, &err) < 0)
+		errx(STATUS_FAILED, "%s", err.message);
+	return puts(files.digest) < 0;
+}

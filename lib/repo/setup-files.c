@@ -1,0 +1,300 @@
+#include "repo/setup-files.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <sha2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "repo/keys.h"
+#include "repo/repo.h"
+#include "sandbox/names.h"
+
+#define SIZE_LIMIT (256 << 20)
+#define LIST_LIMIT (4 << 20) /* Includes are not looked for in a larger file. */
+#define MOST_INCLUDES 200
+#define MARK "/./" /* As in rsync, what follows this is the place in the workdir. */
+
+/* Moves each tree to its place in the workdir, and digests what passes. */
+struct placer {
+	struct tree_sink sink;
+	struct tree_sink *next; /* NULL if only the digest is wanted */
+	const char *place;
+	jv placed; /* an object whose keys are the places that are taken */
+	SHA2_CTX hash;
+	int64_t size;
+	int includes;
+	bool announces;
+};
+
+static int
+pass_entry(struct placer *placer, struct tree_entry entry, struct error *err)
+{
+	BUF_AUTO struct buf facts = { 0 };
+
+	/* Modes are reduced to what git keeps, so that each clone of a project has the same key. */
+	entry.mode = entry.type != TREE_FILE || entry.mode & S_IXUSR ? 0755 : 0644;
+	buf_format(&facts, "%d %o %lld %s%c%s", entry.type, entry.mode, (long long)entry.size,
+	    entry.path, '\0', entry.target);
+	SHA256Update(&placer->hash, (const uint8_t *)facts.data, facts.len + 1);
+	json_set(&placer->placed, entry.path, jv_bool(entry.type == TREE_DIRECTORY));
+	if (entry.size > SIZE_LIMIT - placer->size)
+		return fail(err, "too_large",
+		    "with '%.800s', the setup's files pass the limit of 256 MiB; use --mount for large ones",
+		    entry.path);
+	placer->size += entry.size;
+	return placer->next ? placer->next->entry(placer->next, &entry, err) : 0;
+}
+
+static int
+pass_directory(struct placer *placer, const char *path, size_t len, struct error *err)
+{
+	AUTO_FREE char *name = xformat("%.*s", (int)len, path);
+	jv taken = json_key(placer->placed, name);
+
+	if (!json_has(taken, ""))
+		return pass_entry(
+		    placer, (struct tree_entry){ name, TREE_DIRECTORY, .target = "" }, err);
+	return json_equal(taken, jv_true())
+	    ? 0
+	    : fail(err, "invalid_path", "--setup-file puts both a file and a directory at '%.800s'",
+	          name);
+}
+
+static int
+place_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
+{
+	struct placer *placer = (struct placer *)sink;
+	AUTO_FREE char *path = sbx_join(placer->place, entry->path);
+	struct tree_entry moved = *entry;
+
+	for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+		if (pass_directory(placer, path, slash - path, err) < 0)
+			return -1;
+	if (entry->type == TREE_DIRECTORY)
+		return pass_directory(placer, path, strlen(path), err);
+	moved.path = path;
+	return pass_entry(placer, moved, err);
+}
+
+static int
+place_data(struct tree_sink *sink, const char *bytes, size_t len, struct error *err)
+{
+	struct placer *placer = (struct placer *)sink;
+
+	SHA256Update(&placer->hash, (const uint8_t *)bytes, len);
+	return placer->next ? placer->next->data(placer->next, bytes, len, err) : 0;
+}
+
+/* A directory gives what --repo would, so that naming a project does not send its keys. */
+static int
+add_directory(struct placer *placer, const char *path, struct error *err)
+{
+	REPO_AUTO struct repo repo = { 0 };
+
+	if (repo_open(&repo, path, NULL, err) < 0 || repo_list(&repo, err) < 0)
+		return -1;
+
+	struct repo_source files = repo_source(&repo, jv_null());
+	int status = files.source.feed(&files.source, &placer->sink, err);
+
+	if (files.keys.count && placer->announces)
+		say("skipped '%s'%s in '%s': it may hold keys; name it with --setup-file to send it",
+		    files.keys.at[0], files.keys.count > 1 ? " and others" : "", path);
+	strvec_release(&files.keys);
+	return status;
+}
+
+/* Returns the file that a line of pip's "-r FILE" or "-c FILE" names, or NULL. */
+static char *
+included_name(const char *line)
+{
+	static const char *const flags[] = { "--requirement", "--constraint", "-r", "-c" };
+
+	line += text_starts(line, TEXT_BOM) ? strlen(TEXT_BOM) : 0;
+	line += strspn(line, " \t");
+	for (size_t i = 0; i < COUNT(flags); i++)
+		if (text_starts(line, flags[i])) {
+			line += strlen(flags[i]);
+			line += strspn(line, " \t=");
+
+			bool quoted = *line == '"' || *line == '\'';
+
+			return xformat("%.*s", (int)strcspn(line + quoted, quoted ? "\"'" : " \t"),
+			    line + quoted);
+		}
+	return NULL;
+}
+
+/* Returns the place that a file at `from` means by this name, or NULL if that leaves the workdir.
+ */
+static char *
+resolve(const char *from, const char *name)
+{
+	AUTO_FREE char *copy = xformat("%s", from), *joined = sbx_join(dirname(copy), name);
+	BUF_AUTO struct buf place = { 0 };
+	char *rest;
+
+	if (*joined == '/')
+		return NULL;
+	for (char *part = strtok_r(joined, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
+		const char *slash = strrchr(buf_string(&place), '/');
+
+		if (strcmp(part, "..") == 0 && !slash)
+			return NULL;
+		if (strcmp(part, "..") == 0)
+			buf_resize(&place, slash - place.data);
+		else if (strcmp(part, ".") != 0)
+			buf_format(&place, "/%s", part);
+	}
+	return place.len ? xformat("%s", place.data + 1) : NULL;
+}
+
+static bool
+is_requirements(const char *place)
+{
+	return fnmatch("*.@(txt|in|pip)", place, FNM_EXTMATCH) == 0;
+}
+
+/*
+ * The user has not named these files, and may not trust the one that does.  So only plain files
+ * beneath the base are added, and pip reports any other as missing.
+ */
+static int
+add_includes(
+    struct placer *placer, const char *base, const char *path, const char *from, struct error *err)
+{
+	FD_AUTO int directory = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	BUF_AUTO struct buf text = { 0 };
+	char *rest;
+
+	if (read_file(AT_FDCWD, path, LIST_LIMIT, &text) < 0 || !text.len)
+		return 0;
+	for (char *line = strtok_r(text.data, "\r\n", &rest); line;
+	     line = strtok_r(NULL, "\r\n", &rest)) {
+		AUTO_FREE char *name = included_name(line),
+		               *place = name ? resolve(from, name) : NULL;
+
+		if (!place || !is_requirements(place) || key_by_name(place, false) ||
+		    json_has(json_key(placer->placed, place), ""))
+			continue;
+
+		FD_AUTO int file = tree_open_beneath(directory, place, O_RDONLY | O_NONBLOCK);
+		AUTO_FREE char *whole = sbx_join(base, place);
+		struct stat info;
+
+		if (file < 0 || fstat(file, &info) < 0 || !S_ISREG(info.st_mode))
+			continue;
+		if (++placer->includes > MOST_INCLUDES)
+			return fail(err, "too_large",
+			    "the setup's files include more than the limit of %d others",
+			    MOST_INCLUDES);
+		placer->place = place;
+		if (tree_walk(whole, 0, &placer->sink, err) < 0 ||
+		    add_includes(placer, base, whole, place, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Returns the path's place, and sets *base to the host's directory that stands for the workdir. */
+static char *
+find_place(const char *path, char **base)
+{
+	const char *start = path;
+
+	for (const char *mark = path; (mark = strstr(mark, MARK)); mark++)
+		start = mark + strlen(MARK);
+
+	AUTO_FREE char *plain = sbx_plain_path(start), *name = sbx_copy_name(path),
+	               *copy = xformat("%s", path);
+	bool keeps_place = *plain != '/' && (tree_stays_beneath(plain) || strcmp(plain, ".") == 0);
+	const char *place = keeps_place ? plain : name;
+
+	*base = keeps_place ? xformat("%.*s.", (int)(start - path), path)
+	                    : xformat("%s", dirname(copy));
+	return xformat("%s", strcmp(place, ".") == 0 ? "" : place);
+}
+
+static int
+add_path(struct placer *placer, const char *path, jv *named, struct error *err)
+{
+	AUTO_FREE char *base = NULL, *place = find_place(path, &base), *real = realpath(path, NULL);
+	const char *earlier = json_string(json_key(*named, place), "");
+	struct stat info;
+
+	if (!real || stat(real, &info) < 0)
+		return fail_errno(err, "cannot use --setup-file '%.800s'", path);
+	placer->place = place;
+	if (S_ISDIR(info.st_mode))
+		return add_directory(placer, path, err);
+	if (!S_ISREG(info.st_mode))
+		return fail(err, "invalid_path",
+		    "--setup-file '%.800s' must be a directory or a regular file", path);
+	if (*earlier && strcmp(earlier, real) != 0)
+		return fail(err, "invalid_path",
+		    "--setup-file would put both '%.400s' and '%.400s' at '%.400s'", earlier, real,
+		    place);
+	json_set(named, place, json_text(real));
+	if (tree_walk(path, 0, &placer->sink, err) < 0)
+		return -1;
+	return is_requirements(place) ? add_includes(placer, base, path, place, err) : 0;
+}
+
+static int
+walk(const struct strvec *paths, struct tree_sink *sink, char *digest, struct error *err)
+{
+	struct placer placer = { { place_entry, place_data }, sink, .placed = jv_object(),
+		.announces = sink != NULL };
+	JSON_AUTO jv named = jv_object();
+
+	SHA256Init(&placer.hash);
+
+	int status = pass_directory(&placer, "", 0, err);
+
+	for (size_t i = 0; status >= 0 && i < paths->count; i++)
+		status = add_path(&placer, paths->at[i], &named, err);
+	SHA256End(&placer.hash, digest);
+	json_release(&placer.placed);
+	return status < 0 ? -1 : 0;
+}
+
+static int
+feed(struct tree_source *source, struct tree_sink *sink, struct error *err)
+{
+	const struct setup_files *files = (struct setup_files *)source;
+	char digest[SETUP_DIGEST_SIZE];
+
+	if (walk(files->paths, sink, digest, err) < 0)
+		return -1;
+	return strcmp(digest, files->digest) == 0
+	    ? 0
+	    : fail_for_now(err, "io_error",
+	          "a --setup-file changed while the setup was starting, so nothing was cached; try again");
+}
+
+int
+setup_files_read(struct setup_files *files, const struct strvec *paths, struct error *err)
+{
+	*files = (struct setup_files){ { feed }, paths };
+	return paths->count ? walk(paths, NULL, files->digest, err) : 0;
+}
+
+char *
+setup_file_in_repo(const char *path, const char *repository)
+{
+	/* A file that is a link keeps its own name, so only the directory is resolved. */
+	AUTO_FREE char *copy = xformat("%s", path), *name = sbx_copy_name(path),
+	               *itself = sbx_place_in(repository, path),
+	               *parent = sbx_place_in(repository, dirname(copy));
+
+	if (!strstr(path, MARK) && itself && (!*itself || strcmp(name, ".") == 0))
+		return xformat("%s" MARK "%s", repository, itself);
+	if (!strstr(path, MARK) && parent && strcmp(name, ".") != 0)
+		return xformat("%s" MARK "%s%s%s", repository, parent, *parent ? "/" : "", name);
+	return xformat("%s", path);
+}

@@ -55,8 +55,7 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/libexec/sbx/sbx-setup-files \
-$(BUILD)/libexec/sbx/sbx-proxy $(BUILD)/libexec/sbx/sbx-remote: $(BUILD)/libexec/sbx/%: \
+$(addprefix $(BUILD)/libexec/sbx/,sbx-image sbx-proxy sbx-remote sbx-setup-files): $(BUILD)/libexec/sbx/%: \
 	$(BUILD)/obj/cmd/libexec/%.o $(BUILD)/obj/libsbx.a
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)

@@ -108,7 +108,7 @@ bool
 error_is_fatal(const struct error *err)
 {
 	static const char *const codes[] = { "missing_key", "auth_failed", "no_credit",
-		"setup_failed", "isolation_unavailable" };
+		"setup_failed", "isolation_unavailable", "image_unavailable", "invalid_image" };
 	bool fatal = text_starts(err->message, WRONG_SETTINGS);
 
 	for (size_t i = 0; i < COUNT(codes); i++)

@@ -22,3 +22,8 @@ int image_obtain(const char *reference, struct image *image, struct error *err);
 /* Opens and locks a cached image.  Returns 1, or 0 if there is none with this digest. */
 int image_open(const char *digest, struct image *image, struct error *err);
 void image_release(struct image *image);
+
+/* Adds one {sbx_image} record for each cached image. */
+int image_list(jv *records, struct error *err);
+/* Returns 1, or 0 if a sandbox is using the image. */
+int image_remove(const char *digest, struct error *err);

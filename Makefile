@@ -95,7 +95,7 @@ PACKAGES = gcc libc6-dev libjq-dev libcurl4-openssl-dev libseccomp-dev libunistr
 	git universal-ctags jq gojq curl zstd ca-certificates python3 python3-pip python3-venv python3-pytest bats parallel procps mount time
 DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc hyperfine bubblewrap runc \
 	openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless \
-	lintian zsh bash-completion debootstrap $(IMAGE_PACKAGES) $(LANGUAGE_PACKAGES) $(RELEASED_PACKAGES)
+	lintian zsh bash-completion debootstrap qemu-system-x86 e2fsprogs $(IMAGE_PACKAGES) $(LANGUAGE_PACKAGES) $(RELEASED_PACKAGES)
 IMAGE_PACKAGES = skopeo umoci docker-registry mmdebstrap apache2-utils busybox-static musl-tools
 LANGUAGE_PACKAGES = g++ golang-go rustc cargo mono-mcs libmono-system-numerics4.0-cil node-typescript php-cli ruby
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

@@ -1,6 +1,6 @@
 # Tests, benchmarks and linters.  The Makefile includes this.
 .PHONY: bench fuzz lint test test-cloud test-demo test-hosts test-interop test-live test-sanitized test-slow \
-	test-unit
+	test-unit test-vm
 
 # A test may have these bats tags:
 #   slow    It is heavy by nature, so `make test` leaves it to `make test-slow`.
@@ -49,6 +49,12 @@ test-demo: all
 
 test-hosts: all
 	$(BATS) --filter-tags slow,root $(TESTS)
+
+$(BUILD)/vm/root.img: tests/vm/make-machine.sh
+	$< $(@D)
+
+test-vm: all $(BUILD)/vm/root.img
+	tests/vm/boot.sh $(BUILD)
 
 # The clouds whose key is set.
 LIVE = $(foreach cloud,$(CLOUDS),$(if $(shell env | grep -ix '$(cloud)_\w*API_KEY=..*' >/dev/null && echo set),$(cloud)))

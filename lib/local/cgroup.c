@@ -7,11 +7,13 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,27 +22,49 @@
 #define PREFIX "sbx-"
 #define DIRECTORY (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
-static int
-open_parent(const char *chosen)
+bool
+cgroup_is_unified(void)
+{
+	struct statfs info;
+
+	return statfs(CGROUP_MOUNT, &info) == 0 && info.f_type == CGROUP2_SUPER_MAGIC;
+}
+
+char *
+cgroup_own_path(void)
 {
 	BUF_AUTO struct buf own = { 0 };
 
-	if (chosen)
-		return open(chosen, DIRECTORY);
 	buf_add_string(&own, "\n");
 	if (read_file(AT_FDCWD, "/proc/self/cgroup", CHUNK, &own) < 0)
-		return -1;
+		return NULL;
 
 	const char *v1 = strstr(own.data, ":memory:"), *v2 = strstr(own.data, "\n0::");
 	const char *place = v1 ? v1 + 8 : v2 ? v2 + 4 : NULL;
 
 	if (!place)
-		return -1;
+		return NULL;
+	return xformat(
+	    CGROUP_MOUNT "%s%.*s", v1 ? "/memory" : "", (int)strcspn(place, "\n"), place);
+}
 
-	AUTO_FREE char *path =
-	    xformat("/sys/fs/cgroup%s%.*s", v1 ? "/memory" : "", (int)strcspn(place, "\n"), place);
+static bool
+is_declined(const char *chosen)
+{
+	return chosen && strcmp(chosen, "none") == 0;
+}
 
-	return open(path, DIRECTORY);
+static int
+open_parent(const char *chosen)
+{
+	if (chosen)
+		return is_declined(chosen) ? -1 : open(chosen, DIRECTORY);
+
+	AUTO_FREE char *path = cgroup_own_path();
+	FD_AUTO int own = path ? open(path, DIRECTORY) : -1;
+
+	/* Under v2 only the root, which lacks this file, can hold both us and limited children. */
+	return own < 0 || faccessat(own, "cgroup.type", F_OK, 0) == 0 ? -1 : fd_take(&own);
 }
 
 static int
@@ -140,13 +164,29 @@ cgroup_obtain(const char *chosen, long long memory, struct cgroup *cgroup, struc
 	if ((cgroup->parent = open_parent(chosen)) >= 0 && make_locked(cgroup) == 0 &&
 	    set_limit(cgroup, memory) == 0 && (!chosen || try_joining(cgroup) == 0))
 		return 0;
-	if (chosen)
+	if (chosen && !is_declined(chosen))
 		status = fail(err, "isolation_unavailable",
 		    "cannot make a memory cgroup beneath SBX_CGROUP='%s': %m; it must be yours, with "
 		    "memory in its cgroup.subtree_control, in the delegated tree that you run in",
 		    chosen);
 	cgroup_remove(cgroup);
 	return status;
+}
+
+int
+cgroup_visit(const struct cgroup *cgroup)
+{
+	AUTO_FREE char *own = cgroup_own_path(),
+	               *path = own ? xformat("%s/cgroup.procs", own) : NULL;
+	FD_AUTO int home = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+
+	return home < 0 || write(cgroup->join, "0", 1) < 0 ? -1 : fd_take(&home);
+}
+
+int
+cgroup_return(int home, pid_t child)
+{
+	return write(home, "0", 1) < 0 || (child > 0 && dprintf(home, "%d", child) < 0) ? -1 : 0;
 }
 
 void

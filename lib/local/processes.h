@@ -3,7 +3,8 @@
  *
  *     tool --spawns--> sbx-keeper --clones--> sbx-init --forks--> commands and file workers
  *                      on the host            pid 1 in the namespaces
- *                          `--spawns--> sbx-proxy, under --allow
+ *                          |--spawns--> sbx-proxy, under --allow
+ *                          `--forks---> sbx-anchor, under systemd: see keeper/scope.c
  *
  * The keeper starts with no environment and builds the jail: the sandbox's namespaces and mounts.
  * It then holds the sandbox's datagram socket and enforces its lifetime, out of any guest's reach.

@@ -221,7 +221,7 @@ keeper_of() {
 
 # cgroup_of PID: prints the path of the cgroup that this keeper holds open.
 cgroup_of() {
-	find "/proc/$1/fd" -lname '/sys/fs/cgroup*/sbx-*' -printf '%l\n' | sort | head -n 1
+	find "/proc/$1/fd" -lname '/sys/fs/cgroup*' -printf '%l\n' | grep -x '.*/sbx-[0-9a-f]*' | head -n 1
 }
 
 # is_gone PID: checks that the process has ended.  A zombie counts as ended.

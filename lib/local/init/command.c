@@ -89,6 +89,9 @@ set_environment(const struct buf *sandbox, const struct buf *command)
 		putenv((char *)base_environment[i]);
 	for (const char *const *pair = default_env; *pair; pair++)
 		putenv((char *)*pair);
+	/* Go's collector heeds no other sign of a limit.  The rest is for what it does not count.
+	 */
+	putenv(xformat("GOMEMLIMIT=%lld", fields_number(sandbox, "memory") / 10 * 9));
 	FIELDS_EACH (pair, sandbox, "env")
 		putenv((char *)pair);
 	FIELDS_EACH (pair, command, "env")

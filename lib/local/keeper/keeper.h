@@ -10,7 +10,8 @@
  *     program                          NAME=PATH: a link to put on the PATH
  *     layer build                      a setup: "build" is its size limit while it is built
  *     workspace home                   set if that directory of the setup will be copied in
- *     memory procs env                 the init, which gets no others
+ *     own_cgroup                       set by the keeper if it clones the jail in the guest's
+ * cgroup memory procs env                 the init, which gets no others
  */
 #pragma once
 #include "local/cgroup.h"
@@ -38,6 +39,13 @@ int jail_start(const struct buf *fields, struct jail *jail, struct error *err);
 int jail_await(struct jail *jail, const struct cgroup *cgroup, struct error *err);
 /* Returns once no process of the sandbox is left. */
 void jail_end(struct jail *jail);
+
+/* limits.c: starts the jail, and obtains a cgroup for its commands if there can be one. */
+int limits_start_jail(
+    struct buf *fields, struct jail *jail, struct cgroup *cgroup, struct error *err);
+
+/* scope.c: returns the cgroup that systemd has delegated to this keeper, or NULL.  It asks once. */
+const char *scope_obtain(void);
 
 /* network.c */
 /*
@@ -73,7 +81,10 @@ int skeleton_build(const struct buf *fields);
 /* Mounts the host's /usr, and the few other host files that programs need. */
 int skeleton_add_system(void);
 /* Mounts /dev and /proc, and makes everything that came from the host read-only. */
-int skeleton_add_kernel_files(void);
+int skeleton_add_kernel_files(const struct buf *fields);
+
+/* resources.c: works like those, and shows the memory limit in /proc and /sys. */
+int resources_show(const struct buf *fields);
 
 /* confine.c: drops every privilege that the guest must not have, and adds to *guards. */
 int confine(int *guards, struct error *err);

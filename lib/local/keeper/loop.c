@@ -64,9 +64,7 @@ start(struct error *err)
 {
 	if (!signals && prepare() < 0)
 		return cannot_isolate(err, "start the keeper");
-	if (layer_hold(&fields, err) < 0 || jail_start(&fields, &jail, err) < 0 ||
-	    cgroup_obtain(fields_get(&fields, "cgroup"), fields_number(&fields, "memory"), &cgroup,
-	        err) < 0 ||
+	if (layer_hold(&fields, err) < 0 || limits_start_jail(&fields, &jail, &cgroup, err) < 0 ||
 	    jail_await(&jail, &cgroup, err) < 0 || proxy_start(&fields, jail.listener, err) < 0)
 		return -1;
 	return set_time_left(fields_number(&fields, "ttl")) < 0

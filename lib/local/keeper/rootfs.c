@@ -106,7 +106,7 @@ make_root(const struct buf *fields, const struct host_files *host, struct error 
 	if (host->image < 0 &&
 	    (mount("root", "root", NULL, MS_BIND, NULL) < 0 || skeleton_add_system() < 0))
 		return cannot_isolate(err, "mount the system's directories");
-	if (attach(host->init, "root" INIT_PATH) < 0 || skeleton_add_kernel_files() < 0)
+	if (attach(host->init, "root" INIT_PATH) < 0 || skeleton_add_kernel_files(fields) < 0)
 		return cannot_isolate(err, "mount /dev and /proc");
 	return 0;
 }

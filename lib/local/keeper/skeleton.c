@@ -16,7 +16,8 @@
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
 
 static const char *const directories[] = { "root/dev/pts", "root/dev/mqueue", "root/etc",
-	"root/proc", "root/var", ("root" GUEST_OURS "/bin"), ("root" CPU_DIRECTORY) };
+	"root/proc", "root/var", ("root" GUEST_OURS "/bin"), ("root" CPU_DIRECTORY),
+	("root" CGROUP_MOUNT) };
 
 static const struct {
 	const char *path, *text;
@@ -169,7 +170,7 @@ skeleton_add_system(void)
 }
 
 int
-skeleton_add_kernel_files(void)
+skeleton_add_kernel_files(const struct buf *fields)
 {
 	const unsigned long plain = MS_NOSUID | MS_NOEXEC;
 
@@ -200,5 +201,5 @@ skeleton_add_kernel_files(void)
 	 */
 	if (mount("root/dev/null", "root/proc/keys", NULL, MS_BIND, NULL) < 0 && errno != ENOENT)
 		return -1;
-	return 0;
+	return resources_show(fields);
 }

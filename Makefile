@@ -77,7 +77,7 @@ $(PAGES):
 	@mkdir -p $(@D)
 	ln -sfnr man/$(@F) $@
 
-FILTERS = $(BUILD)/gen/sandbox-filter.inc $(BUILD)/gen/command-filter.inc
+FILTERS = $(patsubst %,$(BUILD)/gen/%-filter.inc,sandbox command root)
 $(BUILD)/obj/lib/local/keeper/confine.o $(BUILD)/obj/lib/local/init/tag.o: $(FILTERS)
 $(BUILD)/gen/%-filter.inc: $(BUILD)/gen/filter-rules
 	$< $* >$@

@@ -97,7 +97,7 @@ local_clone(const struct sbx *from, const struct sbx *to, struct error *err)
 		__attribute__((cleanup(
 		    listing_release))) struct listing source = { { note_entry }, jv_object() },
 		                                      fresh = { { note_entry }, jv_object() };
-		const char *root = guest_directories[i].path;
+		const char *root = guest_path(&guest_directories[i], ".");
 
 		if (box_get(from, root, TREE_AS_IT_IS, &source.sink, err) < 0 ||
 		    box_get(to, root, TREE_AS_IT_IS, &fresh.sink, err) < 0 ||

@@ -26,12 +26,8 @@ check_spec(const struct sbx_spec *spec, struct error *err)
 	return 0;
 }
 
-/*
- * Returns the real path, or null after an error.  A plain absolute path is returned as it was
- * given, because the guest will look for it under that name.
- */
-static jv
-absolute(const char *path, const char *flag, bool directory, struct error *err)
+jv
+local_absolute(const char *path, const char *flag, bool directory, struct error *err)
 {
 	AUTO_FREE char *real = realpath(path, NULL), *ended = xformat("%s/", path);
 	bool plain =
@@ -49,9 +45,10 @@ absolute(const char *path, const char *flag, bool directory, struct error *err)
 	return jv_null();
 }
 
-/* The clone needs the setup that its source started from. */
+/* The clone needs the setup and the image that its source started from. */
 static int
-find_source(const char *name, struct sbx *source, struct setup *setup, struct error *err)
+find_source(const char *name, struct sbx *source, struct setup *setup, struct image *image,
+    struct error *err)
 {
 	JSON_AUTO jv handle = jv_null();
 
@@ -62,18 +59,21 @@ find_source(const char *name, struct sbx *source, struct setup *setup, struct er
 	if (*setup->key && setup_open(setup, err) <= 0)
 		return fail(
 		    err, "setup_failed", "the setup of '%s' is not in this SBX_CACHE_DIR", name);
-	return 0;
+	return system_inherit(handle, setup, image, err);
 }
 
 static int
-create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err)
+create(struct sbx *box, struct sbx_spec *spec, struct image *image, jv *handle, struct error *err)
 {
 	SETUP_AUTO struct setup setup = NO_SETUP;
 	struct error late;
 	struct sbx source = { &local_backend };
 
-	if ((spec->from && find_source(spec->from, &source, &setup, err) < 0) ||
-	    (spec->setup && setup_obtain(spec, &setup, err) < 0) ||
+	if (spec->from && find_source(spec->from, &source, &setup, image, err) < 0)
+		return -1;
+	spec->image = image->root;
+	spec->opened_image = image->root ? image : NULL;
+	if ((spec->setup && setup_obtain(spec, &setup, err) < 0) ||
 	    local_start(box, spec, setup.path ? &setup : NULL, 0, handle, err) < 0)
 		return -1;
 	if (setup_copy_in(&setup, spec, box, err) == 0 &&
@@ -86,22 +86,22 @@ create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *e
 int
 local_create(struct sbx *box, const struct sbx_spec *given, jv *handle, struct error *err)
 {
-	JSON_AUTO jv paths = jv_array(), image = jv_null();
+	JSON_AUTO jv paths = jv_array();
+	IMAGE_AUTO struct image image = NO_IMAGE;
 	STRVEC_AUTO struct strvec mounts = { 0 };
 	struct sbx_spec spec = *given;
 
 	if (check_spec(given, err) < 0)
 		return -1;
-	if (given->image && !json_has(image = absolute(given->image, "--image", true, err), ""))
-		return -1;
 	for (size_t i = 0; i < given->mounts.count; i++) {
-		json_push(&paths, absolute(given->mounts.at[i], "--mount", false, err));
+		json_push(&paths, local_absolute(given->mounts.at[i], "--mount", false, err));
 		if (!json_has(json_item(paths, (int)i), ""))
 			return -1;
 		strvec_add(&mounts, json_string(json_item(paths, (int)i), ""));
 	}
 	spec.mounts = mounts;
 	spec.setup_disk = spec.setup_disk ? spec.setup_disk : DEFAULT_SETUP_DISK;
-	spec.image = given->image ? json_string(image, "") : NULL;
-	return create(box, &spec, handle, err);
+	if (given->image && system_open(given->image, &image, err) < 0)
+		return -1;
+	return create(box, &spec, &image, handle, err);
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/os.h"
-#include "base/text.h"
 #include "config/paths.h"
 #include "local/setup/setup.h"
 #include "proxy/proxy.h"
@@ -86,32 +85,23 @@ add_network(struct buf *fields, const struct sbx_spec *spec)
 	return open ? "open" : "proxy";
 }
 
-static bool
-is_within(const char *path, const char *directory)
-{
-	return strcmp(directory, "/") == 0 ||
-	    (text_starts(path, directory) && strchr("/", path[strlen(directory)]));
-}
-
 static int
-add_mount(struct buf *fields, const char *path, bool has_image, struct error *err)
+add_mount(struct buf *fields, const char *path, const struct image *image, struct error *err)
 {
 	static const char *const kernel[] = { "/proc", "/dev", "/sys" };
-	AUTO_FREE char *source = realpath(path, NULL);
-	bool clashes =
-	    is_within(GUEST_OURS, path) || is_within(path, GUEST_OURS) || is_within("/etc", path);
+	AUTO_FREE char *source = realpath(path, NULL), *plain = sbx_plain_path(path);
+	bool clashes = guest_needs_path(plain, guest_workdir(image));
 
 	if (!source)
 		return fail_errno(err, "cannot use --mount '%.800s'", path);
-	for (size_t i = 0; i < COUNT(guest_directories); i++)
-		clashes |= is_within(guest_directories[i].path, path);
 	for (size_t i = 0; i < COUNT(kernel); i++)
-		clashes |= is_within(source, kernel[i]) && !is_within(source, "/dev/shm");
+		clashes |=
+		    sbx_path_beneath(source, kernel[i]) && !sbx_path_beneath(source, "/dev/shm");
 	if (clashes)
 		return fail(err, "invalid_path",
 		    "--mount '%.800s' would cover a directory that is the sandbox's own; mount something inside it",
 		    path);
-	if (has_image || !is_within(path, "/usr") || !is_within(source, "/usr")) {
+	if (image || !sbx_path_beneath(plain, "/usr") || !sbx_path_beneath(source, "/usr")) {
 		fields_add(fields, "mount", path);
 		fields_add(fields, "source", source);
 	}
@@ -138,7 +128,7 @@ add_mounts(struct buf *fields, const struct sbx_spec *spec, struct error *err)
 	/* Sorting mounts each directory before the paths inside it. */
 	qsort(paths, count, sizeof *paths, by_name);
 	for (size_t i = 0; i < count; i++)
-		if (add_mount(fields, paths[i], spec->image, err) < 0)
+		if (add_mount(fields, paths[i], spec->opened_image, err) < 0)
 			return -1;
 	return 0;
 }
@@ -173,12 +163,15 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
     long long build_limit, struct buf *fields, struct error *err)
 {
 	AUTO_FREE char *init = path_installed("libexec/sbx/sbx-init");
+	/* Later variables win, so the image's come first. */
+	jv image = system_add_fields(fields, spec->opened_image, setup, build_limit);
 	const char *net = add_network(fields, spec);
 	/* The keeper stores this note and returns it in each reply, as part of the handle. */
 	JSON_AUTO jv note = json_object("labels", sbx_labels(&spec->labels), "limits",
 	    add_limits(fields, spec), "setup", json_text(setup && !build_limit ? setup->key : NULL),
 	    "allow", spec->allow.count ? json_strings(&spec->allow) : jv_null(), "guards",
-	    json_object("net", json_text(net)));
+	    json_object("net", json_text(net)), "image", image, "workdir",
+	    json_text(guest_workdir(spec->opened_image)));
 	BUF_AUTO struct buf note_text = { 0 };
 
 	json_dump(&note_text, note);
@@ -192,7 +185,6 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 	fields_add(fields, "crowded", spec->crowded ? "" : NULL);
 	fields_add(fields, "cgroup", env_value("SBX_CGROUP"));
 	fields_add(fields, "init", init);
-	fields_add(fields, "image", spec->image);
 	fields_add(fields, "layer", setup ? setup->path : NULL);
 	if (build_limit)
 		fields_add_number(fields, "build", build_limit);

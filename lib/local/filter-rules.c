@@ -1,6 +1,6 @@
 /*
- * Prints a seccomp filter as C, for x86-64 and arm64.  By default it prints the sandbox's filter,
- * and with the argument "command" the one that each command adds.  It runs at build time, which
+ * Prints a seccomp filter as C, for x86-64 and arm64.  The argument chooses the "sandbox" filter,
+ * or the one that each "command" or a setup as "root" adds.  It runs at build time, which
  * saves each create half a millisecond.  The filters deny the calls that a sandboxed program does
  * not need and that kernel exploits have used.
  */
@@ -12,6 +12,7 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -113,6 +114,21 @@ add_command_rules(void)
 	}
 }
 
+/*
+ * A sandbox has one uid and no capabilities, so these calls could only fail, and dpkg would stop.
+ * They report success and do nothing.
+ */
+static void
+add_root_rules(void)
+{
+	static const char *const pretended[] = { "chown", "fchown", "lchown", "fchownat", "setuid",
+		"setgid", "setreuid", "setregid", "setresuid", "setresgid", "setgroups", "capset",
+		NULL };
+
+	for (const char *const *name = pretended; *name; name++)
+		deny(0, *name, NULL, 0);
+}
+
 static void
 print_filter(const char *macro, uint32_t arch, void (*add_rules)(void))
 {
@@ -142,8 +158,11 @@ print_filter(const char *macro, uint32_t arch, void (*add_rules)(void))
 int
 main(int argc, char **argv)
 {
-	void (*add_rules)(void) =
-	    argc > 1 && *argv[1] == 'c' ? add_command_rules : add_sandbox_rules;
+	const char *name = argc > 1 ? argv[1] : "sandbox";
+	void (*add_rules)(void) = strcmp(name, "command") == 0 ? add_command_rules
+	    : strcmp(name, "root") == 0                        ? add_root_rules
+	                                                       : add_sandbox_rules;
+
 	puts("#if 0");
 	print_filter("__x86_64__", SCMP_ARCH_X86_64, add_rules);
 	print_filter("__aarch64__", SCMP_ARCH_AARCH64, add_rules);

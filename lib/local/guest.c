@@ -1,7 +1,10 @@
 #include "local/guest.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "sandbox/names.h"
 
 const struct guest_directory guest_directories[] = {
 	{ SBX_WORKDIR, "workspace", 0755, .on_disk = true, .frozen = true },
@@ -18,4 +21,34 @@ runs_as_host_root(void)
 	struct stat info;
 
 	return stat("/proc/version", &info) < 0 || info.st_uid == geteuid();
+}
+
+const char *
+guest_path(const struct guest_directory *directory, const char *workdir)
+{
+	return directory == guest_directories && workdir ? workdir : directory->path;
+}
+
+int
+make_guest_directory(int parent, const char *name, mode_t mode)
+{
+	if ((mkdirat(parent, name, 0700) < 0 && errno != EEXIST) ||
+	    fchmodat(parent, name, mode, 0) < 0)
+		return -1;
+	return runs_as_host_root() ? fchownat(parent, name, ROOTS_GUEST_ID, ROOTS_GUEST_ID, 0) : 0;
+}
+
+const char *const guest_fixtures[] = { "/dev", "/proc", "/sys", GUEST_OURS, "/etc/hosts",
+	"/etc/resolv.conf", NULL };
+
+bool
+guest_needs_path(const char *path, const char *workdir)
+{
+	bool needed = sbx_path_beneath(GUEST_OURS, path) || sbx_path_beneath(path, GUEST_OURS) ||
+	    sbx_path_beneath("/etc", path);
+
+	for (size_t i = 0; i < COUNT(guest_directories); i++)
+		needed |=
+		    sbx_path_beneath(guest_path(&guest_directories[i], workdir), path) != NULL;
+	return needed;
 }

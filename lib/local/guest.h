@@ -22,3 +22,16 @@ struct guest_directory {
 	bool frozen;  /* It is kept as part of the setup. */
 };
 extern const struct guest_directory guest_directories[5];
+/* Returns where the guest sees this directory.  An image can move the first, the workdir. */
+const char *guest_path(const struct guest_directory *directory, const char *workdir);
+/* Makes a directory that belongs to the guest, unless it is there.  Fails with errno. */
+int make_guest_directory(int parent, const char *name, mode_t mode);
+
+/* What the sandbox supplies even to a setup that has a root of its own.  A NULL ends the list. */
+extern const char *const guest_fixtures[];
+/* Returns whether a mount at this plain path would cover something that the guest needs. */
+bool guest_needs_path(const char *path, const char *workdir);
+
+/* A setup that has an image keeps one of these directories beside the guest's frozen ones. */
+#define LAYER_WHOLE_ROOT "system"
+#define LAYER_CHANGED_ROOT "system-changes"

@@ -1,5 +1,6 @@
 /* The tool's side of the local backend.  processes.h shows how its processes fit together. */
 #pragma once
+#include "local/image/image.h"
 #include "local/processes.h"
 #include "sandbox/client.h"
 
@@ -19,6 +20,12 @@ int await_handle(int socket, const struct sbx *box, jv *handle, struct error *er
 /* create.c */
 int local_create(struct sbx *box, const struct sbx_spec *spec, jv *handle, struct error *err);
 
+/*
+ * Returns the real path, or null after an error.  A plain absolute path is returned as it was
+ * given, because the guest will look for it under that name.
+ */
+jv local_absolute(const char *path, const char *flag, bool directory, struct error *err);
+
 /* start.c and fields.c.  setup may be NULL.  A build_limit makes it writable, up to that size. */
 struct setup;
 int local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *setup,
@@ -27,6 +34,15 @@ int local_fields(const char *name, const struct sbx_spec *spec, const struct set
     long long build_limit, struct buf *fields, struct error *err);
 long long local_disk_size(const struct sbx_spec *spec);
 extern const char *const proxy_variables[];
+
+/* system.c: a folder is opened as an image that has only a root. */
+int system_open(const char *name, struct image *image, struct error *err);
+/* For --from: opens the image that this sandbox's files depend on, unless one is open. */
+int system_inherit(jv handle, const struct setup *setup, struct image *image, struct error *err);
+/* In these two, image may be NULL.  The second returns the handle's "image". */
+const char *guest_workdir(const struct image *image);
+jv system_add_fields(
+    struct buf *fields, const struct image *image, const struct setup *setup, bool building);
 
 /* backend.c */
 int local_describe(const struct sbx *box, jv *handle, struct error *err);

@@ -109,6 +109,7 @@ local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *se
 	if (await_handle(keeper, box, handle, err) < 0)
 		return -1;
 	box->owner_fd = fd_take(&keeper);
-	box->anonymous = !spec->named && !setup;
+	box->anonymous =
+	    !spec->named && !setup && !(spec->opened_image && spec->opened_image->entry);
 	return 0;
 }

@@ -12,7 +12,7 @@ struct sbx {
 	const struct sbx_backend *backend;
 	char name[SBX_NAME_LIMIT + 1];
 	int owner_fd;   /* Unless this is 0, closing it ends the sandbox. */
-	bool anonymous; /* Its name is random, and it has no setup to keep from being pruned. */
+	bool anonymous; /* Its name is random, and it holds nothing of the cache. */
 	bool roomy;     /* It is for a compiler or a checker, so small limits are raised. */
 	bool second;    /* It serves a second request at once, so it needs a second helper. */
 	bool idle;      /* No process was left after our last command. */
@@ -25,6 +25,7 @@ struct sbx_spec {
 	struct strvec programs; /* NAME=PATH for each mounted program that belongs on the PATH */
 	const char *net, *setup, *from, *image, *size;
 	struct strvec setup_files;
+	const struct image *opened_image; /* The local backend sets this, and image to its root. */
 	long long setup_timeout_ms, setup_disk;
 	bool setup_open_net; /* The setup gets the whole network, even under --allow. */
 	bool setup_offline;  /* The setup gets no network at all. */

@@ -88,12 +88,12 @@ watch_tree(const char *top)
 }
 
 void
-run_watch_request(void)
+run_watch_request(const struct init_config *config)
 {
 	bool whole = watch_tree("/dev/mqueue");
 
 	for (size_t i = 0; whole && i < COUNT(guest_directories); i++)
-		whole = watch_tree(guest_directories[i].path);
+		whole = watch_tree(init_path(config, &guest_directories[i]));
 	_exit(!whole);
 }
 

@@ -113,14 +113,15 @@ run_command(
 		cannot_run(126, "read", "the request");
 	set_environment(&config->fields, fields);
 
-	const char *cwd = fields_get(fields, "cwd");
+	const char *cwd = fields_get(fields, "cwd"),
+	           *workdir = init_path(config, guest_directories);
 
 	if (apply_limits(config, fields_get(fields, "watch_memory")) < 0 ||
 	    close_range(3, ~0U, 0) < 0 || limit_open_files() < 0 || tag_seal() < 0 ||
 	    sigprocmask(SIG_SETMASK, &none, NULL) < 0)
 		cannot_run(126, "set the limits for", argv.at[0]);
-	if (chdir(SBX_WORKDIR) < 0 && !(cwd && *cwd == '/'))
-		cannot_run(126, "enter", SBX_WORKDIR);
+	if (chdir(workdir) < 0 && !(cwd && *cwd == '/'))
+		cannot_run(126, "enter", workdir);
 	if (cwd && chdir(cwd) < 0)
 		cannot_run(126, "enter", cwd);
 	execvp(argv.at[0], (char **)argv.at);

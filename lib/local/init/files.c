@@ -86,12 +86,13 @@ remove_path(const char *path, bool recursive, struct error *err)
 }
 
 static int
-carry_out(const struct wire_header *request, const char *path, struct error *err)
+carry_out(
+    const struct wire_header *request, const char *workdir, const char *path, struct error *err)
 {
 	if (!path)
 		return fail(err, "protocol_error", "the request names no path");
-	if (chdir(SBX_WORKDIR) < 0 && *path != '/')
-		return fail_errno(err, "cannot enter '%s'", SBX_WORKDIR);
+	if (chdir(workdir) < 0 && *path != '/')
+		return fail_errno(err, "cannot enter '%s'", workdir);
 	if (request->kind == WIRE_PUT)
 		return put(path, request->value, err);
 	if (request->kind == WIRE_REMOVE)
@@ -111,7 +112,8 @@ run_file_request(const struct init_config *config, const struct wire_message *re
 	    apply_limits(config, false) < 0 || arrange_fds(&request->fds[FD_STREAM], 1, STREAM) < 0)
 		_exit(1);
 
-	int status = carry_out(&request->header, fields_get(&fields, "path"), &err);
+	int status = carry_out(&request->header, init_path(config, guest_directories),
+	    fields_get(&fields, "path"), &err);
 
 	if (status < 0 && error_is(&err, "disk_full"))
 		error_set(

@@ -11,9 +11,15 @@
 #include "local/processes.h"
 
 struct init_config {
-	struct buf fields; /* the creator's fields memory, procs and env */
+	struct buf fields; /* the creator's fields memory, procs, env and workdir */
 	bool has_cgroup;
 };
+
+static inline const char *
+init_path(const struct init_config *config, const struct guest_directory *directory)
+{
+	return guest_path(directory, fields_get(&config->fields, "workdir"));
+}
 
 /* Serves the keeper's requests until the keeper has gone. */
 int jobs_serve(const struct init_config *config);
@@ -54,7 +60,7 @@ void usage_sample(struct usage *usage, rlim_t tag);
 /* changes.c: the init prepares a WIRE_WATCH, and a child adds the directories, which may be many.
  */
 int changes_prepare(struct error *err);
-noreturn void run_watch_request(void);
+noreturn void run_watch_request(const struct init_config *config);
 void changes_forget(void);
 /* Adds the field "changed" to a reply, if the sandbox is being watched. */
 void changes_report(struct buf *fields);

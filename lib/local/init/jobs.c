@@ -138,7 +138,7 @@ start_job(struct wire_message *request, struct error *err)
 		if (command)
 			run_command(config, request, &fields);
 		if (kind == WIRE_WATCH)
-			run_watch_request();
+			run_watch_request(config);
 		run_file_request(config, request);
 	}
 	job.reply = fd_take(&request->fds[FD_REPLY]);

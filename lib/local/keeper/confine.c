@@ -5,6 +5,7 @@
 #include <linux/filter.h>
 #include <linux/landlock.h>
 #include <linux/seccomp.h>
+#include <linux/securebits.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -71,24 +72,39 @@ apply_landlock(int *guards)
 }
 
 static int
-apply_seccomp(void)
+load_filter(const struct sock_filter *steps, unsigned short count)
 {
-	static const struct sock_filter steps[] = {
-#include "sandbox-filter.inc"
-	};
-	const struct sock_fprog program = { COUNT(steps), (struct sock_filter *)steps };
+	const struct sock_fprog program = { count, (struct sock_filter *)steps };
 
 	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0);
 }
 
-int
-confine(int *guards, struct error *err)
+static int
+apply_seccomp(bool as_root)
 {
-	if (drop_capabilities() < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+	static const struct sock_filter always[] = {
+#include "sandbox-filter.inc"
+	};
+	static const struct sock_filter for_root[] = {
+#include "root-filter.inc"
+	};
+
+	if (load_filter(always, COUNT(always)) < 0)
+		return -1;
+	return as_root ? load_filter(for_root, COUNT(for_root)) : 0;
+}
+
+int
+confine(bool as_root, int *guards, struct error *err)
+{
+	/* The empty bounding set already keeps uid 0 from regaining capabilities.  This does too.
+	 */
+	if ((as_root && prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED) < 0) ||
+	    drop_capabilities() < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return cannot_isolate(err, "drop privileges");
 	if (apply_landlock(guards) < 0)
 		return cannot_isolate(err, "apply Landlock");
-	if (apply_seccomp() < 0)
+	if (apply_seccomp(as_root) < 0)
 		return cannot_isolate(err, "load the seccomp filter");
 	return 0;
 }

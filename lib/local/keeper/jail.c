@@ -30,12 +30,19 @@ write_map(pid_t child, const char *file, const char *text)
 	return write_file(AT_FDCWD, path, 0, text);
 }
 
+/* A setup that has a root of its own is uid 0, because package managers insist on it. */
+static int
+guest_id(const struct buf *fields)
+{
+	return fields_get(fields, "own_root") ? 0 : GUEST_ID;
+}
+
 /* Root's guest must not be uid 0 on the host: it would own /usr and be exempt from limits. */
 static int
-map_ids(pid_t child, bool root, struct error *err)
+map_ids(pid_t child, int id, bool root, struct error *err)
 {
-	AUTO_FREE char *uids = xformat("%d %u 1", GUEST_ID, root ? ROOTS_GUEST_ID : geteuid());
-	AUTO_FREE char *gids = xformat("%d %u 1", GUEST_ID, root ? ROOTS_GUEST_ID : getegid());
+	AUTO_FREE char *uids = xformat("%d %u 1", id, root ? ROOTS_GUEST_ID : geteuid());
+	AUTO_FREE char *gids = xformat("%d %u 1", id, root ? ROOTS_GUEST_ID : getegid());
 
 	if ((!root && write_map(child, "setgroups", "deny") < 0) ||
 	    write_map(child, "uid_map", uids) < 0 || write_map(child, "gid_map", gids) < 0)
@@ -44,13 +51,12 @@ map_ids(pid_t child, bool root, struct error *err)
 	return 0;
 }
 
-/* The process keeps its capabilities in the new namespace, because that has no uid 0 to leave. */
+/* The process keeps its capabilities in the new namespace, because it leaves no uid 0 there. */
 static int
-become_guest(bool root, struct error *err)
+become_guest(int id, bool root, struct error *err)
 {
 	if ((root && syscall(SYS_setgroups, 0, NULL) < 0) ||
-	    syscall(SYS_setresgid, GUEST_ID, GUEST_ID, GUEST_ID) < 0 ||
-	    syscall(SYS_setresuid, GUEST_ID, GUEST_ID, GUEST_ID) < 0)
+	    syscall(SYS_setresgid, id, id, id) < 0 || syscall(SYS_setresuid, id, id, id) < 0)
 		return cannot_isolate(err, "become the guest's user");
 	/* This comes last, because a change of ids clears the parent-death signal. */
 	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? cannot_isolate(err, "tie the init to us") : 0;
@@ -69,7 +75,7 @@ receive_from_keeper(int channel, struct wire_message *message, struct error *err
 static int
 select_init_fields(const struct buf *fields, struct error *err)
 {
-	static const char *const keys[] = { "memory", "procs", "env" };
+	static const char *const keys[] = { "memory", "procs", "env", "workdir" };
 	BUF_AUTO struct buf selected = { 0 };
 
 	for (size_t i = 0; i < COUNT(keys); i++)
@@ -111,12 +117,13 @@ build_jail(int channel, const struct buf *fields, bool root, struct error *err)
 	if (network_prepare(fields, err) < 0 ||
 	    (init_fields = select_init_fields(fields, err)) < 0 ||
 	    receive_from_keeper(channel, &mapped, err) < 0 ||
-	    rootfs_open(fields, &files, err) < 0 || become_guest(root, err) < 0)
+	    rootfs_open(fields, &files, err) < 0 || become_guest(guest_id(fields), root, err) < 0)
 		return -1;
 	if (sethostname("sandbox", 7) < 0)
 		return cannot_isolate(err, "name the sandbox");
 	if (rootfs_enter(fields, &files, err) < 0 ||
-	    network_enter(fields, &built.fds[0], err) < 0 || confine(&guards, err) < 0 ||
+	    network_enter(fields, &built.fds[0], err) < 0 ||
+	    confine(guest_id(fields) == 0, &guards, err) < 0 ||
 	    receive_from_keeper(channel, &cgroup, err) < 0)
 		return -1;
 	if (access(INIT_PATH, X_OK) < 0)
@@ -154,7 +161,7 @@ jail_start(const struct buf *fields, struct jail *jail, struct error *err)
 		wire_reply_error(theirs, err);
 		_exit(1);
 	}
-	if (map_ids(jail->init, root, err) < 0)
+	if (map_ids(jail->init, guest_id(fields), root, err) < 0)
 		return -1;
 	wire_reply(jail->channel, WIRE_STATE, 0, 0, NULL);
 	return 0;

@@ -7,11 +7,14 @@
  *     net proxy allow proxy_env        the network: "net" is set if it is the host's
  *     crowded                          set if the creator makes others at the same time
  *     init disk image mount source     the file system: "source" is each mount's path on the host
+ *     image_entry                      the image's directory in the cache
+ *     seeded                           set if the image has files in the workdir
+ *     own_root changed_root            set if the setup is writing, or has written, the image
  *     program                          NAME=PATH: a link to put on the PATH
  *     layer build                      a setup: "build" is its size limit while it is built
  *     workspace home                   set if that directory of the setup will be copied in
- *     own_cgroup                       set by the keeper if it clones the jail in the guest's
- * cgroup memory procs env                 the init, which gets no others
+ *     own_cgroup                       set by the keeper if the jail starts in its cgroup
+ *     memory procs env workdir         the init, which gets no others
  */
 #pragma once
 #include "local/cgroup.h"
@@ -58,7 +61,7 @@ int network_enter(const struct buf *fields, int *listener, struct error *err);
 int proxy_start(const struct buf *fields, int listener, struct error *err);
 void proxy_end(void);
 
-/* layer.c: keeps a setup from being pruned, and limits the size of one that is being built. */
+/* layer.c: keeps a setup and an image from being pruned, and limits a setup that is being built. */
 int layer_hold(const struct buf *fields, struct error *err);
 void layer_release(void);
 bool layer_is_overgrown(const struct buf *fields);
@@ -87,4 +90,4 @@ int skeleton_add_kernel_files(const struct buf *fields);
 int resources_show(const struct buf *fields);
 
 /* confine.c: drops every privilege that the guest must not have, and adds to *guards. */
-int confine(int *guards, struct error *err);
+int confine(bool as_root, int *guards, struct error *err);

@@ -9,7 +9,7 @@
 #include "local/keeper/keeper.h"
 #include "tree/tree.h"
 
-static int layer = -1;
+static int layer = -1, image = -1;
 static long long free_at_start;
 
 static long long
@@ -23,25 +23,29 @@ free_bytes(void)
 	    : (long long)(disk.f_bfree * disk.f_frsize + disk.f_ffree % (1ULL << 40) * 4096);
 }
 
+static int
+hold(const char *path, int *directory)
+{
+	*directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return *directory < 0 ? -1 : flock(*directory, LOCK_SH);
+}
+
 int
 layer_hold(const struct buf *fields, struct error *err)
 {
-	const char *path = fields_get(fields, "layer");
+	const char *path = fields_get(fields, "layer"), *entry = fields_get(fields, "image_entry");
 
+	if (entry && hold(entry, &image) < 0)
+		return fail_errno(err, "cannot open the image '%s'", entry);
 	if (!path)
 		return 0;
-	if ((layer = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
-	    flock(layer, LOCK_SH) < 0 || (fields_get(fields, "build") && fchmod(layer, 0711) < 0))
+	if (hold(path, &layer) < 0 || (fields_get(fields, "build") && fchmod(layer, 0711) < 0))
 		return fail_errno(err, "cannot open the setup '%s'", path);
 	for (size_t i = 0; fields_get(fields, "build") && i < COUNT(guest_directories); i++) {
 		const struct guest_directory *directory = &guest_directories[i];
 
 		if (directory->on_disk &&
-		    (mkdirat(layer, directory->name, 0700) < 0 ||
-		        fchmodat(layer, directory->name, directory->mode, 0) < 0 ||
-		        (runs_as_host_root() &&
-		            fchownat(layer, directory->name, ROOTS_GUEST_ID, ROOTS_GUEST_ID, 0) <
-		                0)))
+		    make_guest_directory(layer, directory->name, directory->mode) < 0)
 			return fail_errno(err, "cannot prepare the setup '%s'", path);
 	}
 	free_at_start = free_bytes();
@@ -58,6 +62,7 @@ void
 layer_release(void)
 {
 	fd_close(&layer);
+	fd_close(&image);
 }
 
 /* This goes by the disk's free space, which also counts files that are deleted but still open. */

@@ -31,11 +31,25 @@ restrict_mounts(int fd, const char *path, int flags, bool read_only)
 	return (int)syscall(SYS_mount_setattr, fd, path, flags, &limits, sizeof limits);
 }
 
+bool
+is_directory(int fd)
+{
+	struct stat info;
+
+	return fstat(fd, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+static int
+clone_mounts(const char *path)
+{
+	return (int)syscall(
+	    SYS_open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | AT_RECURSIVE | O_CLOEXEC);
+}
+
 int
 open_mounts(const char *path, bool read_only)
 {
-	FD_AUTO int mounts =
-	    (int)syscall(SYS_open_tree, AT_FDCWD, path, OPEN_TREE_CLONE | AT_RECURSIVE | O_CLOEXEC);
+	FD_AUTO int mounts = clone_mounts(path);
 
 	if (mounts < 0 || restrict_mounts(mounts, "", AT_EMPTY_PATH | AT_RECURSIVE, read_only) < 0)
 		return -1;
@@ -73,20 +87,20 @@ make_mount_point(const char *path, bool directory)
 	return make_directories(AT_FDCWD, dirname(copy), 0755) < 0 ? -1 : make_empty_file(path);
 }
 
-/* Magic links are refused, because /proc/self/fd still holds descriptors of the host's files. */
 static int
-open_place(int directory, const char *name)
+open_place(int directory, const char *name, uint64_t resolve)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_MAGICLINKS };
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = resolve };
 
 	return (int)syscall(SYS_openat2, directory, name, &how, sizeof how);
 }
 
-int
-attach_inside(int mounts, const char *path, bool directory)
+/* Opens the path beneath top, and creates its missing parts. */
+static int
+make_place(const char *top, const char *path, bool directory, uint64_t resolve)
 {
 	AUTO_FREE char *names = xformat("%s", path);
-	FD_AUTO int place = open_place(AT_FDCWD, "/");
+	int place = open_place(AT_FDCWD, top, resolve);
 	char *rest;
 
 	for (const char *name = strtok_r(names, "/", &rest); name && place >= 0;
@@ -96,11 +110,41 @@ attach_inside(int mounts, const char *path, bool directory)
 		if ((*rest || directory ? mkdirat(parent, name, 0755)
 		                        : mknodat(parent, name, S_IFREG | 0644, 0)) == 0 ||
 		    errno == EEXIST)
-			place = open_place(parent, name);
+			place = open_place(parent, name, resolve);
 	}
-	return place < 0 ? -1
-	                 : (int)syscall(SYS_move_mount, mounts, "", place, "",
-	                       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+	return place;
+}
+
+static int
+attach_to(int mounts, int place)
+{
+	return mounts < 0 || place < 0 ? -1
+	                               : (int)syscall(SYS_move_mount, mounts, "", place, "",
+	                                     MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+/* Magic links are refused, because /proc/self/fd still holds descriptors of the host's files. */
+int
+attach_inside(int mounts, const char *path, bool directory)
+{
+	FD_AUTO int place = make_place("/", path, directory, RESOLVE_NO_MAGICLINKS);
+
+	return attach_to(mounts, place);
+}
+
+int
+open_plain_place(const char *top, const char *path, bool directory)
+{
+	return make_place(top, path, directory, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
+}
+
+int
+bind_beneath(const char *source, const char *top, const char *path)
+{
+	FD_AUTO int mounts = clone_mounts(source);
+	FD_AUTO int place = mounts < 0 ? -1 : open_plain_place(top, path, is_directory(mounts));
+
+	return attach_to(mounts, place);
 }
 
 int

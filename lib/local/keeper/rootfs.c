@@ -5,6 +5,8 @@
  *     workspace/ ...    the guest's own directories; a setup's lie beneath them, read-only
  *     image/ layer/ N/  temporary mount points for the host's directories
  *
+ * A setup that has a root of its own gets the layer's copy of the image as its root instead.
+ *
  * Until pivot_root, a symbolic link could lead into the host.  So until then only the skeleton's
  * own paths are followed, and none through a setup, an image or a --mount.
  */
@@ -18,6 +20,8 @@
 #include "base/os.h"
 #include "local/keeper/keeper.h"
 #include "local/keeper/mounts.h"
+
+#define OWN_ROOT "layer/" LAYER_WHOLE_ROOT
 
 static int
 open_given(const char *path, bool read_only, int *mounts, struct error *err)
@@ -49,12 +53,10 @@ stage(int mounts, const char *name)
 	return mounts >= 0 && (mkdir(name, 0755) < 0 || attach(mounts, name) < 0) ? -1 : 0;
 }
 
-static bool
-is_directory(int fd)
+static const char *
+path_of(const struct buf *fields, const struct guest_directory *directory)
 {
-	struct stat info;
-
-	return fstat(fd, &info) == 0 && S_ISDIR(info.st_mode);
+	return guest_path(directory, fields_get(fields, "workdir"));
 }
 
 static int
@@ -72,10 +74,10 @@ make_disk(const struct buf *fields, const struct host_files *host)
 	    skeleton_build(fields) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(guest_directories); i++) {
-		AUTO_FREE char *inside = xformat("root%s", guest_directories[i].path);
+		FD_AUTO int place =
+		    open_plain_place("root", path_of(fields, &guest_directories[i]), true);
 
-		if (mkdir(guest_directories[i].name, guest_directories[i].mode) < 0 ||
-		    make_mount_point(inside, true) < 0)
+		if (place < 0 || mkdir(guest_directories[i].name, guest_directories[i].mode) < 0)
 			return -1;
 	}
 	/* An image's root cannot be written to later, so the mount points are made now. */
@@ -101,30 +103,71 @@ cannot_overlay(struct error *err, const char *flag, const char *path)
 static int
 make_root(const struct buf *fields, const struct host_files *host, struct error *err)
 {
-	if (host->image >= 0 && mount_overlay("root", "lowerdir=root:image") < 0)
+	bool overlaid = host->image >= 0 && !fields_get(fields, "own_root");
+
+	if (overlaid &&
+	    mount_overlay("root", "lowerdir=root:%simage",
+	        fields_get(fields, "changed_root") ? "layer/" LAYER_CHANGED_ROOT ":" : "") < 0)
 		return cannot_overlay(err, "--image", fields_get(fields, "image"));
-	if (host->image < 0 &&
-	    (mount("root", "root", NULL, MS_BIND, NULL) < 0 || skeleton_add_system() < 0))
+	if (!overlaid &&
+	    (mount("root", "root", NULL, MS_BIND, NULL) < 0 ||
+	        (host->image < 0 && skeleton_add_system() < 0)))
 		return cannot_isolate(err, "mount the system's directories");
 	if (attach(host->init, "root" INIT_PATH) < 0 || skeleton_add_kernel_files(fields) < 0)
 		return cannot_isolate(err, "mount /dev and /proc");
 	return 0;
 }
 
+/* The image's own files show through its workdir, unless a setup has taken them over. */
 static int
-mount_guest_directory(const struct guest_directory *directory, bool has_layer, bool building)
+mount_guest_directory(
+    const struct buf *fields, const struct guest_directory *directory, const char *top)
 {
-	AUTO_FREE char *inside = xformat("root%s", directory->path),
-	               *lower = xformat("layer/%s", directory->name);
-	AUTO_FREE char *work = xformat("%s.work", directory->name);
+	const char *name = directory->name, *path = path_of(fields, directory);
+	bool has_layer = fields_get(fields, "layer"), building = fields_get(fields, "build");
+	bool seeded = !has_layer && directory == guest_directories && fields_get(fields, "seeded");
+	FD_AUTO int seed = seeded ? open_plain_place("image", path, true) : -1;
+	AUTO_FREE char *lower =
+	    seeded ? xformat("/proc/self/fd/%d", seed) : xformat("layer/%s", name);
+	AUTO_FREE char *work = xformat("%s.work", name);
 
-	if (building || !has_layer || !directory->frozen)
-		return mount(building && directory->on_disk ? lower : directory->name, inside, NULL,
-		    MS_BIND, NULL);
-	if (mkdir(work, 0700) < 0)
+	if ((seeded ||
+	        (has_layer && !building && directory->frozen && !fields_get(fields, name))) &&
+	    (mkdir(work, 0700) < 0 ||
+	        mount_overlay(
+	            name, "userxattr,lowerdir=%s,upperdir=%s,workdir=%s", lower, name, work) < 0))
 		return -1;
-	return mount_overlay(
-	    inside, "userxattr,lowerdir=%s,upperdir=%s,workdir=%s", lower, directory->name, work);
+	return bind_beneath(building && directory->on_disk ? lower : name, top, path);
+}
+
+/* The workdir comes last, because an image may place it inside one of the others. */
+static int
+mount_guest_directories(const struct buf *fields, const char *top, struct error *err)
+{
+	for (size_t i = COUNT(guest_directories); i-- > 0;)
+		if (mount_guest_directory(fields, &guest_directories[i], top) < 0)
+			return fields_get(fields, "layer")
+			    ? cannot_overlay(err, "--setup", fields_get(fields, "layer"))
+			    : cannot_isolate(err, "mount the guest's directories");
+	return 0;
+}
+
+/* Uid 0 owns some files in /proc/sys, and needs no capability to write to them. */
+static int
+furnish_own_root(void)
+{
+	if (mount(OWN_ROOT, OWN_ROOT, NULL, MS_BIND, NULL) < 0 ||
+	    mount("root/proc/sys", "root/proc/sys", NULL, MS_BIND, NULL) < 0 ||
+	    make_read_only("root/proc/sys") < 0 ||
+	    make_mount_point("root/etc/resolv.conf", false) < 0 || make_read_only("root") < 0)
+		return -1;
+	for (const char *const *path = guest_fixtures; *path; path++) {
+		AUTO_FREE char *source = xformat("root%s", *path);
+
+		if (bind_beneath(source, OWN_ROOT, *path) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 /*
@@ -145,10 +188,9 @@ make_view(int *mounts, int index)
 }
 
 static int
-pivot(void)
+pivot(const char *top)
 {
-	if (chdir("root") < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
-	    umount2(".", MNT_DETACH) < 0)
+	if (chdir(top) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0)
 		return -1;
 	return chdir("/");
 }
@@ -156,6 +198,8 @@ pivot(void)
 int
 rootfs_enter(const struct buf *fields, struct host_files *host, struct error *err)
 {
+	bool own_root = fields_get(fields, "own_root");
+	const char *top = own_root ? OWN_ROOT : "root";
 	int count = 0;
 
 	umask(0);
@@ -163,19 +207,16 @@ rootfs_enter(const struct buf *fields, struct host_files *host, struct error *er
 		return cannot_isolate(err, "make the sandbox's disk");
 	if (make_root(fields, host, err) < 0)
 		return -1;
-	for (size_t i = 0; i < COUNT(guest_directories); i++)
-		if (mount_guest_directory(&guest_directories[i],
-		        host->layer >= 0 && !fields_get(fields, guest_directories[i].name),
-		        fields_get(fields, "build")) < 0)
-			return host->layer >= 0
-			    ? cannot_overlay(err, "--setup", fields_get(fields, "layer"))
-			    : cannot_isolate(err, "mount the guest's directories");
+	if (own_root && furnish_own_root() < 0)
+		return cannot_isolate(err, "prepare the setup's root");
+	if (mount_guest_directories(fields, top, err) < 0)
+		return -1;
 	FIELDS_EACH (source, fields, "source") {
 		if (make_view(&host->mounts[count], count) < 0)
 			return cannot_overlay(err, "--mount", source);
 		count++;
 	}
-	if (pivot() < 0)
+	if (pivot(top) < 0)
 		return cannot_isolate(err, "enter the new root");
 	count = 0;
 	FIELDS_EACH (target, fields, "mount") {
@@ -185,5 +226,6 @@ rootfs_enter(const struct buf *fields, struct host_files *host, struct error *er
 			return fail_errno(err, "cannot place --mount '%s' in the sandbox", target);
 	}
 	umask(022);
-	return make_read_only("/") < 0 ? cannot_isolate(err, "make the root read-only") : 0;
+	return !own_root && make_read_only("/") < 0 ? cannot_isolate(err, "make the root read-only")
+	                                            : 0;
 }

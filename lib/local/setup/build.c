@@ -53,6 +53,8 @@ fill(const struct sbx_spec *given, struct setup_files *files, const struct setup
 	settings_gather(open_net, &settings);
 	JSON_EACH (pair, settings.env)
 		secrets_add_variable(&secrets, json_string(pair.value, ""));
+	if (given->image)
+		apt_add_variables(&env);
 	add_strings(&env, settings.env, &given->env);
 	add_strings(&mounts, settings.directories, &given->mounts);
 	random_token(box.name);
@@ -65,14 +67,17 @@ fill(const struct sbx_spec *given, struct setup_files *files, const struct setup
 		.mounts = mounts,
 		.programs = given->programs,
 		.image = given->image,
+		.opened_image = given->opened_image,
 		.net = open_net && !given->setup_offline ? "open" : NULL,
 		.allow = open_net ? (struct strvec){ 0 } : given->allow };
 
-	if (local_start(&box, &spec, layer, given->setup_disk, NULL, err) < 0)
+	if ((given->image && root_copy(given->opened_image, layer, err) < 0) ||
+	    local_start(&box, &spec, layer, given->setup_disk, NULL, err) < 0)
 		return -1;
 
 	int status = put_settings(&box, settings.files, &secrets, err) < 0 ||
-	        (*files->digest && box_put(&box, ".", &files->source, err) < 0)
+	        (*files->digest && box_put(&box, ".", &files->source, err) < 0) ||
+	        (given->image && apt_prepare(&box, layer, err) < 0)
 	    ? -1
 	    : sbx_run_setup_hiding(&box, given, &secrets, box_exec, err);
 
@@ -100,15 +105,15 @@ add_size(struct tree_sink *sink, const struct tree_entry *entry, struct error *e
 
 /* Adds the directory's bytes to "size".  If it can be copied, "room" gets the size of a copy. */
 static void
-measure(const struct setup *layer, const struct guest_directory *directory, jv *info)
+measure(const struct setup *layer, const char *name, jv *info)
 {
-	AUTO_FREE char *path = sbx_join(layer->path, directory->name);
+	AUTO_FREE char *path = sbx_join(layer->path, name);
 	struct size_sink size = { { add_size, NULL } };
 	jv room = jv_copy(json_at(*info, "room"));
 	struct error unreadable;
 
 	if (tree_walk(path, TREE_AS_IT_IS, &size.sink, &unreadable) == 0 && !size.closed)
-		json_set(&room, directory->name, json_count(size.bytes + size.entries * 4096));
+		json_set(&room, name, json_count(size.bytes + size.entries * 4096));
 	json_set(info, "room", room);
 	json_set(info, "size", json_count((long long)json_number(*info, "size") + size.bytes));
 }
@@ -128,8 +133,14 @@ freeze(const struct sbx_spec *spec, const struct setup *layer, struct error *err
 		        : directory->on_disk && tree_remove(layer->directory, directory->name) < 0)
 			return fail_errno(err, "cannot freeze the setup");
 		if (directory->frozen)
-			measure(layer, directory, &info);
+			measure(layer, directory->name, &info);
 	}
+	if (spec->image && root_freeze(spec->opened_image, layer, err) < 0)
+		return -1;
+	if (spec->image)
+		measure(layer,
+		    setup_has(layer, LAYER_WHOLE_ROOT) ? LAYER_WHOLE_ROOT : LAYER_CHANGED_ROOT,
+		    &info);
 	return cache_commit(CACHE_SETUPS, layer->key, layer->path, layer->directory, info, err);
 }
 

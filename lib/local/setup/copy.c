@@ -56,7 +56,7 @@ setup_copy_in(const struct setup *setup, const struct sbx_spec *spec, const stru
 
 		/* A path that is denied lies beneath a --mount, which hides it anyway. */
 		if (setup_is_copied(setup, spec, directory) &&
-		    box_put(box, directory->path, &frozen.source, err) < 0 &&
+		    box_put(box, guest_path(directory, "."), &frozen.source, err) < 0 &&
 		    !error_is(err, "permission_denied"))
 			return -1;
 	}

@@ -34,6 +34,16 @@ void setup_key(const struct sbx_spec *, const struct setup_files *, char key[SET
 /* build.c: opens the spec's setup, making it first if need be. */
 int setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err);
 
+/* root.c: gives a setup that is being built its own copy of the image, and freezes that copy. */
+int root_copy(const struct image *image, const struct setup *layer, struct error *err);
+int root_freeze(const struct image *image, const struct setup *layer, struct error *err);
+bool setup_has(const struct setup *setup, const char *name);
+bool setup_has_root(const struct setup *setup);
+
+/* apt.c: for a setup that has a root of its own. */
+void apt_add_variables(struct strvec *env);
+int apt_prepare(const struct sbx *box, const struct setup *layer, struct error *err);
+
 /* copy.c: returns whether a new sandbox gets a copy of this directory, and not an overlay. */
 bool setup_is_copied(const struct setup *, const struct sbx_spec *, const struct guest_directory *);
 int setup_copy_in(

@@ -1,0 +1,133 @@
+/* Opens what --image names, which is a folder or a container image, and applies its settings. */
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/os.h"
+#include "base/text.h"
+#include "local/setup/setup.h"
+#include "sandbox/names.h"
+
+/* Returns the directory's path in the image with its links resolved, or NULL if there is none. */
+static char *
+resolve_inside(const char *root, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+		.resolve = RESOLVE_IN_ROOT };
+	FD_AUTO int top = open(root, O_PATH | O_CLOEXEC);
+	FD_AUTO int found = (int)syscall(SYS_openat2, top, path, &how, sizeof how);
+	AUTO_FREE char *link = xformat("/proc/self/fd/%d", found);
+	char real[PATH_MAX] = "";
+	const char *inside =
+	    readlink(link, real, sizeof real - 1) > 0 ? sbx_path_beneath(real, root) : NULL;
+
+	return inside ? xformat("/%s", inside) : NULL;
+}
+
+/* Leaves "workdir" only if it can serve as one, and sets "seeded" if the image has files there. */
+static void
+settle_workdir(struct image *image)
+{
+	if (!json_has(image->about, "workdir"))
+		return;
+
+	AUTO_FREE char *given = xformat("/%s", json_string(image->about, "workdir"));
+	AUTO_FREE char *real = resolve_inside(image->root, given);
+	AUTO_FREE char *path = sbx_plain_path(real ? real : given);
+	bool usable = strlen(path) < NAME_MAX && tree_stays_beneath(path + 1) &&
+	    !sbx_path_beneath(path, "/proc") && !sbx_path_beneath(path, "/dev") &&
+	    !sbx_path_beneath(path, "/sys") &&
+	    (strcmp(path, SBX_WORKDIR) == 0 || !guest_needs_path(path, SBX_WORKDIR));
+
+	json_set(&image->about, "workdir", json_text(usable ? path : NULL));
+	json_set(&image->about, "seeded", usable && real ? jv_true() : jv_null());
+}
+
+int
+system_open(const char *name, struct image *image, struct error *err)
+{
+	if (!image_is_reference(name)) {
+		JSON_AUTO jv path = local_absolute(name, "--image", true, err);
+
+		image->root = json_has(path, "") ? xformat("%s", json_string(path, "")) : NULL;
+		return image->root ? 0 : -1;
+	}
+	if (image_obtain(name, image, err) < 0)
+		return -1;
+	settle_workdir(image);
+	json_set(&image->about, "name", json_text(name));
+	return 0;
+}
+
+int
+system_inherit(jv handle, const struct setup *setup, struct image *image, struct error *err)
+{
+	JSON_AUTO jv info =
+	    setup_has_root(setup) ? json_load(setup->directory, "info.json") : jv_null();
+	const char *digest = json_string(handle, "image.digest"),
+	           *needed = json_string(info, "image");
+
+	if (image->root && *needed && strcmp(image->root, needed) != 0)
+		return fail(err, "usage",
+		    "the setup of --from belongs to another image; leave --image out to use that one");
+	if (image->root || (!*digest && !*needed))
+		return 0;
+	if (!*digest)
+		return system_open(needed, image, err);
+	if (image_open(digest, image, err) <= 0)
+		return fail(
+		    err, "setup_failed", "the image of --from is not in this SBX_CACHE_DIR");
+	settle_workdir(image);
+	json_set(&image->about, "name", jv_copy(json_at(handle, "image.name")));
+	return 0;
+}
+
+const char *
+guest_workdir(const struct image *image)
+{
+	return image && json_has(image->about, "workdir") ? json_string(image->about, "workdir")
+	                                                  : SBX_WORKDIR;
+}
+
+/* HOME must stay the directory in which the guest can write. */
+static void
+add_variables(struct buf *fields, jv pairs)
+{
+	JSON_EACH (each, pairs) {
+		const char *pair = json_string(each.value, "");
+
+		if (text_starts(pair, "PATH="))
+			buf_format(fields,
+			    "env=PATH=" GUEST_HOME "/.local/bin:%s:" GUEST_OURS "/bin%c",
+			    pair + strlen("PATH="), '\0');
+		else if (*pair != '=' && strchr(pair, '=') && !text_starts(pair, "HOME="))
+			fields_add(fields, "env", pair);
+	}
+}
+
+jv
+system_add_fields(
+    struct buf *fields, const struct image *image, const struct setup *setup, bool building)
+{
+	if (!image)
+		return jv_null();
+
+	bool whole = setup && !building && setup_has(setup, LAYER_WHOLE_ROOT);
+	AUTO_FREE char *copy = whole ? sbx_join(setup->path, LAYER_WHOLE_ROOT) : NULL;
+
+	fields_add(fields, "image", whole ? copy : image->root);
+	fields_add(fields, "image_entry", image->entry);
+	fields_add(fields, "workdir", guest_workdir(image));
+	fields_add(fields, "seeded", json_has(image->about, "seeded") ? "" : NULL);
+	fields_add(fields, "own_root", building ? "" : NULL);
+	fields_add(
+	    fields, "changed_root", setup && setup_has(setup, LAYER_CHANGED_ROOT) ? "" : NULL);
+	add_variables(fields, json_at(image->about, "env"));
+	return image->entry ? json_object("name", jv_copy(json_at(image->about, "name")), "digest",
+	                          jv_copy(json_at(image->about, "digest")))
+	                    : jv_null();
+}

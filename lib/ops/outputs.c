@@ -52,8 +52,7 @@ sbx_note_outputs(struct sbx *box, const struct strvec *paths, jv *before, struct
 static char *
 whole_path(jv record, const char *path)
 {
-	const char *workdir = json_string(record, "sandbox.workdir");
-	AUTO_FREE char *joined = sbx_join(*workdir ? workdir : SBX_WORKDIR, path);
+	AUTO_FREE char *joined = sbx_join(sbx_workdir(record), path);
 
 	return sbx_plain_path(joined);
 }

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "pick/picking.h"
-#include "sandbox/backend.h"
 #include "sandbox/names.h"
 
 static bool
@@ -117,7 +116,7 @@ struct candidate *
 paths_resolve(const struct picking *picking, const char *given, size_t len)
 {
 	AUTO_FREE char *copy = xformat("%.*s", (int)len, given), *plain = sbx_plain_path(copy);
-	const char *path = *plain == '/' ? sbx_path_beneath(plain, SBX_WORKDIR) : plain;
+	const char *path = *plain == '/' ? sbx_path_beneath(plain, picking->workdir) : plain;
 
 	while (path && text_starts(path, "../"))
 		path += strlen("../");

@@ -115,7 +115,7 @@ pick(struct repo *repo, const struct pick_request *request, jv *record, struct e
 {
 	static const struct json_field fields[] = { { "sbx_repo", JSON_OBJECT },
 		{ "sbx_repo.excerpts", JSON_OBJECT }, { "sbx_repo.picked", JSON_ARRAY }, { 0 } };
-	__attribute__((cleanup(release))) struct picking picking = { repo };
+	__attribute__((cleanup(release))) struct picking picking = { repo, sbx_workdir(*record) };
 
 	if (record_validate_task(*record, err) < 0 || record_validate_files(*record, err) < 0 ||
 	    record_validate_originals(*record, err) < 0 ||

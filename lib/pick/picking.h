@@ -61,6 +61,7 @@ struct candidate {
 
 struct picking {
 	struct repo *repo;
+	const char *workdir; /* where the repository lay when the check ran */
 	struct candidate *files;
 	size_t count;
 	struct words by_stem; /* Each word's items are the files that have it as their name. */

@@ -87,3 +87,11 @@ sbx_check_path(const char *path, struct error *err)
 		return fail(err, "invalid_path", "a path must have from 1 to 4095 bytes");
 	return 0;
 }
+
+const char *
+sbx_workdir(jv record)
+{
+	const char *workdir = json_string(record, "sandbox.workdir");
+
+	return *workdir ? workdir : SBX_WORKDIR;
+}

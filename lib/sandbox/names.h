@@ -6,6 +6,8 @@
 bool sbx_is_name(const char *name);
 /* Returns an object made from K=V pairs. */
 jv sbx_labels(const struct strvec *pairs);
+/* Returns the workdir of the record's sandbox, which is borrowed. */
+const char *sbx_workdir(jv record);
 int sbx_check_path(const char *path, struct error *err);
 
 /* Returns the name that cp -r would give a copy of path, or "." if only its contents are copied. */

@@ -12,6 +12,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -140,12 +141,15 @@ mount_guest_directory(
 	return bind_beneath(building && directory->on_disk ? lower : name, top, path);
 }
 
-/* The workdir comes last, because an image may place it inside one of the others. */
+/* An image's own workdir comes last, because it may lie inside one of the others. */
 static int
 mount_guest_directories(const struct buf *fields, const char *top, struct error *err)
 {
-	for (size_t i = COUNT(guest_directories); i-- > 0;)
-		if (mount_guest_directory(fields, &guest_directories[i], top) < 0)
+	const size_t count = COUNT(guest_directories);
+	size_t first = strcmp(path_of(fields, guest_directories), SBX_WORKDIR) != 0;
+
+	for (size_t i = first; i < first + count; i++)
+		if (mount_guest_directory(fields, &guest_directories[i % count], top) < 0)
 			return fields_get(fields, "layer")
 			    ? cannot_overlay(err, "--setup", fields_get(fields, "layer"))
 			    : cannot_isolate(err, "mount the guest's directories");

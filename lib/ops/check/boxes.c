@@ -1,4 +1,5 @@
 /* The sandboxes of a check, and running a command in one. */
+#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -17,6 +18,7 @@ check_box_create(struct check *check, struct check_box *box, struct error *err)
 		return -1;
 	}
 	box->live = true;
+	snprintf(box->workdir, sizeof box->workdir, "%s", sbx_workdir(record));
 	return 0;
 }
 

@@ -46,10 +46,12 @@ int
 checker_withhold_files(struct check *check, struct error *err)
 {
 	AUTO_FREE char *line = xformat("%s", check->flags->checker ? check->flags->checker : "");
+	const char *workdir =
+	    check->program.own ? check->program.workdir : sbx_workdir(*check->record);
 
 	for (char *rest = line, *word; (word = strtok_r(rest, SEPARATORS, &rest));) {
 		AUTO_FREE char *plain = sbx_plain_path(word);
-		const char *inside = sbx_path_beneath(plain, SBX_WORKDIR),
+		const char *inside = sbx_path_beneath(plain, workdir),
 		           *path = inside ? inside : plain;
 
 		if (*path != '/' && is_put_file(&check->flags->puts, path) &&

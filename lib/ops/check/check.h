@@ -3,6 +3,8 @@
  * command, a suite or cases, and may have hidden parts.  Each part ends in check_conclude().
  */
 #pragma once
+#include <limits.h>
+
 #include "lang/commands.h"
 #include "ops/ops.h"
 
@@ -21,6 +23,7 @@ struct check_flags {
 
 struct check_box {
 	struct sbx box;
+	char workdir[NAME_MAX + 1]; /* It is empty for the sandbox of --reuse. */
 	bool live;
 	bool own; /* We made it and will delete it.  It is false for the sandbox of --reuse. */
 };

@@ -104,7 +104,7 @@ add_variables(struct buf *fields, jv pairs)
 			buf_format(fields,
 			    "env=PATH=" GUEST_HOME "/.local/bin:%s:" GUEST_OURS "/bin%c",
 			    pair + strlen("PATH="), '\0');
-		else if (*pair != '=' && strchr(pair, '=') && !text_starts(pair, "HOME="))
+		else if (!text_starts(pair, "HOME="))
 			fields_add(fields, "env", pair);
 	}
 }

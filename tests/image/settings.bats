@@ -1,0 +1,68 @@
+# What an image's configuration changes in a sandbox.
+load image
+
+setup() { enter_scratch && needs_sandbox && busybox_root root && /bin/busybox --install -s root/bin; }
+
+# with_workdir PATH: makes ./layout from ./root.
+with_workdir() {
+	make_layout root layout "$($JQ -cn --arg path "$1" '{WorkingDir: $path}')"
+}
+
+@test "the image's variables apply, below the user's, and HOME stays writable" {
+	install -D /dev/stdin root/opt/bin/python <<<$'#!/bin/sh\necho mine'
+	make_layout root layout '{"Env": ["PATH=/opt/bin:/bin", "A=image", "B=image", "HOME=/root", "LANG"]}'
+	new_box --image oci:layout --env B=user
+	[[ $(guest 'python; echo $A $B $LANG; touch ~/file') == $'mine\nimage user C.UTF-8' ]]
+	expect 0 sbx-list
+	holds --arg digest "$(digest_of layout)" '.sandbox | .image == {name: "oci:layout", $digest} and .workdir == "/workspace"'
+}
+
+@test "WorkingDir is the workdir, and its files can be changed in one sandbox alone" {
+	mkdir -p root/srv/app && echo old >root/srv/app/file && ln -s /srv/app root/app && with_workdir /app/
+	echo put >mine
+	new_box --image oci:layout
+	sbx-put -s box mine
+	[[ $(guest 'pwd; cat file /app/mine; echo new >file; ! touch /srv/other 2>/dev/null') == $'/srv/app\nold\nput' ]]
+	[[ $(sbx-get -s box --raw file) == new && $($JQ -r .sandbox.workdir "$scratch/box.json") == /srv/app ]]
+	[[ $(sbx-exec --new --raw --image oci:layout ls) == file ]]
+	[[ $(sbx-exec --new --raw --from box -c 'pwd; cat file mine') == $'/srv/app\nnew\nput' ]]
+}
+
+@test "a setup starts from the files of WorkingDir, and its changes there are kept" {
+	mkdir -p root/app && touch root/app/{kept,gone} && with_workdir /app
+	expect 0 sbx-exec --new --raw --image oci:layout --setup 'rm gone && pwd >made' -c 'touch later; ls; cat made'
+	[[ $(xargs <<<"$output") == 'kept later made /app' ]]
+}
+
+@test "WorkingDir may be missing, or lie in the home directory, but never covers the sandbox's own" {
+	for pair in /new/deep:/new/deep /home/user/app:/home/user/app /workspace/in:/workspace/in \
+		{/,/tmp,/home,/etc,/proc/1,/dev/shm/x,/run,/run/sbx/bin}:/workspace /a/../../b:/b; do
+		with_workdir "${pair%:*}"
+		[[ $(sbx-exec --new --raw --image oci:layout -c 'touch a ~/b /tmp/c && pwd') == "${pair#*:}" ]]
+	done
+}
+
+@test "WorkingDir does not follow a link of the sandbox's own, which would lead to the host" {
+	with_workdir /var/run/made
+	expect 125 sbx-exec --new --image oci:layout true
+	[[ $stderr == *'symbolic links'* ]]
+}
+
+@test "an image that a sandbox uses is not pruned" {
+	make_layout root layout
+	new_box --image oci:layout
+	expect 0 sbx-cache --prune
+	guest 'ls /bin/busybox'
+	sbx-delete -s box
+	sbx-cache --prune
+	[[ ! $(find "$SBX_CACHE_DIR" -name busybox) ]]
+}
+
+@test "the loop retries and checks in an image that has only musl and busybox" {
+	needs_program musl-gcc
+	musl-gcc -x c -o root/bin/answer - <<<'int puts(const char *); int main(void) { puts("42"); }'
+	loader=$(echo /lib/ld-musl-*.so.1) && install -D "$loader" "root$loader" && with_workdir /app
+	model "$(fenced 'touch left; echo 41' sh)" "$(fenced 'test ! -e left && answer' sh)"
+	expect 0 sbx-loop --image oci:layout --language sh --check '[ "$(sh main.sh)" = 42 ]' 'print the answer'
+	requests 'length == 2'
+}

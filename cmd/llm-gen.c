@@ -29,6 +29,8 @@ static const struct cli_option options[] = {
 	{ "write-tests", 0, NULL, "write such a suite, and no program yet",
 	    .flag = &flags.write_tests },
 	{ "edit", 0, NULL, "change the record's files, and make a patch", .flag = &edit },
+	{ "install", 0, NULL, "let the model name packages, and put them in the record",
+	    .flag = &flags.install },
 	{ "peek", 0, "PATH", "show the model this file's first lines", .list = &flags.peeks },
 	{ "raw", 0, NULL, "print the program and no record", .flag = &tool_raw },
 	{ "needs", 0, NULL, "with --raw, list the programs that a sandbox must have",

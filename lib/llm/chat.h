@@ -11,7 +11,8 @@ struct question {
 	 * the room for long texts.
 	 */
 	jv (*values)(const struct question *question, jv record, int shrink_level);
-	bool wants_text; /* It has no schema, so no other format can be asked for. */
+	bool wants_text;    /* It has no schema, so no other format can be asked for. */
+	const char *schema; /* If this is set, it names the schema in place of name. */
 };
 
 /* Adds to the record's "usage".  Under --dry-run, the record becomes the request's body instead. */

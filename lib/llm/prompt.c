@@ -23,7 +23,8 @@ prompt_fill(const struct endpoint *endpoint, const struct question *question, jv
     int shrink_level, struct prompt *prompt, struct error *err)
 {
 	JSON_AUTO jv values = question->values(question, record, shrink_level);
-	AUTO_FREE char *schema = xformat("schemas/%s.json", question->name);
+	AUTO_FREE char *schema =
+	    xformat("schemas/%s.json", question->schema ? question->schema : question->name);
 	size_t unused;
 
 	prompt->name = question->name;

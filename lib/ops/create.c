@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "ops/ops.h"
+#include "ops/packages.h"
 #include "ops/toolchains.h"
 #include "repo/setup-files.h"
 
@@ -10,6 +11,7 @@ struct sbx_spec sbx_spec = {
 };
 
 static struct strvec languages;
+static bool install, install_source;
 
 const struct cli_option sbx_create_options[] = {
 	{ "ttl", 0, "DURATION", "end the sandbox after this long (30m)",
@@ -33,6 +35,10 @@ const struct cli_option sbx_create_options[] = {
 	    .duration_ms = &sbx_spec.setup_timeout_ms },
 	{ "setup-disk", 0, "SIZE", "give up on CMD when it has written this much (32G)",
 	    .size = &sbx_spec.setup_disk },
+	{ "install", 0, NULL, "add the packages that the record names, if they are prebuilt",
+	    .flag = &install },
+	{ "install-source", 0, NULL, "the same, and build those that are not",
+	    .flag = &install_source },
 	{ "from", 0, "ID", "start with a copy of that sandbox's files", .string = &sbx_spec.from },
 	{ "image", 0, "IMAGE", "use this root file system", .string = &sbx_spec.image },
 	{ "size", 0, "NAME", "the machine size, on a cloud backend", .string = &sbx_spec.size },
@@ -50,7 +56,7 @@ sbx_check_create_flags(struct error *err)
 	if (open && spec->allow.count)
 		return fail(err, "usage",
 		    "--net open reaches every host, so --allow would limit nothing; give one");
-	if (!spec->setup &&
+	if (!spec->setup && !install && !install_source &&
 	    (spec->setup_open_net || spec->setup_timeout_ms || spec->setup_disk >= 0))
 		return fail(
 		    err, "usage", "--setup-net, --setup-timeout and --setup-disk need a --setup");
@@ -60,6 +66,9 @@ sbx_check_create_flags(struct error *err)
 	if (spec->from && spec->setup)
 		return fail(err, "usage",
 		    "--from brings its sandbox's setup along, so --setup cannot go with it");
+	if (spec->from && (install || install_source))
+		return fail(err, "usage",
+		    "--install is a setup, so it cannot go with --from; add it to the first sandbox");
 	if ((spec->memory >= 0 && spec->memory < 8 << 20) ||
 	    (spec->disk >= 0 && spec->disk < 1 << 20) ||
 	    (spec->setup_disk >= 0 && spec->setup_disk < 1 << 20))
@@ -113,6 +122,7 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 	TOOLCHAINS_AUTO struct toolchains toolchains = { 0 };
 	STRVEC_AUTO struct strvec setup_files = { 0 };
 	JSON_AUTO jv paths = place_setup_files(&setup_files);
+	PACKAGES_AUTO struct packages packages = { 0 };
 	struct sbx source;
 
 	/* Drop any handle that arrived, so that sbx-delete cannot end someone else's sandbox. */
@@ -136,7 +146,12 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 	spec.from = spec.from ? source.name : NULL;
 	if (toolchains_add(&toolchains, *record, &languages, sbx_repo,
 	        box->backend == &local_backend && !spec.image, &spec, err) < 0 ||
-	    create_prepared(box, &spec, toolchains.prepare, &handle, err) < 0)
+	    packages_begin(&packages, install, install_source, *record, box, &spec, err) < 0)
+		return -1;
+
+	int status = create_prepared(box, &spec, toolchains.prepare, &handle, err);
+
+	if (packages_end(&packages, box, status, err) < 0)
 		return -1;
 	json_set(record, "sandbox", json_take(&handle));
 	return 0;

@@ -28,6 +28,7 @@ struct cloud {
 	jv ready_machine;
 	/* A setup that failed is not run again, since it would fail for every record of a batch. */
 	struct error setup_failure;
+	char failed_setup[33]; /* its key */
 	/* The text of share/guest/call.sh, once it has been read. */
 	struct buf call_script;
 	/* Limits on one call into a guest.  They shrink if the service cuts calls short. */

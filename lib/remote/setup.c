@@ -208,9 +208,10 @@ snapshot_of_setup(
 	            find_cached(cloud, store, name, id, err) < 0)))
 		return -1;
 	if (json_has(*id, "") ||
-	    (!error_is(failure, "setup_failed") &&
+	    ((!error_is(failure, "setup_failed") || strcmp(cloud->failed_setup, name) != 0) &&
 	        build_and_store(cloud, store, spec, &files, name, id, failure) == 0))
 		return 0;
+	snprintf(cloud->failed_setup, sizeof cloud->failed_setup, "%s", name);
 	*err = *failure;
 	return -1;
 }

@@ -13,6 +13,7 @@
 	NUMBER(named)                                                                              \
 	STRING(net)                                                                                \
 	LIST(setup_files)                                                                          \
+	STRING(setup_title)                                                                        \
 	STRING(setup)                                                                              \
 	STRING(from) STRING(image) STRING(size) LIST(env) LIST(labels) LIST(allow) LIST(mounts)
 

@@ -26,6 +26,7 @@ struct sbx_spec {
 	const char *net, *setup, *from, *image, *size;
 	struct strvec setup_files;
 	const struct image *opened_image; /* The local backend sets this, and image to its root. */
+	const char *setup_title; /* what people are shown in place of a setup that we wrote */
 	long long setup_timeout_ms, setup_disk;
 	bool setup_open_net; /* The setup gets the whole network, even under --allow. */
 	bool setup_offline;  /* The setup gets no network at all. */

@@ -21,7 +21,8 @@ struct log {
 void
 sbx_announce_setup(const struct sbx_spec *spec)
 {
-	AUTO_FREE char *line = without_passwords(spec->setup);
+	AUTO_FREE char *line =
+	    without_passwords(spec->setup_title ? spec->setup_title : spec->setup);
 
 	/* Released scripts match these words, so they keep this spelling. */
 	say("running the set-up, once: %.200s", line);
@@ -30,7 +31,8 @@ sbx_announce_setup(const struct sbx_spec *spec)
 jv
 sbx_setup_line(const struct sbx_spec *spec)
 {
-	AUTO_FREE char *line = without_passwords(spec->setup);
+	AUTO_FREE char *line =
+	    without_passwords(spec->setup_title ? spec->setup_title : spec->setup);
 
 	return json_text(line);
 }

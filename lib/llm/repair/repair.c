@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "check/suite.h"
 #include "edit/edit.h"
+#include "lang/packages.h"
 #include "llm/task/attempt.h"
 #include "llm/task/evidence.h"
+#include "llm/task/packages.h"
 #include "llm/window.h"
 #include "repo/repo.h"
 #include "sandbox/names.h"
@@ -26,11 +28,12 @@ struct conversation {
 	const struct generate_flags *flags;
 	const struct repair_flags *own;
 	struct briefing briefing;
-	struct buf check; /* as one would type it */
-	jv tests;         /* the text of a suite that is not among the files */
-	bool whole;       /* The model is asked for whole files. */
-	jv feedback;      /* on the last reply */
-	jv *sent;         /* the opening and the turns of the last request */
+	struct buf check;         /* as one would type it */
+	jv tests;                 /* the text of a suite that is not among the files */
+	bool whole;               /* The model is asked for whole files. */
+	jv feedback;              /* on the last reply */
+	jv *sent;                 /* the opening and the turns of the last request */
+	struct language language; /* of the packages, under --install */
 };
 
 struct loader {
@@ -125,6 +128,7 @@ prompt_values(const struct question *question, jv record, int shrink_level)
 	json_replace(talk->sent, json_object("opening", jv_copy(values), "turns", jv_copy(turns)));
 	briefing_machine(&talk->briefing, record, &values);
 	evidence_set(&values, "check", talk->check.data, talk->check.len, 1000);
+	install_values(talk->flags->install ? &talk->language : NULL, record, &values);
 	json_set(&values, "turns", turns);
 	json_set(&values, "whole", jv_bool(talk->whole));
 	json_set(&values, "blocks",
@@ -283,9 +287,15 @@ act_on(const struct conversation *talk, jv *record, const struct reply *reply, c
 		return fail(err, "no_code", "the model refused: %.500s", reply->refusal.data);
 
 	int status = apply(talk, record, answer, err);
+	int added = status >= 0 && talk->flags->install
+	    ? install_take_names(&talk->language, answer, true, record, err)
+	    : 0;
 
-	if (status != EDIT_NONE)
-		return status < 0 ? -1 : ATTEMPTED;
+	if (status < 0 || added < 0)
+		return -1;
+	/* A package may be all that the earlier edits lacked. */
+	if (status != EDIT_NONE || (added && json_has(*record, "solution.patch")))
+		return ATTEMPTED;
 	if (repair_command(answer, &command, err) < 0)
 		return -1;
 	if (text_is_blank(buf_string(&command)))
@@ -337,6 +347,7 @@ conversation_release(struct conversation *talk)
 	buf_release(&talk->check);
 	json_release(&talk->tests);
 	json_release(&talk->feedback);
+	language_release(&talk->language);
 }
 
 static int
@@ -369,6 +380,10 @@ repair(struct endpoint *endpoint, const struct generate_flags *flags,
 	};
 
 	if (validate(*record, err) < 0 || endpoint_resolve(endpoint, err) < 0)
+		return -1;
+	if (flags->install &&
+	    (packages_validate(*record, err) < 0 ||
+	        install_find_language(flags->language, own->repo, &talk.language, err) < 0))
 		return -1;
 	talk.whole = own->format ? strcmp(own->format, "whole") == 0 : is_small(endpoint);
 	if (describe_check(&talk, *record, err) < 0 || take_feedback(&talk, record, err) < 0 ||

@@ -4,10 +4,12 @@
 
 #include "base/text.h"
 #include "check/suite.h"
+#include "lang/packages.h"
 #include "lang/toolchain.h"
 #include "llm/answer/solution.h"
 #include "llm/task/attempt.h"
 #include "llm/task/evidence.h"
+#include "llm/task/packages.h"
 
 /* Marks the solution itself as working, because a reply without code would replace the verdict. */
 static void
@@ -54,9 +56,12 @@ prepare(struct attempt *attempt, jv *record, struct error *err)
 	if (text_is_blank(json_string(*record, "task")))
 		return fail(
 		    err, "missing_field", "there is no task; give TASK, or 'task' in the record");
-	return attempt_choose_target(attempt, *record, err) < 0
-	    ? -1
-	    : choose_suite(attempt, record, err);
+	if (attempt_choose_target(attempt, *record, err) < 0)
+		return -1;
+	if (attempt->flags->install &&
+	    (packages_require(&attempt->language, err) < 0 || packages_validate(*record, err) < 0))
+		return -1;
+	return choose_suite(attempt, record, err);
 }
 
 static int
@@ -91,6 +96,18 @@ extract(const struct attempt *attempt, const struct reply *reply, jv record, jv 
 	return -1;
 }
 
+static int
+take_packages(
+    const struct attempt *attempt, const struct reply *reply, jv *record, struct error *err)
+{
+	int added = install_take_names(&attempt->language, reply_text(reply), false, record, err);
+
+	/* With a new package, the same program is no repetition. */
+	if (added > 0)
+		json_delete(record, "sbx_tried");
+	return added < 0 ? -1 : 0;
+}
+
 int
 generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *record,
     struct buf *program, struct error *err)
@@ -101,6 +118,8 @@ generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *reco
 	REPLY_AUTO struct reply reply = REPLY_EMPTY;
 	JSON_AUTO jv solution = jv_null();
 
+	if (flags->install && !flags->write_tests)
+		attempt.question.schema = "solve-install";
 	if (prepare(&attempt, record, err) < 0 || look_at_files(&attempt, *record, err) < 0 ||
 	    chat_ask(endpoint, &attempt.question, record, &reply, err) < 0)
 		return -1;
@@ -114,6 +133,8 @@ generate(struct endpoint *endpoint, const struct generate_flags *flags, jv *reco
 	json_delete(record, "written");
 	if (flags->write_tests)
 		return attempt_store_suite(&attempt, program, record, err);
+	if (flags->install && take_packages(&attempt, &reply, record, err) < 0)
+		return -1;
 	attempt_store_solution(&attempt, json_take(&solution), program, record);
 	return 0;
 }
@@ -150,12 +171,25 @@ list_test_runner(const struct generate_flags *flags, struct buf *lines, struct e
 	return 0;
 }
 
+static int
+list_installer(const struct generate_flags *flags, struct buf *lines, struct error *err)
+{
+	LANGUAGE_AUTO struct language language = { 0 };
+
+	if (language_find_entry(flags->language, flags->file, &language, err) < 0)
+		return -1;
+	packages_list_needs(lines, &language);
+	return 0;
+}
+
 int
 generate_needs(const struct generate_flags *flags, bool edits, jv *record, struct buf *lines,
     struct error *err)
 {
 	if ((edits ? list_test_runner(flags, lines, err)
 	           : list_programs(flags, record, lines, err)) < 0)
+		return -1;
+	if (flags->install && list_installer(flags, lines, err) < 0)
 		return -1;
 	if (json_has(record_own_check(*record), "") || json_has(*record, "exec.cases") ||
 	    suite_is_check(*record))

@@ -7,7 +7,7 @@ struct generate_flags {
 	const char *language, *file, *check, *tests, *cases;
 	struct strvec arguments, peeks, hidden;
 	struct sandbox_facts sandbox;
-	bool write_tests;
+	bool write_tests, install;
 };
 
 /* Also stores the text in program.  A reply without one still counts in "attempt" and "usage". */

@@ -6,6 +6,7 @@
 #include "lang/commands.h"
 #include "llm/task/attempt.h"
 #include "llm/task/evidence.h"
+#include "llm/task/packages.h"
 
 static void
 set_commands(jv *values, const struct attempt *attempt, jv record, int shrink_level)
@@ -44,5 +45,6 @@ attempt_prompt_values(const struct question *question, jv record, int shrink_lev
 	json_set(&values, "module", json_text(module));
 	evidence_set_context(&values, record, shrink_level);
 	set_commands(&values, attempt, record, shrink_level);
+	install_values(attempt->flags->install ? &attempt->language : NULL, record, &values);
 	return values;
 }

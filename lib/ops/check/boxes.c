@@ -7,10 +7,11 @@
 #include "ops/check/check.h"
 #include "tool/batch/halt.h"
 
-int
-check_box_create(struct check *check, struct check_box *box, struct error *err)
+static int
+create_with(struct check *check, struct check_box *box, jv packages, struct error *err)
 {
-	JSON_AUTO jv record = json_object("language", json_text(check->language.name));
+	JSON_AUTO jv record = json_object(
+	    "language", json_text(check->language.name), "sbx_packages", jv_copy(packages));
 
 	*box = (struct check_box){ .own = true, .box.roomy = box->box.roomy };
 	if (sbx_create(&record, &box->box, err) < 0) {
@@ -20,6 +21,12 @@ check_box_create(struct check *check, struct check_box *box, struct error *err)
 	box->live = true;
 	snprintf(box->workdir, sizeof box->workdir, "%s", sbx_workdir(record));
 	return 0;
+}
+
+int
+check_box_create(struct check *check, struct check_box *box, struct error *err)
+{
+	return create_with(check, box, jv_null(), err);
 }
 
 /* A user's command may run the record's suite itself, so it gets every file. */
@@ -57,7 +64,9 @@ check_box_fill(struct check *check, struct check_box *box, struct error *err)
 int
 check_box_open(struct check *check, struct check_box *box, struct error *err)
 {
-	return check_box_create(check, box, err) < 0 ? -1 : check_box_fill(check, box, err);
+	if (create_with(check, box, json_at(*check->record, "sbx_packages"), err) < 0)
+		return -1;
+	return check_box_fill(check, box, err);
 }
 
 void

@@ -58,11 +58,11 @@ int check_record(const struct check_flags *flags, jv *record, struct error *err)
 void check_conclude(struct check *check, jv result, bool passed, bool apart, const char *summary);
 
 /* boxes.c */
-/* Creates a sandbox from sbx-create's flags, with none of the record's files. */
+/* Creates a sandbox from sbx-create's flags, with none of the record's files or packages. */
 int check_box_create(struct check *check, struct check_box *box, struct error *err);
 /* Puts the record's files and the --put paths, without any test or answer. */
 int check_box_fill(struct check *check, struct check_box *box, struct error *err);
-/* Creates a sandbox and fills it. */
+/* Creates a sandbox for the program, with its packages, and fills it. */
 int check_box_open(struct check *check, struct check_box *box, struct error *err);
 /* Deletes the sandbox if it is ours. */
 void check_box_close(struct check_box *box);

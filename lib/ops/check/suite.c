@@ -165,13 +165,14 @@ remove_file(const struct check_box *box, const char *path, struct error *err)
 	return box_remove(&box->box, path, false, err) < 0 && !error_is_about_path(err) ? -1 : 0;
 }
 
-/* The tests' sandbox has every file but the program, so that the program can never run there. */
+/* The tests' sandbox lacks the program and its packages, so that neither can ever run there. */
 static int
 open_tests_box(const struct suite *suite, struct check_box *box, struct error *err)
 {
 	const char *files[] = { suite->check->file, suite->program };
 
-	if (check_box_open(suite->check, box, err) < 0 || put_suite(suite, box, err) < 0)
+	if (check_box_create(suite->check, box, err) < 0 ||
+	    check_box_fill(suite->check, box, err) < 0 || put_suite(suite, box, err) < 0)
 		return -1;
 	for (int i = strcmp(files[0], files[1]) == 0; i < 2; i++)
 		if (remove_file(box, files[i], err) < 0)

@@ -22,6 +22,8 @@ class CreateOptions(TypedDict, total=False):
     setup_net: bool
     setup_timeout: str | float
     setup_disk: str | int
+    install: bool
+    install_source: bool
     from_: str
     image: str
     size: str

@@ -3,6 +3,7 @@ def section($title): select(length > 0) | "--- \($title) ---\n" + rtrimstr("\n")
 def file($path): .files[]? | select(.path == $path).text | section($path);
 
 [ (.solution.prefix | select(length > 0)),
+  (.sbx_packages.names // [] | join(" ") | section("packages")),
   file(.sbx_tests | select(.generated).file),
   file(.solution.file),
   (.result | select(. != null)

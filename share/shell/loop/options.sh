@@ -20,6 +20,7 @@ OPTIONS=(
 	'--apply         -           -                        key    also apply that patch to it, if the task is solved'
 	'--steps         N           -                        key    let the model run this many commands in it first (10)'
 	'--edit-tests    -           -                        key    let the model change its existing tests'
+	'--install       -           for_create               key    install the packages that the model names, if they are prebuilt'
 	'--docs          URL|PATH    docs                     key    give the model the passages of this documentation that fit'
 	'--put           PATH        puts,for_briefing        key    copy this host path in for each attempt'
 	'--peek          -           -                        key    show the model the first lines of each --put file'
@@ -55,6 +56,7 @@ OPTIONS=(
 	'--setup-net     -           for_create               key'
 	'--setup-timeout DURATION    for_create               task'
 	'--setup-disk    SIZE        for_create               task'
+	'--install-source -          for_create               key'
 	'--from          ID          for_create               key'
 	'--image         IMAGE       for_create,for_machine   key'
 	'--size          NAME        for_create               key'
@@ -211,6 +213,8 @@ complete_options() {
 		for_gen+=(${opt[file]+--file "${opt[file]}"}) withheld=("${secret[@]}")
 	fi
 	pass_setup_files
+	! given install-source || opt+=([install]=true)
+	! given install || for_gen+=(--install)
 	# The key travels in the environment, so that it is in no child's arguments.
 	# An empty key becomes a space, because an empty variable would let the provider's key be sent.
 	if given api-key; then

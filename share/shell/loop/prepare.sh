@@ -47,9 +47,22 @@ provide_test_runner() {
 	done < <(llm-gen --needs --raw "${for_gen[@]}" ${opt[write-tests]+--write-tests} 'any task' 2>/dev/null)
 }
 
+# Packages are installed without the user's setup, so the machine itself must have the installer.
+require_installer() {
+	local level probe
+	while IFS=$'\t' read -r level probe; do
+		[[ $level == installer ]] || continue
+		sbx-exec --new "${for_dotenv[@]}" "${for_machine[@]}" -c "$probe" >/dev/null
+		# A sandbox that cannot be made is the first task's error to report.
+		[[ $? == @(0|"$FAILED") ]] || die unsupported \
+			"--install needs an installer on the machine or in the --image, before any --setup; this fails there: $probe"
+	done < <(llm-gen --needs --raw "${for_gen[@]}" 'any task' 2>/dev/null)
+}
+
 # command_for_here LIST: appends the command that solves one task on this machine.
 command_for_here() {
 	local output
+	! given install || require_installer
 	! given docs || crawl_docs
 	if { given tests || given hidden || given write-tests; } && ! given from; then
 		provide_test_runner

@@ -18,7 +18,7 @@ find_missing_programs() {
 	local level program programs=()
 	wait "$needs_job"
 	while IFS=$'\t' read -r level program _; do
-		[[ $level == @(installable|check) ]] || programs+=("$program")
+		[[ $level == @(installable|installer|check) ]] || programs+=("$program")
 	done <"$scratch/needs"
 	((${#programs[@]})) || return
 	# The probe gets the record, because its exec.env may set the PATH.

@@ -4,7 +4,7 @@
 # Finds a wrong path or a missing compiler before the model is asked.
 open_sandbox() {
 	start_listing_needs
-	chain create_sandbox ${opt[put]+put_files} require_toolchain
+	chain create_sandbox ${opt[install]+note_packages} ${opt[put]+put_files} require_toolchain
 }
 
 pick_docs() {
@@ -21,10 +21,15 @@ blame_reply() {
 	fi
 }
 
-# generate [OPTION...]
-generate() {
+# ask_model [OPTION...]
+ask_model() {
 	catch blame_reply ask_for_program \
 		llm-gen "${for_gen[@]}" "${for_briefing[@]}" "${for_put[@]}" "${for_model[@]}" "$@"
+}
+
+# generate [OPTION...]
+generate() {
+	if given install; then with_packages ask_model "$@"; else ask_model "$@"; fi
 }
 
 put_files() {

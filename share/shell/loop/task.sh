@@ -12,6 +12,7 @@ TOOL=sbx-loop LOOP=${BASH_SOURCE[0]%/*}
 	. "$LOOP/journal.sh"
 	. "$LOOP/sandbox.sh"
 	. "$LOOP/requirements.sh"
+	. "$LOOP/packages.sh"
 	. "$LOOP/steps.sh"
 	. "$LOOP/samples.sh"
 	. "$LOOP/workflows/program.sh"

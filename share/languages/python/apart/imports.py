@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from types import ModuleType
 
 from sbx_runner.base import is_within
 from sbx_runner.stars import RESERVED, filter_star_imports
 
+from .kinds import UNSHARED
 from .mirrors import is_dunder
 
 TYPE_CHECKING = False
@@ -46,6 +48,8 @@ class Importer:
         if self.program.path and os.path.basename(self.program.path) == "__init__.py":
             os.makedirs(os.path.dirname(self.program.path), exist_ok=True)
             os.close(os.open(self.program.path, os.O_CREAT | os.O_WRONLY, 0o644))
+        if not find_spec("numpy"):
+            UNSHARED.add("numpy")
         sys.path[:0] = self.program.roots
         self.program.forget_namesakes()
         sys.meta_path.insert(0, self)
@@ -110,7 +114,7 @@ class Importer:
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
         try:
-            handle, is_package, functions = self.client.ask("import", name)
+            handle, is_package, functions = self.client.ask("import", name, *UNSHARED)
         except BaseException:
             # A suite may catch this and skip, but the program is what it is there to test.
             if vars(module).get("__file__") == self.program.path:

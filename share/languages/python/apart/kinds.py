@@ -244,6 +244,8 @@ KINDS = {
     ),
 }
 UNLISTED = {"NotImplementedType": type(NotImplemented), "ellipsis": type(...), "NoneType": type(None)}
+# The modules that the tests' side lacks, as it does those of --install. Their values cross as handles.
+UNSHARED: set[str] = set()
 
 
 def name_of(cls: type) -> str:
@@ -254,6 +256,8 @@ def name_of(cls: type) -> str:
 def common_class(name: str) -> type | None:
     """Returns the class of this name if both sides are sure to have it, and it is harmless to use."""
     module, _, last = name.rpartition(".")
+    if module in UNSHARED:
+        return None
     if name in KINDS and module != "builtins":
         return getattr(__import__(module), last)  # type: ignore[no-any-return]
     if module not in ("builtins", "numpy"):

@@ -15,6 +15,7 @@ from sbx_runner.equality import refuse_always_equal
 from sbx_runner.program import Program
 from sbx_runner.stars import exports_of
 
+from .kinds import UNSHARED
 from .link import Broken, Link
 from .mirrors import is_dunder, is_handle
 from .peer import Peer, special
@@ -76,8 +77,9 @@ class Server(Peer):
     def forwards(self, name: str) -> bool:
         return not is_dunder(name) or name in READABLE
 
-    def do_import(self, name: str) -> tuple[Any, ...]:
+    def do_import(self, name: str, *unshared: str) -> tuple[Any, ...]:
         """Returns the module, whether it is a package, and its functions, which saves asking for each."""
+        UNSHARED.update(unshared)
         __import__(name)
         module = sys.modules[name]
         space = getattr(module, "__dict__", {})

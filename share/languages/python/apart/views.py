@@ -23,7 +23,7 @@ def items_of(value: Any) -> list[Any]:
 def as_fraction(value: Any) -> Any:
     from fractions import Fraction
 
-    return Fraction(value.numerator, value.denominator)
+    return Fraction(int(value.numerator), int(value.denominator))
 
 
 def conversions(cls: Any) -> list[Callable[[Any], Any]]:

@@ -75,6 +75,12 @@ open_explorer() {
 	fi
 }
 
+# The next command then gets a new sandbox.
+close_explorer() {
+	! ${explorer[exists]} || interruptibly sbx-delete -s "${box[name]}-explore" >/dev/null
+	explorer[exists]=false
+}
+
 run_models_command() {
 	announce "running the model's command"
 	in_explorer sbx-exec "${for_exec[@]}" --explore --no-fail

@@ -3,7 +3,11 @@
 load image
 
 @test "an ordinary user pulls an image, installs gcc and ssh, and builds a program with no network" {
-	needs_sandbox && debian_layout layout && start_registry && push layout debian:test && log_in
+	needs_sandbox
+	debian_layout layout
+	start_registry
+	push layout debian:test
+	log_in
 	cp -aL "$BUILD"/{bin,libexec,share} "$HOME"
 	mkdir "$HOME/scratch" && chown -R nobody: "$HOME" && chmod 711 "$scratch"
 	as_user() {

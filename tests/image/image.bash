@@ -101,9 +101,10 @@ debian_layout() {
 		needs_program mmdebstrap
 		((EUID == 0)) || skip "only root can build the Debian image"
 		mkdir -p "$BUILD/tests"
-		TMPDIR=/tmp flock "$layer.lock" unshare --mount bash -c '[[ -e $1 ]] ||
+		# mmdebstrap hands its next free descriptor to dash, which knows only those below ten.
+		TMPDIR=/tmp flock --close "$layer.lock" unshare --mount bash -c '[[ -e $1 ]] ||
 			{ mmdebstrap --quiet --mode=root --variant=minbase --format=tar "$2" "$1.new" && mv "$1.new" "$1"; }' \
-			- "$layer" "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" </dev/null
+			- "$layer" "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" </dev/null 3>&- 4>&-
 	fi
 	layout_of "$1" '{"Env": ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"]}' "$layer"
 }

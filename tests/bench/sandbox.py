@@ -16,19 +16,23 @@ def bench_exec():
     ratio("exec of Python / bare Python", *medians(f"sbx-exec -s box -- {python}", python), 1.25)
 
 
-def make_runc_bundle():
+def make_runc_bundle(bundle="bundle", root=None):
+    """Returns a command that runs `true` in this root, or else in the host's /usr."""
     for directory in "usr", "proc", "dev", "sys":
-        Path("bundle/rootfs", directory).mkdir(parents=True)
+        Path(bundle, "rootfs", directory).mkdir(parents=True)
     for link in "bin", "lib", "lib64":
-        Path("bundle/rootfs", link).symlink_to(f"usr/{link}")
-    sh("runc spec --bundle bundle" + (" --rootless" if os.geteuid() else ""))
-    config = json.loads(Path("bundle/config.json").read_text())
+        Path(bundle, "rootfs", link).symlink_to(f"usr/{link}")
+    sh(f"runc spec --bundle {bundle}" + (" --rootless" if os.geteuid() else ""))
+    config = json.loads(Path(bundle, "config.json").read_text())
     config["process"].update(terminal=False, args=["true"])
-    config["mounts"].append({"destination": "/usr", "source": "/usr", "options": ["rbind", "ro"]})
+    if root:
+        config["root"]["path"] = root
+    else:
+        config["mounts"].append({"destination": "/usr", "source": "/usr", "options": ["rbind", "ro"]})
     # Relative, so that runc's cgroup lies beneath our own.
     config["linux"]["cgroupsPath"] = "" if os.geteuid() else f"bench-{os.getpid()}"
-    Path("bundle/config.json").write_text(json.dumps(config))
-    return f"runc --root {shlex.quote(os.path.abspath('runc'))} run --bundle bundle bench"
+    Path(bundle, "config.json").write_text(json.dumps(config))
+    return f"runc --root {shlex.quote(os.path.abspath('runc'))} run --bundle {bundle} bench"
 
 
 def bench_new():

@@ -3,10 +3,14 @@
 usage: seeds.py DIRECTORY
 """
 
+import gzip
 import re
 import struct
 import sys
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "image"))
+from layers import layer
 
 
 def frame(kind, body=b""):
@@ -63,6 +67,12 @@ SEEDS = {
         b'<think>a</think>\n```python\nfrom a import (b,\n c)\n"""\ndef f(x): 1\n```\n{"decision":"finish"}',
     ],
 }
+LAYERS = [
+    ["d/", "d/f=x@4755", "l->../a", "h=>d/f", "n|c", "u->..", "u/a=y", "d/.wh.f=", "d/g/", "d/.wh..wh..opq="],
+    ["u->/..", "s#9999", "é/" + "n" * 101 + "=x", "v->w/x", "v/y=z", "../.wh.a=", ".wh.w=", "k=>u/a"],
+]
+SEEDS["layer"] = [layer(entries).rstrip(b"\0") + bytes(512) for entries in LAYERS]
+SEEDS["layer"].append(gzip.compress(SEEDS["layer"][0], mtime=0))
 for examples in sorted(Path(__file__).parents[1].glob("unit/replies/*.txt")):
     SEEDS["reply"] += re.findall(rb"\n=== [^\n]*\n(.*?)\n--- ", examples.read_bytes(), re.DOTALL)
 

@@ -149,3 +149,7 @@ push() {
 	skopeo copy --quiet --dest-cert-dir "${certificate%/*}" --dest-creds "$REGISTRY_USER:$REGISTRY_PASSWORD" \
 		"${@:3}" "oci:$1" "docker://$registry/$2"
 }
+
+nothing_is_cached() {
+	[[ ! $(find "$SBX_CACHE_DIR/image-v1" -mindepth 1 ! -name lock) ]]
+}

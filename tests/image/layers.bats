@@ -102,14 +102,18 @@ refused() {
 }
 
 @test "an endless header is refused" {
-	layers 1 'a#1'
-	{ head -c 1536 1 && echo 100000000 && yes 0 | head -c 3M; } | gzip -1 >endless
+	PYTHONPATH=$BATS_TEST_DIRNAME python3 -S -B - >endless <<-'END'
+		import sys, layers
+		info, _ = layers.member("a#1")
+		info.size = 1 << 30
+		sys.stdout.buffer.write(info.tobuf() + b"100000000\n" + b"0\n" * 1500000)
+	END
 	refused too_large "a tar header passes the limit" endless
 }
 
 # bats test_tags=slow
 @test "a small layer with over a million entries is refused" {
-	layers 1 .wh.x=
+	layers 1 .wh.x/y=
 	python3 -c 'import sys; sys.stdout.buffer.write(open("1", "rb").read(512) * 1000)' | zstd -q >part
 	yes part | head -n 1001 | xargs cat >bomb
 	refused too_large "limit of 1000000 files" bomb

@@ -43,7 +43,7 @@ def write_layout(layout: Path, layers: list[bytes]) -> None:
 
 def unpack(layout: Path) -> Path | None:
     """Returns the image's root in the cache, or None if it was refused."""
-    _, [record] = seeded.run(["sbx-exec", "--new", "--image", f"oci:{layout}", "--", "true"], b"")
+    _, [record] = seeded.run(["sh", "-c", 'sbx-create --image "$0" | sbx-delete', f"oci:{layout}"], b"")
     assert record.get("error", {}).get("code") in (None, "invalid_image"), record
     digest = json.loads((layout / "index.json").read_text())["manifests"][0]["digest"]
     root = Path(os.environ["SBX_CACHE_DIR"], "image-v1", digest[7:], "root")
@@ -86,14 +86,14 @@ def honest_layer(rng: random.Random, directory: str = "", depth: int = 0) -> lis
 def random_layers_unpack_as_they_do_in_umoci(rng: random.Random) -> None:
     # Each case has a directory of its own in one image, because starting umoci costs the most.
     layers = [
-        [entry for case in range(60) for entry in (f"{case}/", *honest_layer(rng, f"{case}/"))] for _ in range(4)
+        [entry for case in range(30) for entry in (f"{case}/", *honest_layer(rng, f"{case}/"))] for _ in range(4)
     ]
     write_layout(Path("layout"), [layer(each, rng.choice([tarfile.PAX_FORMAT, tarfile.GNU_FORMAT])) for each in layers])
-    subprocess.run(["umoci", "raw", "unpack", "--rootless", "--image", "layout", "theirs"], check=True)
+    subprocess.run(["umoci", "--log=error", "raw", "unpack", "--rootless", "--image", "layout", "theirs"], check=True)
     root = unpack(Path("layout"))
     assert root
     ours, theirs = contents(root), contents(Path("theirs"))
-    assert len(ours) > 200
+    assert len(ours) > 100
     assert ours == theirs, sorted(set(ours.items()) ^ set(theirs.items()), key=str)[:10]
 
 

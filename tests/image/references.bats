@@ -89,13 +89,13 @@ platform() { printf '"platform": {"os": "%s", "architecture": "%s", "variant": "
 }
 
 @test "a batch does not try a failed image again for each record" {
-	expect 125 sbx-exec --new -j 4 --image localhost/a -- true <<<'{} {} {} {} {} {} {} {}'
+	expect 125 sbx-exec --new -i -j 4 --image localhost/a -- true <<<'{} {} {} {} {} {} {} {}'
 	[[ $(wc -l <calls) == 1 ]]
 }
 
 @test "one of many processes and threads unpacks, and the others wait" {
 	for run in 1 2 3; do
-		in_background sbx-exec --new -j 3 --image oci:layout cat /version <<<'{} {} {}' >"out$run" 2>>said
+		in_background sbx-exec --new -i -j 3 --image oci:layout cat /version <<<'{} {} {}' >"out$run" 2>>said
 	done
 	wait "${started[@]}"
 	[[ $(cat out? | $JQ -j .result.stdout | uniq -c | xargs) == '9 one' && $(grep -c unpacking said) == 1 ]]

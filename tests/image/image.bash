@@ -144,6 +144,12 @@ log_in() {
 	skopeo login --username "$REGISTRY_USER" --password-stdin "$registry" <<<"$REGISTRY_PASSWORD" >/dev/null
 }
 
+# Sends the names that have no host, such as alpine:3, to the registry.  Push that one as library/alpine:3.
+stand_in_for_docker_hub() {
+	mkdir -p "$HOME/.config/containers"
+	printf '[[registry]]\nprefix = "docker.io"\nlocation = "%s"\n' "$registry" >"$HOME/.config/containers/registries.conf"
+}
+
 # push LAYOUT NAME:TAG [OPTION...]: copies a layout's image to the registry.  It needs no login.
 push() {
 	skopeo copy --quiet --dest-cert-dir "${certificate%/*}" --dest-creds "$REGISTRY_USER:$REGISTRY_PASSWORD" \

@@ -1,6 +1,6 @@
 # Runs every example of the README and the manual, so that none can rot.
 # bats file_tags=slow
-load ../helpers/common
+load ../image/image
 load ../helpers/clouds
 
 ROOT=$TESTS/..
@@ -53,6 +53,12 @@ a_box() {
 	sbx-create -s box | sbx-exec -c 'touch plot.png results log.txt old.log; mkdir build'
 }
 
+# an_image NAME:TAG: makes this public name lead to a small image on loopback.
+an_image() {
+	[[ ${registry-} ]] || { start_registry && log_in && busybox_root busybox && make_layout busybox layout; }
+	stand_in_for_docker_hub && push layout "library/$1"
+}
+
 two_clouds() {
 	cloud lightning
 	local other=$origin
@@ -70,6 +76,7 @@ run_example() {
 	local text=${1//https:\/\/docs.python.org/$site} wanted=0
 	text=${text//\/srv\/datasets/$PWD/datasets}
 	[[ $text != *"-s box"* || $text == *"sbx-create -s box"* ]] || a_box >/dev/null
+	[[ ! $text =~ --image[\ =]([a-z]+(:[a-z0-9.-]+)?)( |$) ]] || an_image "${BASH_REMATCH[1]}"
 	case $text in
 	'generate ->'* | 'check ->'*) return ;;                              # a drawing
 	*a.example* | *deepagents*) return ;;                  # loop/hosts.bats and interop/ run these

@@ -1,4 +1,5 @@
-/* An image's layer, applied over another: nothing may change outside the root, or be unsafe in it. */
+/* An image's layer, applied over another: nothing may change outside the root, or be unsafe in it.
+ */
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>

@@ -66,7 +66,7 @@ platform() { printf '"platform": {"os": "%s", "architecture": "%s", "variant": "
 
 @test "what looks like a path is never fetched" {
 	touch file
-	for path in ./nope /nope ../nope root/nope nope/ Nope 'no pe' -nope; do
+	for path in ./nope /nope ../nope root/nope nope/ nope/../a nope/B Nope 'no pe' -nope; do
 		fails file_not_found "cannot use --image" sbx-create --image="$path"
 	done
 	fails invalid_path "unpacked root" sbx-create --image file
@@ -81,10 +81,10 @@ platform() { printf '"platform": {"os": "%s", "architecture": "%s", "variant": "
 
 @test "any other name goes to skopeo, and a digest overrules a tag" {
 	digest=sha256:$(printf %064d 0)
-	for name in alpine python:3.12-slim root:1 docker://a.example/b/c_d "localhost:5000/x:1@$digest"; do
+	for name in alpine python:3.12-slim root:RC1 docker://a.example/b/c_d "localhost:5000/x:1@$digest"; do
 		fails image_unavailable "cannot use the image '$name'" sbx-create --image "$name"
 	done
-	[[ $(grep -o 'docker://[^ ]*' calls | cut -c 10- | xargs) == "alpine python:3.12-slim root:1 a.example/b/c_d localhost:5000/x@$digest" ]]
+	[[ $(grep -o 'docker://[^ ]*' calls | cut -c 10- | xargs) == "alpine python:3.12-slim root:RC1 a.example/b/c_d localhost:5000/x@$digest" ]]
 	fails unsupported "install the package skopeo" env PATH="$BUILD/bin" sbx-create --image localhost/a
 }
 

@@ -1,7 +1,6 @@
 #include "local/image/reference.h"
 
-#include <fcntl.h>
-#include <regex.h>
+#include <ctype.h>
 #include <sha2.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 
 #define REGISTRY "docker://"
 #define NAME_LIMIT 512
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789._-/"
 
 static const struct scheme {
 	const char *prefix;
@@ -46,19 +46,15 @@ digest_key(const char *digest)
 static bool
 is_registry_name(const char *text)
 {
-	regex_t grammar;
+	size_t first = strcspn(text, "/");
+	bool has_host = text[first] && strcspn(text, ".:") < first;
+	const char *name = has_host ? text + first + 1 : text,
+	           *end = name + strspn(name, NAME_LETTERS);
 
-	if (strlen(text) > NAME_LIMIT ||
-	    regcomp(&grammar,
-	        "^([a-zA-Z0-9][a-zA-Z0-9-]*([.:][a-zA-Z0-9.-]+)+/)?"
-	        "[a-z0-9]+([._/-]+[a-z0-9]+)*(:[a-zA-Z0-9_][a-zA-Z0-9_.-]*)?(@[a-z0-9:]+)?$",
-	        REG_EXTENDED | REG_NOSUB) != 0)
-		return false;
-
-	bool matches = regexec(&grammar, text, 0, NULL, 0) == 0;
-
-	regfree(&grammar);
-	return matches;
+	return strlen(text) <= NAME_LIMIT && isalnum((unsigned char)*text) &&
+	    !text[strspn(text, NAME_LETTERS ":@ABCDEFGHIJKLMNOPQRSTUVWXYZ")] &&
+	    !strstr(text, "//") && !strstr(text, "/.") && end > name && end[-1] != '/' &&
+	    strchr(":@", *end) && !strchr(end, '/');
 }
 
 bool

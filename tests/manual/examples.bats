@@ -55,7 +55,12 @@ a_box() {
 
 # an_image NAME:TAG: makes this public name lead to a small image on loopback.
 an_image() {
-	[[ ${registry-} ]] || { start_registry && log_in && busybox_root busybox && make_layout busybox layout; }
+	if [[ ! ${registry-} ]]; then
+		start_registry && log_in && busybox_root busybox
+		# image/apt.bats runs the real one.
+		install /dev/stdin busybox/bin/apt-get <<<$'#!/bin/sh\n[ $1 != install ] || busybox cp /bin/apt-get /bin/dot'
+		make_layout busybox layout
+	fi
 	stand_in_for_docker_hub && push layout "library/$1"
 }
 

@@ -54,20 +54,6 @@ shown_size(jv entry, jv ranges)
 	return size;
 }
 
-static int
-by_score(const void *left, const void *right)
-{
-	const struct piece *a = left, *b = right;
-
-	return a->score != b->score ? (a->score < b->score ? 1 : -1) : a->first - b->first;
-}
-
-static int
-by_place(const void *left, const void *right)
-{
-	return ((const struct piece *)left)->first - ((const struct piece *)right)->first;
-}
-
 /* Shortens the piece to fit, from the end that is farther from a frame in it. */
 static void
 trim(const struct candidate *file, struct piece *piece, long long room)
@@ -90,7 +76,7 @@ mark_pieces(struct candidate *file, long long room)
 	size_t count = ITEM_COUNT(struct piece, file->pieces);
 	long long used = 0;
 
-	qsort(file->pieces.data, count, sizeof(struct piece), by_score);
+	rank_pieces_by_score(ITEMS(struct piece, file->pieces), count);
 	EACH (struct piece, piece, file->pieces) {
 		if (!used)
 			trim(file, piece, room);
@@ -102,7 +88,7 @@ mark_pieces(struct candidate *file, long long room)
 		        piece->score >= 0.5);
 		used += piece->is_shown ? size : 0;
 	}
-	qsort(file->pieces.data, count, sizeof(struct piece), by_place);
+	rank_pieces_by_place(ITEMS(struct piece, file->pieces), count);
 	return used;
 }
 

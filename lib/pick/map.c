@@ -7,39 +7,26 @@
 
 #define MAP_PER_SYMBOL 500 /* A file may name one more symbol for so many bytes of the map. */
 
-static int
-by_score(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return a->score != b->score ? (a->score < b->score ? 1 : -1) : a->first - b->first;
-}
-
-static int
-by_line(const void *left, const void *right)
-{
-	return ((const struct symbol *)left)->first - ((const struct symbol *)right)->first;
-}
-
 static void
 describe_symbols(const struct candidate *file, size_t most, struct buf *line)
 {
 	const struct symbol *all = ITEMS(struct symbol, file->symbols);
 	size_t count = ITEM_COUNT(struct symbol, file->symbols),
 	       shown = count < most ? count : most;
-	BUF_AUTO struct buf copy = { 0 };
+	AUTO_FREE struct piece *best = xrealloc(NULL, (count + 1) * sizeof *best);
 
-	buf_add(&copy, all, file->symbols.len);
-
-	struct symbol *best = ITEMS(struct symbol, copy);
-
-	qsort(best, count, sizeof *best, by_score);
-	qsort(best, shown, sizeof *best, by_line);
+	for (size_t i = 0; i < count; i++)
+		best[i] = (struct piece){ all[i].first, all[i].last, (int)i, all[i].score };
+	rank_pieces_by_score(best, count);
+	rank_pieces_by_place(best, shown);
 	buf_format(line, "%s:", file->path);
-	for (size_t i = 0; i < shown; i++)
+	for (size_t i = 0; i < shown; i++) {
+		const struct symbol *symbol = &all[best[i].symbol];
+
 		buf_format(line, "%s %s%s%s %d", i ? "," : "",
-		    best[i].parent < 0 ? "" : all[best[i].parent].name,
-		    best[i].parent < 0 ? "" : ".", best[i].name, best[i].first);
+		    symbol->parent < 0 ? "" : all[symbol->parent].name,
+		    symbol->parent < 0 ? "" : ".", symbol->name, symbol->first);
+	}
 	if (shown < count)
 		buf_format(line, ", and %zu more", count - shown);
 	buf_add_string(line, "\n");

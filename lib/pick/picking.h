@@ -98,5 +98,7 @@ void outline_files(struct picking *);
 int rank_pieces(struct picking *, struct error *err);
 /* Puts the best files in order of their scores, after those that are named. */
 void rank_sort(struct picking *);
+void rank_pieces_by_score(struct piece *pieces, size_t count);
+void rank_pieces_by_place(struct piece *pieces, size_t count);
 void choose_files(struct picking *, long long budget, jv *record, jv *excerpts);
 void map_describe(const struct picking *, size_t limit, struct buf *map);

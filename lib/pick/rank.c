@@ -173,6 +173,32 @@ rank_sort(struct picking *picking)
 		    sizeof(struct candidate *), by_score);
 }
 
+static int
+piece_by_place(const void *left, const void *right)
+{
+	return ((const struct piece *)left)->first - ((const struct piece *)right)->first;
+}
+
+static int
+piece_by_score(const void *left, const void *right)
+{
+	const struct piece *a = left, *b = right;
+
+	return a->score != b->score ? (a->score < b->score ? 1 : -1) : piece_by_place(a, b);
+}
+
+void
+rank_pieces_by_score(struct piece *pieces, size_t count)
+{
+	qsort(pieces, count, sizeof *pieces, piece_by_score);
+}
+
+void
+rank_pieces_by_place(struct piece *pieces, size_t count)
+{
+	qsort(pieces, count, sizeof *pieces, piece_by_place);
+}
+
 int
 rank_pieces(struct picking *picking, struct error *err)
 {

@@ -87,7 +87,8 @@ validate(jv entry, struct error *err)
 int
 draft_open(struct draft *draft, jv record, const struct edit_rules *rules, struct error *err)
 {
-	*draft = (struct draft){ rules, err, .index = jv_object() };
+	*draft =
+	    (struct draft){ rules, err, .index = jv_object(), .task = json_string(record, "task") };
 	if (record_validate_files(record, err) < 0)
 		return -1;
 	JSON_EACH (entry, json_at(record, "files")) {

@@ -38,6 +38,7 @@ struct draft {
 	jv index; /* from each path to its place in files */
 	struct strvec owned;
 	size_t work;
+	const char *task; /* the record's, which is borrowed */
 };
 
 /* draft.c */

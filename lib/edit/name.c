@@ -111,6 +111,20 @@ is_shown(const struct draft *draft, struct line line)
 	return json_is(place, JSON_NUMBER) && draft->files[(size_t)json_number(place, "")]->shown;
 }
 
+/* "Add main.py" may open a sentence of the task too, and "in main.py" may stand anywhere. */
+static bool
+is_named_by_task(const struct draft *draft, const char *name)
+{
+	const char *task = draft->task, *at = strstr(task, name);
+	struct line first = line_of(name, strcspn(name, " "));
+
+	if (!at || at == task ||
+	    line_is_among(first, "the in to into of for and as add create write edit fix update"))
+		return false;
+	return strchr("`\"'", at[-1]) ||
+	    (at[-1] == ' ' && at - task > 1 && isalpha((unsigned char)at[-2]));
+}
+
 const char *
 name_alone(struct draft *draft, struct line line)
 {
@@ -129,14 +143,16 @@ name_alone(struct draft *draft, struct line line)
 	if (bare.len && (is_shown(draft, bare) || looks_like_path(name)))
 		return name;
 
-	/* A name with spaces needs backticks, or a directory before its first space. */
+	/* A name with spaces needs quotes, a directory before its first space, or the task's word.
+	 */
 	AUTO_FREE char *joined = xformat("%s", name);
-	bool quoted = bare.text > line.text && bare.text[-1] == '`' && bare.text[bare.len] == '`';
+	bool quoted = bare.text > line.text && strchr("`\"'", bare.text[-1]) &&
+	    bare.text[bare.len] == bare.text[-1];
 
 	for (char *at = joined; (at = strchr(at, ' '));)
 		*at = '_';
 	return strchr(name, '.') && looks_like_path(joined) &&
-	        (quoted || strcspn(name, "/") < strcspn(name, " "))
+	        (quoted || strcspn(name, "/") < strcspn(name, " ") || is_named_by_task(draft, name))
 	    ? name
 	    : NULL;
 }
@@ -191,6 +207,17 @@ name_in_fence(struct draft *draft, const struct fence *fence)
 	return name_alone(draft, word);
 }
 
+/* Models that have learnt from aider put such a tag in place of a fence. */
+static bool
+opens_with_tag(struct line line)
+{
+	static const char *const tags[] = { "<source>", "<code>", "<pre>", "<codeblock>",
+		"<sourcecode>", NULL };
+
+	line = line_trim(line);
+	return skip_any(&line, tags) && !line_has(line, " ") && !line_has(line, "<");
+}
+
 size_t
 name_line_above(const struct reader *reader, size_t at)
 {
@@ -199,7 +226,7 @@ name_line_above(const struct reader *reader, size_t at)
 	for (size_t i = at; i > reader->floor && at - i < LOOK_BACK; i--) {
 		struct line line = reader->lines.at[i - 1];
 
-		if (!line_is_blank(line) && !fence_parse(line, &fence))
+		if (!line_is_blank(line) && !fence_parse(line, &fence) && !opens_with_tag(line))
 			return i - 1;
 	}
 	return NOWHERE;
@@ -218,7 +245,7 @@ name_above(struct reader *reader, size_t at)
 		                            : name_expected(reader->draft, line);
 
 		inside &= !is_fence;
-		if (name || (!is_fence && !inside && !line_is_blank(line)))
+		if (name || (!is_fence && !inside && !line_is_blank(line) && !opens_with_tag(line)))
 			return name;
 	}
 	return NULL;

@@ -86,3 +86,7 @@ example() {
 @test "the words before the edits are the prefix" {
 	example
 }
+
+@test "a new name may have a space" {
+	example
+}

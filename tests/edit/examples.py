@@ -126,6 +126,8 @@ def blocks_are_read_as_models_write_them():
     gives(ONE, "````markdown\n" + reply + "````\n", MENDED)
     gives(ONE, "src/dates.py\n" + block(fenced(BAD, "python"), fenced(GOOD, "python")), MENDED)
     gives(ONE, "src/dates.py\n" + fenced("def is_leap(year):\n" + FIX), MENDED)
+    tagged = f"src/dates.py\n<source>python\n{FIX}</source>\n\nnew.py\n<source>\n" + block("", "x = 1\n")
+    gives(ONE, tagged + "</source>\n", {**MENDED, "new.py": "x = 1\n"})
     gives(ONE, reply + "Then run:\n" + fenced("pytest\n", "bash"), MENDED)
     gives(ONE, edit("src/dates.py", "\n" + BAD, GOOD), MENDED)
     gives(
@@ -227,6 +229,15 @@ def files_are_made_deleted_and_renamed():
     refused(TWO, "*** Rename File: util.py\n", "OLD -> NEW")
     refused(TWO, "*** Delete File: absent.py\n", "no file 'absent.py'")
     refused(TWO, "*** Delete File: dates.py\n", "no file 'dates.py'")
+
+
+def a_new_name_may_have_a_space():
+    made, task = {"my notes.txt": "hi\n"}, "Put a greeting in my notes.txt. Start notes.txt too."
+    gives(ONE, edit("my notes.txt", "", "hi\n"), made, task=task)
+    gives(ONE, whole("**my notes.txt**", "hi\n"), made, task=task)
+    gives(ONE, edit('"my notes.txt"', "", "hi\n"), made)
+    for sentence in ["Start notes.txt", "in notes.txt", "Now notes.txt"]:
+        gives(ONE, edit(sentence, "", "hi\n"), {"notes.txt": "hi\n"}, task=task + " It is in notes.txt.")
 
 
 def commands_and_quotations_are_no_edits():

@@ -72,10 +72,7 @@ work(jv *record, struct error *err)
 	    (trust_check && checked && json_has(*record, "result") &&
 	        !record_passed_before(*record));
 
-	if (record_run_passed(*record) && json_has(*record, "solution.patch") &&
-	    !json_length(json_at(*record, "solution.patch")))
-		verdict = verdict_make(false, "the edits undo each other, so nothing has changed");
-	else if (decided || !record_run_passed(*record))
+	if (decided || !record_run_passed(*record) || verdict_patch_is_empty(*record))
 		verdict = verdict_of_run(*record);
 	else if (ask_model(record, &verdict, err) < 0)
 		return -1;

@@ -39,6 +39,9 @@ static const struct cli_option run_options[] = {
 	    .size = &flags.exec.max_output },
 	{ "reuse", 0, NULL, "run the program in the record's sandbox, and leave that",
 	    .flag = &flags.reuse },
+	{ "stage", 0, NULL, "only copy --repo into that sandbox", .flag = &flags.stage },
+	{ "staged", 0, "FILE", "use the copy of the --stage that printed this record",
+	    .string = &flags.staged },
 	{ "validate", 0, NULL, "only look for mistakes in the options and the cases",
 	    .flag = &validate },
 	{ "no-fail", 0, NULL, "exit 0 whatever the verdict", .flag = &no_fail },
@@ -51,6 +54,9 @@ static const struct cli_option run_options[] = {
 static int
 work(jv *record, struct error *err)
 {
+	if (flags.stage)
+		return check_stage(record, err);
+
 	int status = check_record(&flags, record, err);
 
 	if (verbose && json_has(*record, "verdict"))

@@ -14,6 +14,7 @@ PATH=${self%/*}:$PATH LOOP=${self%/*}/../share/sbx/shell/loop
 	. "$LOOP/options.sh"
 	. "$LOOP/validate.sh"
 	. "$LOOP/prepare.sh"
+	. "$LOOP/repo-key.sh"
 	. "$LOOP/resume-key.sh"
 	. "$LOOP/hosts.sh"
 	. "$LOOP/setup-files.sh"

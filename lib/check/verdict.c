@@ -52,11 +52,20 @@ explain_run(jv record)
 	return xformat("%s %s: %.300s", subject, ending, line);
 }
 
+bool
+verdict_patch_is_empty(jv record)
+{
+	return json_has(record, "solution.patch") &&
+	    !json_length(json_at(record, "solution.patch"));
+}
+
 jv
 verdict_of_run(jv record)
 {
 	AUTO_FREE char *explanation = explain_run(record);
-	jv verdict = verdict_make(record_run_passed(record), explanation);
+	jv verdict = record_run_passed(record) && verdict_patch_is_empty(record)
+	    ? verdict_make(false, "the edits undo each other, so nothing has changed")
+	    : verdict_make(record_run_passed(record), explanation);
 
 	json_set(&verdict, "apart", jv_copy(json_at(record, "result.check.apart")));
 	return verdict;

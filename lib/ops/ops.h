@@ -38,6 +38,14 @@ int sbx_create(jv *record, struct sbx *box, struct error *err);
  */
 int sbx_put(const struct sbx *box, jv *record, const struct strvec *host_paths, const char *to,
     struct error *err);
+/*
+ * The same, for a sandbox that has no edits yet.  If it has the repository already, `staged` is the
+ * item of "written" from that copy, and otherwise null.
+ */
+int sbx_put_clean(const struct sbx *box, jv *record, const struct strvec *host_paths, jv staged,
+    struct error *err);
+/* Returns 1 and sets *path if such a sandbox has a file that the edits create, or else 0 or -1. */
+int sbx_find_overwritten(const struct sbx *box, jv record, const char **path, struct error *err);
 /* Copies in the record's files alone. */
 int sbx_put_files(const struct sbx *box, jv *record, struct error *err);
 extern const char *sbx_repo;

@@ -55,7 +55,8 @@ void repo_forget_files(struct repo *);
 struct repo_source {
 	struct tree_source source;
 	const struct repo *repo;
-	jv left_out; /* a borrowed object whose keys are paths */
+	jv left_out;       /* a borrowed object whose keys are paths */
+	size_t first, end; /* the range of the files to feed, at first all of them */
 	long long size, count;
 	struct strvec keys; /* the paths that were skipped as keys */
 };

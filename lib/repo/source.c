@@ -128,7 +128,7 @@ feed(struct tree_source *source, struct tree_sink *sink, struct error *err)
 	const struct repo *repo = feeding.source->repo;
 	int status = send_directory(&feeding, "", 0);
 
-	for (size_t i = 0; status >= 0 && i < repo->count; i++)
+	for (size_t i = feeding.source->first; status >= 0 && i < feeding.source->end; i++)
 		status = send_listed(&feeding, &repo->files[i]);
 	tree_parent_release(&feeding.parent);
 	return status < 0 ? -1 : 0;
@@ -137,5 +137,5 @@ feed(struct tree_source *source, struct tree_sink *sink, struct error *err)
 struct repo_source
 repo_source(const struct repo *repo, jv left_out)
 {
-	return (struct repo_source){ { feed }, repo, left_out };
+	return (struct repo_source){ { feed }, repo, left_out, 0, repo->count };
 }

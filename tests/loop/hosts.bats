@@ -4,7 +4,7 @@ load ../helpers/common
 
 # Each host has its own processes, model, key and sandboxes.  $1 is its number.
 HOST='mount -t tmpfs run /run && mkdir /run/sshd && ip link set lo up
-python3 -B "$TESTS/fakes/model.py" "$scratch/requests$1" ECHO >"$scratch/port$1" &
+python3 -B "$TESTS/fakes/model.py" "$scratch/requests$1" "@$scratch/reply" >"$scratch/port$1" &
 until [ -s "$scratch/port$1" ]; do sleep 0.02; done
 exec /usr/sbin/sshd -D -e -f /dev/null -h "$scratch/key" -o "AuthorizedKeysFile $scratch/key.pub" -o StrictModes=no \
 	-o "SetEnv PATH=$PATH HOME=$HOME SBX_STATE_DIR=$scratch/state$1 OPENAI_MODEL=m OPENAI_API_KEY=key-of-host-$1
@@ -36,6 +36,7 @@ setup() {
 	in_background unshare --net sleep 600
 	hub=$pid
 	eventually has_own_network "$hub"
+	printf ECHO >"$scratch/reply"
 	start_host 1
 	start_host 2
 	export OPENAI_API_KEY=key-of-the-driver
@@ -50,6 +51,16 @@ teardown() {
 solve() { driver sbx-loop --hosts 10.0.1.2,10.0.2.2 -j 2 --no-judge --attempts 1 "$@"; }
 
 asked() { cat "$scratch"/requests? 2>/dev/null | wc -l; }
+
+@test "each host changes its own copy of a repository" {
+	mkdir project && echo old >project/note
+	printf 'note\n```\nnew\n```\n' >"$scratch/reply"
+	jq -n '{task: ("a", "b"), exec: "grep new note"}' >input
+	expect 0 solve --repo "$PWD/project" --log log <input
+	all_hold 'length == 2 and all(.solution.patch | endswith("-old\n+new\n"))'
+	expect 125 solve --repo absent <input
+	all_hold '.[0].error.message | contains("absent")'
+}
 
 @test "both hosts work, each with its own key, and options stay text" {
 	odd='{} {= die =} $(false) '"'"' "é'

@@ -41,14 +41,6 @@ untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]];
 	no_sandboxes
 }
 
-@test "each attempt gets a clean tree and keeps its caches, and make sees the patch" {
-	printf 'out: cal/dates.py\n\tcp cal/dates.py out\n' >Makefile && make -s
-	model "$(leap 1 2)" "$(leap 2 0)"
-	expect 0 sbx-loop --json --repo . task \
-		--check 'mkdir -p ~/.cache; echo run >>~/.cache/runs; cat ~/.cache/runs; mkdir left && make -s && grep -q "== 0" out'
-	holds '.attempt == 2 and .result.stdout == "run\nrun\nrun\n"'
-}
-
 @test "a patch cannot change the tests, unless --edit-tests allows it" {
 	rig=$(block tests/test_dates.py '        self.assertTrue(is_leap(2024))' '        pass')
 	model "$rig" "$rig"$'\n'"$(leap 1 0)" "$rig"
@@ -107,6 +99,31 @@ untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]];
 	requests 'length == 4'
 }
 
+# bats test_tags=slow
+@test "a log still resumes after --get has written in the repository" {
+	model "$(leap 1 0)"
+	for _ in 1 2; do
+		expect 0 sbx-loop --log ../log --resume --repo . --check "date +%N >report; $CHECK" --get report task
+	done
+	[[ -s report ]] && requests 'length == 1'
+}
+
+# bats test_tags=slow
+@test "a log knows which patches --apply has written, until something else changes the repository" {
+	hi=$(block cal/words.py '    return "hello"' '    return "hi"')
+	model "$(leap 1 0)" "$(http 400 '{}')" "$hi" "$(leap 1 0)" "$hi"
+	jq -n --arg check "$CHECK" '{task: "t", exec: ($check, "grep hi cal/words.py")}' >../tasks
+	solve() { sbx-loop --log log --resume --apply --repo . <../tasks >results; }
+	expect 125 solve
+	expect 0 solve
+	expect 0 solve
+	requests 'length == 3'
+	git checkout -q cal
+	expect 0 solve
+	requests 'length == 5'
+	[[ $(cat cal/*.py) == *"== 0"*'"hi"' ]]
+}
+
 @test "a file that is not UTF-8 gets a patch of its very bytes" {
 	printf '# caf\xe9\n' >>cal/dates.py && sed -i '1i # coding: latin-1' cal/dates.py
 	model "$(leap 1 0)"
@@ -145,7 +162,7 @@ untouched() { git diff --quiet && [[ ! $(git ls-files -o --exclude-standard) ]];
 @test "edits that undo each other solve nothing, even if the check then passes" {
 	model "$(leap 1 2)" "$(leap 2 1)"
 	expect 1 sbx-loop --json --attempts 2 --repo . task \
-		--check 'mkdir -p ~/.cache; echo >>~/.cache/runs; [ $(wc -l <~/.cache/runs) = 3 ]'
+		--check '[ cal/dates.py -nt cal/words.py ] && [ -e ~/.cache ] && grep "== 1" cal/dates.py || ! mkdir -p ~/.cache'
 	holds '.result.exit_code == 0 and (.verdict.explanation | contains("undo"))'
 }
 

@@ -1,4 +1,5 @@
 /* The sandboxes of a check, and running a command in one. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -47,6 +48,33 @@ remove_suite_copy(const struct check *check, const struct check_box *box, struct
 	return box_remove(&box->box, suite, true, err) < 0 && !error_is_about_path(err) ? -1 : 0;
 }
 
+bool
+check_box_is_clean(const struct check *check, const struct check_box *box)
+{
+	return box->own || check->flags->staged;
+}
+
+static int
+put_part(const struct check *check, const struct check_box *box, jv *part, struct error *err)
+{
+	const struct check_flags *flags = check->flags;
+
+	if (!check_box_is_clean(check, box))
+		return sbx_put(&box->box, part, &flags->puts, NULL, err);
+	if (box->own)
+		return sbx_put_clean(&box->box, part, &flags->puts, jv_null(), err);
+
+	JSON_AUTO jv staged = json_load(AT_FDCWD, flags->staged);
+	jv item = json_item(json_at(staged, "written"), 0);
+
+	if (!json_has(item, "newest_ms") || json_has(staged, "error") ||
+	    !json_equal(json_at(staged, "sandbox.id"), json_at(*part, "sandbox.id")))
+		return fail(err, "usage",
+		    "--staged '%.800s' is not the record of a --stage in this sandbox",
+		    flags->staged);
+	return sbx_put_clean(&box->box, part, &flags->puts, item, err);
+}
+
 int
 check_box_fill(struct check *check, struct check_box *box, struct error *err)
 {
@@ -54,7 +82,7 @@ check_box_fill(struct check *check, struct check_box *box, struct error *err)
 
 	if (withholds_suite(check))
 		suite_remove_files(&part);
-	if (sbx_put(&box->box, &part, &check->flags->puts, NULL, err) < 0)
+	if (put_part(check, box, &part, err) < 0)
 		return -1;
 	if (box == &check->program)
 		json_set(check->record, "written", jv_copy(json_at(part, "written")));

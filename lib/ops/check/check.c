@@ -85,15 +85,44 @@ find_program(struct check *check, struct error *err)
 	return 0;
 }
 
+/* Such a file may be a tool or an answer that the check relies on, and the user has it nowhere. */
+static int
+refuse_overwriting(struct check *check, struct error *err)
+{
+	const char *path;
+	int found = sbx_repo && check_box_is_clean(check, &check->program)
+	    ? sbx_find_overwritten(&check->program.box, *check->record, &path, err)
+	    : 0;
+
+	if (found <= 0)
+		return found;
+
+	AUTO_FREE char *summary = xformat(
+	    "nothing was run, because the patch creates '%.800s' over a file that the sandbox "
+	    "supplies; delete it from the patch",
+	    path);
+
+	check_conclude(check,
+	    json_object("status", json_text("exited"), "exit_code", json_count(1), "stdout",
+	        json_text(""), "stderr", json_text("")),
+	    false, false, summary);
+	return 1;
+}
+
+/* Returns 0, or 1 after concluding that the check has failed, or -1. */
 static int
 open_program_box(struct check *check, struct error *err)
 {
-	if (!check->flags->reuse)
-		return check_box_open(check, &check->program, err);
-	check->program.live = true;
-	return sbx_find(*check->record, &check->program.box, err) < 0
-	    ? -1
-	    : check_box_fill(check, &check->program, err);
+	struct check_box *box = &check->program;
+
+	box->live = check->flags->reuse;
+	if ((box->live ? sbx_find(*check->record, &box->box, err)
+	               : check_box_create(check, box, err)) < 0)
+		return -1;
+
+	int status = refuse_overwriting(check, err);
+
+	return status ? status : check_box_fill(check, box, err);
 }
 
 /* A program that nobody put there would fail every test, as if it were wrong. */
@@ -217,10 +246,10 @@ check_record(const struct check_flags *flags, jv *record, struct error *err)
 	if (flags->baseline)
 		record_drop_baseline(record);
 
-	int status = open_program_box(&check, err) < 0 || require_program(&check, err) < 0
-	    ? -1
-	    : run_parts(&check, err);
+	int status = open_program_box(&check, err);
 
+	if (status == 0)
+		status = require_program(&check, err) < 0 ? -1 : run_parts(&check, err);
 	if (interrupt_pending())
 		status = fail_for_now(err, "interrupted", "the check was cut short");
 	if (status < 0) {
@@ -239,4 +268,17 @@ check_record(const struct check_flags *flags, jv *record, struct error *err)
 	json_set(&verdict, "apart", jv_bool(json_equal(json_at(verdict, "apart"), jv_true())));
 	json_set(record, "verdict", verdict);
 	return !record_verdict_is_finish(*record);
+}
+
+int
+check_stage(jv *record, struct error *err)
+{
+	JSON_AUTO jv bare = jv_object();
+	struct sbx box;
+
+	if (sbx_find(*record, &box, err) < 0 ||
+	    sbx_put_clean(&box, &bare, &(struct strvec){ 0 }, jv_null(), err) < 0)
+		return -1;
+	json_set(record, "written", jv_copy(json_at(bare, "written")));
+	return 0;
 }

@@ -13,7 +13,8 @@ struct check_flags {
 	const char *tests, *cases, *compare, *checker, *language, *file;
 	struct strvec puts, hidden, outputs;
 	long long cpu_ms;
-	bool baseline, reuse, together, fail_fast;
+	const char *staged;
+	bool baseline, reuse, stage, together, fail_fast;
 	/* check_prepare() fills in the rest. */
 	struct strvec hidden_cases, hidden_suites;
 	struct strvec hidden_copies; /* the paths within --tests that may give a hidden test away */
@@ -51,6 +52,8 @@ char *check_place_of(const char *host_path);
 /* check.c */
 /* Sets "result" and "verdict".  Returns 0 for finish, 1 for retry, or -1. */
 int check_record(const struct check_flags *flags, jv *record, struct error *err);
+/* Only copies the repository into the record's sandbox, and sets "written". */
+int check_stage(jv *record, struct error *err);
 /*
  * Stores the result of a part, and takes ownership of it.  The summary becomes the verdict's
  * explanation.  If it is NULL, the verdict tells how the command ended.
@@ -60,6 +63,8 @@ void check_conclude(struct check *check, jv result, bool passed, bool apart, con
 /* boxes.c */
 /* Creates a sandbox from sbx-create's flags, with none of the record's files or packages. */
 int check_box_create(struct check *check, struct check_box *box, struct error *err);
+/* Returns whether the sandbox is known to hold nothing of an earlier check. */
+bool check_box_is_clean(const struct check *check, const struct check_box *box);
 /* Puts the record's files and the --put paths, without any test or answer. */
 int check_box_fill(struct check *check, struct check_box *box, struct error *err);
 /* Creates a sandbox for the program, with its packages, and fills it. */

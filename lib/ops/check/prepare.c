@@ -88,6 +88,11 @@ validate(const struct check_flags *flags, struct error *err)
 		return fail(err, "usage", "--checker is empty, so every answer would pass it");
 	if (flags->checker && flags->compare)
 		return fail(err, "usage", "--checker judges in place of --compare; give one");
+	if ((flags->stage || flags->staged) && !(flags->reuse && sbx_repo))
+		return fail(err, "usage", "--stage and --staged need --reuse and --repo");
+	if (flags->stage && (flags->staged || flags->baseline))
+		return fail(err, "usage", "--stage checks nothing, so it takes no --%s",
+		    flags->staged ? "staged" : "baseline");
 	return 0;
 }
 

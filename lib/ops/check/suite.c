@@ -204,9 +204,10 @@ run_apart(struct suite *suite, struct error *err)
 	bool is_far = suite->box->box.backend->has_helper;
 	long long timeout_ms = sbx_exec_timeout_ms(*check->record, &flags);
 	AUTO_FREE char *seconds = xformat("%.3f", (double)timeout_ms / 1000);
-	const char *options[] = { "--timeout", seconds, "--allowance", CLOUD_CALL_SECONDS,
-		script_option(suite), NULL };
-	JSON_AUTO jv asker = runner_command(suite, "suite.apart.tests", options + (is_far ? 0 : 4));
+	const char *near[] = { script_option(suite), NULL },
+	           *far[] = { "--timeout", seconds, "--allowance", CLOUD_CALL_SECONDS,
+		           script_option(suite), NULL };
+	JSON_AUTO jv asker = runner_command(suite, "suite.apart.tests", is_far ? far : near);
 	JSON_AUTO jv server =
 	    runner_command(suite, "suite.apart.program", (const char *[]){ NULL });
 	JSON_AUTO jv asking = check_job(check, asker), serving = check_job(check, server);

@@ -8,9 +8,9 @@ declare -A opt=()
 gets=() puts=() withheld=()
 # A list named for_X holds options with their values, ready to be passed to a tool.
 for_briefing=() for_check=() for_create=() for_exec=() for_gen=() for_model=() for_pick=() for_put=()
-for_edit=() for_repo_pick=() for_require=()
+for_digest=() for_edit=() for_repo_pick=() for_require=()
 TASK_LISTS=(gets puts withheld for_briefing for_check for_create for_exec for_gen for_model for_pick for_put
-	for_edit for_repo_pick for_require)
+	for_digest for_edit for_repo_pick for_require)
 
 # append LIST WORD...
 append() {

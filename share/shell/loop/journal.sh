@@ -17,7 +17,8 @@ open_journal() {
 		[[ -e ${journal[directory]} ]] || die io_error "cannot write in --log '${opt[log]}'"
 	done
 	tell "logging to ${journal[directory]}"
-	[[ -e $answers ]] || return 0
+	# An answer is of no use once another task has changed the repository.
+	[[ -e $answers && ! ${opt[applied]-} -nt $answers ]] || return 0
 	if given resume; then
 		find_logged_answers "$answers"
 	else

@@ -29,6 +29,7 @@ install_packages() {
 		return
 	fi
 	say "the model asks for these packages: $(jq -r '.sbx_packages.names // [] | join(" ")' </dev/stdin)"
+	drop_staging
 	in_sandbox sbx-delete >/dev/null
 	close_explorer
 	catch blame_packages chain create_sandbox note_packages

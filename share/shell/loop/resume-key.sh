@@ -27,17 +27,6 @@ digest_files() {
 	[[ ! -d $1 ]] || find_inputs "$1" ! -name '*.pyc' -exec cksum {} + | LC_ALL=C sort
 }
 
-# This run's own output may be in the repository, and differs from one run to the next.
-# Without the ./ before it, find would take a name that starts with a dash for an action.
-digest_repository() {
-	local path own=()
-	for path in "${opt[o]-}" "/proc/$$/fd/"{0,1,2}; do
-		[[ ! -f $path ]] || own+=(--exclude "$path")
-	done
-	sbx-pick --list "${for_put[@]}" "${own[@]}" -- "${opt[repo]}" | sed -z 's|^|./|' |
-		(cd -- "${opt[repo]}" && xargs -0r sh -c 'find "$@" -maxdepth 0 -printf "%p %m %l\n" -type f -exec cksum {} +' sh)
-}
-
 key_text() {
 	local file
 	printf '%s\n' "$(key_backend)" "${key_lines[@]}" | LC_ALL=C sort -s -k 1,1
@@ -50,7 +39,7 @@ key_text() {
 		[[ -f $file && $file == "${opt[tests]-}" ]] || digest_files "$file"
 	done
 	digest_setup_files
-	! given repo || digest_repository
+	! given repo || given apply || digest_repository
 }
 
 # find_inputs DIRECTORY TEST...: applies find's tests to the files in a --put directory.
@@ -103,8 +92,10 @@ open_log() {
 		die usage "--log '$log' has another format than '$LOG_FORMAT'; it needs a newer sbx"
 	[[ $found && -w $log ]] || { mkdir -p -- "$log" && echo "$LOG_FORMAT" >"$log/format"; } 2>/dev/null ||
 		die io_error "cannot write in --log '$log'"
+	! given repo || exclude_own_output
 	key=$(key_text | sha256sum)
-	for_batch+=(--resume "$log" --settings "${key%% *}$(key_of_edits "$log/${key:0:16}.directories")")
+	! given apply || join_series "$log/${key:0:16}.applied"
+	for_batch+=(--resume "$log" --settings "${key%% *}${opt[series]-}$(key_of_edits "$log/${key:0:16}.directories")")
 	if given resume || given jobs || given hosts || given token-budget; then
 		opt+=([resume]=true)
 	else

@@ -3,7 +3,8 @@
 
 # name is chosen before the create, so that even an interrupted create can be undone.  id is the
 # backend's own, and fingerprint is what guest/reset.sh printed while the sandbox was still clean.
-declare -A box=([name]='' [id]='' [fingerprint]='' [may_exist]=false [used]=false)
+# since is a time after the setup and before any check, by the sandbox's clock.
+declare -A box=([name]='' [id]='' [fingerprint]='' [since]='' [may_exist]=false [used]=false)
 
 # The task's further sandboxes, which are deleted when it ends.
 other_boxes=()
@@ -39,7 +40,7 @@ in_sandbox() {
 
 # reset_sandbox [START]: leaves the fingerprint in a file, which is empty if the script failed.
 reset_sandbox() {
-	in_sandbox sbx-exec --raw -- /bin/sh -c "$(<"$LOOP/../../guest/reset.sh")" sh "$@" \
+	in_sandbox sbx-exec --raw ${opt[repo]+--env SBX_SPARE_CACHES=no} -- /bin/sh -c "$(<"$LOOP/../../guest/reset.sh")" sh "$@" \
 		>"$scratch/fingerprint" 2>/dev/null
 }
 
@@ -52,6 +53,11 @@ note_id() {
 	fi
 }
 
+# Removing a repository's files takes longer than making a local sandbox, but a new one would outlive --ttl.
+is_cheap_to_replace() {
+	given repo && ! given ttl && [[ ${box[id]} == local:* ]]
+}
+
 create_sandbox() {
 	box[may_exist]=true
 	if ! run_tool sbx-create "${for_create[@]}" -i -s "${box[name]}" >"$scratch/created"; then
@@ -61,9 +67,12 @@ create_sandbox() {
 		return "$FAILED"
 	fi
 	note_id "$scratch/created"
-	if ((opt[attempts] > 1)) || given write-tests || given repo; then
+	if is_cheap_to_replace; then
+		box[since]=${EPOCHREALTIME/[!0-9]/.}
+	elif ((opt[attempts] > 1)) || given write-tests || given repo; then
 		reset_sandbox
 		box[fingerprint]=$(<"$scratch/fingerprint")
+		box[since]=${box[fingerprint]%% *}
 	fi
 	pass_on <"$scratch/created"
 }
@@ -77,18 +86,31 @@ renew_sandbox() {
 	fi
 }
 
+# Like renew_sandbox, without the record.
+extend_sandbox() {
+	given ttl || in_sandbox sbx-extend --ttl 30m >/dev/null
+}
+
+# Fails unless the sandbox is again as it was made.
+clean_sandbox() {
+	[[ ${box[fingerprint]} ]] || return
+	reset_sandbox "${box[fingerprint]% *}"
+	[[ $(<"$scratch/fingerprint") == "${box[fingerprint]}" ]]
+}
+
+replace_sandbox() {
+	in_sandbox sbx-delete >/dev/null
+	create_sandbox
+}
+
 # Cleans the sandbox and reuses it, to keep its caches.  If it cannot be restored, a new one replaces it.
 restore_workspace() {
-	if ${box[used]}; then
-		reset_sandbox "${box[fingerprint]% *}"
-		if [[ ! -s $scratch/fingerprint || $(<"$scratch/fingerprint") != "${box[fingerprint]}" ]]; then
-			in_sandbox sbx-delete >/dev/null
-			create_sandbox
-			return
-		fi
+	if ${box[used]} && ! clean_sandbox; then
+		replace_sandbox
+	else
+		box[used]=true
+		pass_on
 	fi
-	box[used]=true
-	pass_on
 }
 
 # The step that ends a task.  Under --keep, clean_up_sandbox says the id.

@@ -72,18 +72,22 @@ run_sbx_check() {
 		"${puts[@]/#/--put=}" "$@"
 }
 
-# Works like run_program, for a task that has a check.
+# run_check [OPTION...]: works like run_program, for a task that has a check.
 run_check() {
 	announce checking
-	if run_sbx_check "${for_require[@]}" >"$scratch/run"; then
+	if run_sbx_check "${for_require[@]}" "$@" >"$scratch/run"; then
 		list_outputs <"$scratch/run"
 	else
 		pass_on <"$scratch/run"
 	fi
 }
 
+has_check() {
+	given_check || record_has_check
+}
+
 check() {
-	if given_check || record_has_check; then chain restore_workspace run_check; else chain stage run_program; fi
+	if has_check; then chain restore_workspace run_check; else chain stage run_program; fi
 }
 
 # A model that judges the run is told which files it left.
@@ -98,11 +102,12 @@ judge_with() {
 	ask_for_verdict llm-judge "${verbose[@]}" "$@"
 }
 
+# llm-judge does not trust a check that a repository passed before its patch.
 judge() {
 	announce judging
-	case ${opt[judging]-},${opt[check]+checked} in
+	case ${opt[judging]-},${opt[check]+checked}${opt[repo]+,repo} in
 	--judge,*) judge_with "${for_model[@]}" ;;
-	,) judge_with --trust-check "${for_model[@]}" ;;
+	, | ,*,repo) judge_with --trust-check "${for_model[@]}" ;;
 	*) judge_with --no-model ;;
 	esac
 }

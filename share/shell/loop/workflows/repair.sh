@@ -1,22 +1,19 @@
 # shellcheck shell=bash
 # --repo: the model edits a repository until its check passes.
 #
-#     check_first -> pick_files -> ask_for_edits -> check_patch -> judge_patch -> finish
-#                                    |  ^     ^--------------------------------'  retry
+#     check_first -> pick_files -> ask_for_edits -> check_patch -> judge -> finish
+#                                    |  ^     ^--------------------------'  retry
 #                                    explore
 
 # The model's commands run in a sandbox of their own, so nothing that they do can reach a check.
-declare -A explorer=([exists]=false [stale]=false)
-
-has_check() {
-	given_check || record_has_check
-}
+declare -A explorer=([exists]=false [stale]=false [shell]='')
 
 check_first() {
 	has_check || { pass_on; return; }
 	tell "running the check before any change"
 	box[used]=true
 	run_sbx_check --baseline >"$scratch/first" || { pass_on <"$scratch/first"; return "$FAILED"; }
+	staging[has_new_caches]=true
 	[[ $(<"$scratch/first") != *'"check":{"passed":true'* ]] ||
 		say "the check passes already, so $([[ ${opt[judging]-} == --no-judge ]] && echo nothing || echo a model) will judge the patch"
 	pass_on <"$scratch/first"
@@ -30,7 +27,8 @@ check_with_and_without_edits() {
 	run_tool jq -c '.sbx_edit.originals as $old | del(.sbx_edit, .solution)
 		| .files |= map(select(.path | IN($old[].path) | not)) + ($old | map(select(.text // .base64)))' \
 		<"$scratch/edited" >"$scratch/unedited" || return "$FAILED"
-	chain check_first take_edits_back check_patch <"$scratch/unedited"
+	# With --put, the sandbox has the edits already.
+	chain ${opt[put]+replace_sandbox} check_first take_edits_back check_patch <"$scratch/unedited"
 }
 
 take_edits_back() {
@@ -81,6 +79,15 @@ close_explorer() {
 	explorer[exists]=false
 }
 
+# An image may lack bash.
+choose_shell() {
+	if [[ ! ${explorer[shell]} ]]; then
+		explorer[shell]=bash
+		interruptibly sbx-exec -s "${box[name]}-explore" -- bash -c : &>/dev/null || explorer[shell]="sh"
+	fi
+	if [[ ${explorer[shell]} == bash ]]; then pass_on; else run_tool jq -c '.sbx_edit.command[0] = "sh"'; fi
+}
+
 run_models_command() {
 	announce "running the model's command"
 	in_explorer sbx-exec "${for_exec[@]}" --explore --no-fail
@@ -92,33 +99,52 @@ wants_command() {
 }
 
 ask_for_edits() {
+	start_staging
 	generate "${for_edit[@]}" >"$scratch/reply"
 	local status=$?
 	while ((status == 0)) && wants_command "$scratch/reply"; do
-		chain open_explorer run_models_command renew_sandbox <"$scratch/reply" >"$scratch/explored"
+		chain open_explorer ${opt[image]+choose_shell} run_models_command <"$scratch/reply" >"$scratch/explored"
+		renew_staging
 		generate "${for_edit[@]}" <"$scratch/explored" >"$scratch/reply"
 		status=$?
 	done
+	((status == 0)) || renew_staging
 	explorer[stale]=true
 	pass_on <"$scratch/reply" && return "$status"
 }
 
-check_patch() {
-	if has_check; then chain restore_workspace run_check; else pass_on; fi
+check_edits() {
+	run_check --staged "$scratch/staged"
 }
 
-# llm-judge does not trust a check that passed before the patch.
-judge_patch() {
-	announce judging
-	case ${opt[judging]-} in
-	--judge) judge_with "${for_model[@]}" ;;
-	--no-judge) judge_with --no-model ;;
-	*) judge_with --trust-check "${for_model[@]}" ;;
-	esac
+check_patch() {
+	if has_check; then on_staged_copy check_edits; else pass_on; fi
+}
+
+decide_by_check() {
+	local verbose=(--verbose)
+	! given quiet || verbose=()
+	announce checking
+	run_sbx_check "${for_require[@]}" "${verbose[@]}" --staged "$scratch/staged" ||
+		return $(($? == 1 ? 1 : FAILED))
+}
+
+# llm-judge would only repeat the check's verdict, unless the check passed before the patch.
+assess_patch() {
+	if has_check && [[ ${opt[judging]-} != --judge && $(</dev/stdin) != *'"passed":true'* ]]; then
+		on_staged_copy decide_by_check
+	else
+		chain check_patch judge
+	fi
 }
 
 repair_until_it_passes() {
-	repeat attempt renew_sandbox pick_docs ask_for_edits check_patch judge_patch
+	repeat attempt ${opt[pages]+pick_docs} ask_for_edits assess_patch
+}
+
+pick_while_staging() {
+	start_staging
+	pick_files
 }
 
 workflow_repair() {
@@ -126,14 +152,18 @@ workflow_repair() {
 		repair_until_it_passes
 	elif [[ $(</dev/stdin) == *'"sbx_'@(repo|edit)'":'* ]]; then
 		# The record comes from an earlier run, so its copies of files are renewed before any check.
-		chain pick_files check_fed_back pick_files repair_until_it_passes
+		chain pick_files check_fed_back pick_while_staging repair_until_it_passes
 	else
-		chain check_first pick_files repair_until_it_passes
+		chain check_first pick_while_staging repair_until_it_passes
 	fi
+	local status=$?
+	await_staging
+	return "$status"
 }
 
 apply_patch() {
 	given apply || { pass_on; return; }
 	run_tool sbx-apply -- "${opt[repo]}" || return "$FAILED"
+	! given applied || note_applied "${opt[series]}"
 	tell "applied the patch to ${opt[repo]}"
 }

@@ -37,6 +37,7 @@ cached() {
 	expect 0 sbx-loop --install --no-judge task
 	[[ $output == *$'--- packages ---\ncanary\n'* && $output == *$'--- output ---\ninstalled True' ]]
 	[[ $stderr == *'the model asks for these packages: canary'* ]]
+	expect 0 sbx-check --install --check 'python3 -c "import canary"' < <(naming canary)
 	no_sandboxes
 }
 
@@ -133,6 +134,7 @@ cached() {
 	holds '.verdict.explanation == "1 of 1 hidden tests failed" and .verdict.apart'
 	local record=$output
 	expect 1 sbx-check --install --put test_wrong.py --check 'python3 -m pytest test_wrong.py' <<<"$record"
+	holds '.result.stdout | contains("1 failed")'
 	printf 'import os\nfrom main import word\ndef test_it():\n assert word() == "installed"\n try: exec("import canary")\n except ImportError: return\n assert 0\n' >test_apart.py
 	expect 0 sbx-check --install --tests test_apart.py <<<"$record"
 	mkdir cases && touch cases/a.in && echo installed >cases/a.out
@@ -153,6 +155,10 @@ cached() {
 @test "in a batch, one task's wrong name does not harm another" {
 	expect 125 sbx-exec --new -i --install -- python3 -c 'import canary' < <(naming invented && naming canary json)
 	all_hold '.[0].error.code == "invalid_package" and .[1].result.exit_code == 0'
+	mkdir cases && touch cases/a.in && echo installed >cases/a.out
+	model "$(with_canary 'print(canary.WORD)')"
+	expect 0 sbx-loop --install -j 2 --cases cases <<<'{"task": "a"} {"task": "b"}'
+	all_hold 'map(.verdict.decision) == ["finish", "finish"]'
 }
 
 # bats test_tags=slow

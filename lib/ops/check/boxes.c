@@ -8,9 +8,11 @@
 #include "ops/check/check.h"
 #include "tool/batch/halt.h"
 
-static int
-create_with(struct check *check, struct check_box *box, jv packages, struct error *err)
+int
+check_box_create(
+    struct check *check, struct check_box *box, enum check_role role, struct error *err)
 {
+	jv packages = role == FOR_PROGRAM ? json_at(*check->record, "sbx_packages") : jv_null();
 	JSON_AUTO jv record = json_object(
 	    "language", json_text(check->language.name), "sbx_packages", jv_copy(packages));
 
@@ -22,12 +24,6 @@ create_with(struct check *check, struct check_box *box, jv packages, struct erro
 	box->live = true;
 	snprintf(box->workdir, sizeof box->workdir, "%s", sbx_workdir(record));
 	return 0;
-}
-
-int
-check_box_create(struct check *check, struct check_box *box, struct error *err)
-{
-	return create_with(check, box, jv_null(), err);
 }
 
 /* A user's command may run the record's suite itself, so it gets every file. */
@@ -92,7 +88,7 @@ check_box_fill(struct check *check, struct check_box *box, struct error *err)
 int
 check_box_open(struct check *check, struct check_box *box, struct error *err)
 {
-	if (create_with(check, box, json_at(*check->record, "sbx_packages"), err) < 0)
+	if (check_box_create(check, box, FOR_PROGRAM, err) < 0)
 		return -1;
 	return check_box_fill(check, box, err);
 }

@@ -74,7 +74,7 @@ open_box(struct checker *checker, struct error *err)
 	check_box_close(&checker->box);
 	checker->box.box.roomy = true;
 	checker->made_at = now_ms();
-	if (check_box_create(checker->check, &checker->box, err) < 0)
+	if (check_box_create(checker->check, &checker->box, FOR_JUDGING, err) < 0)
 		return -1;
 	return sbx_put(
 	    &checker->box.box, &nothing, &checker->check->flags->checker_puts, NULL, err);

@@ -117,7 +117,7 @@ open_program_box(struct check *check, struct error *err)
 
 	box->live = check->flags->reuse;
 	if ((box->live ? sbx_find(*check->record, &box->box, err)
-	               : check_box_create(check, box, err)) < 0)
+	               : check_box_create(check, box, FOR_PROGRAM, err)) < 0)
 		return -1;
 
 	int status = refuse_overwriting(check, err);

@@ -61,8 +61,10 @@ int check_stage(jv *record, struct error *err);
 void check_conclude(struct check *check, jv result, bool passed, bool apart, const char *summary);
 
 /* boxes.c */
-/* Creates a sandbox from sbx-create's flags, with none of the record's files or packages. */
-int check_box_create(struct check *check, struct check_box *box, struct error *err);
+/* Only a sandbox for the program gets the record's packages. */
+enum check_role { FOR_PROGRAM, FOR_JUDGING };
+/* Creates a sandbox from sbx-create's flags, with none of the record's files. */
+int check_box_create(struct check *check, struct check_box *box, enum check_role, struct error *);
 /* Returns whether the sandbox is known to hold nothing of an earlier check. */
 bool check_box_is_clean(const struct check *check, const struct check_box *box);
 /* Puts the record's files and the --put paths, without any test or answer. */

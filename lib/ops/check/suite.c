@@ -171,7 +171,7 @@ open_tests_box(const struct suite *suite, struct check_box *box, struct error *e
 {
 	const char *files[] = { suite->check->file, suite->program };
 
-	if (check_box_create(suite->check, box, err) < 0 ||
+	if (check_box_create(suite->check, box, FOR_JUDGING, err) < 0 ||
 	    check_box_fill(suite->check, box, err) < 0 || put_suite(suite, box, err) < 0)
 		return -1;
 	for (int i = strcmp(files[0], files[1]) == 0; i < 2; i++)

@@ -97,7 +97,8 @@ DEV_PACKAGES = clang clang-format clang-tidy libclang-rt-dev shellcheck mandoc h
 	openssl openssh-server openssh-client iproute2 python3-matplotlib python3-doc nodejs default-jdk-headless \
 	lintian zsh bash-completion debootstrap qemu-system-x86 e2fsprogs $(IMAGE_PACKAGES) $(LANGUAGE_PACKAGES) $(RELEASED_PACKAGES)
 IMAGE_PACKAGES = skopeo umoci docker-registry mmdebstrap apache2-utils busybox-static musl-tools
-LANGUAGE_PACKAGES = g++ golang-go rustc cargo mono-mcs libmono-system-numerics4.0-cil node-typescript php-cli ruby
+LANGUAGE_PACKAGES = g++ golang-go rustc cargo mono-mcs libmono-system-numerics4.0-cil node-typescript php-cli ruby \
+	ruby-bundler composer cpanminus maven $(if $(shell command -v npm),,npm)
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 define install_missing

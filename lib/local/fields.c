@@ -11,7 +11,6 @@
 #include "sandbox/names.h"
 
 #define DEFAULT_DISK (2LL << 30)
-#define CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
 
 const char *const proxy_variables[] = { "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", NULL };
@@ -191,6 +190,8 @@ local_fields(const char *name, const struct sbx_spec *spec, const struct setup *
 	for (size_t i = 0; setup && !build_limit && i < COUNT(guest_directories); i++)
 		if (setup_is_copied(setup, spec, &guest_directories[i]))
 			fields_add(fields, guest_directories[i].name, "copied");
+	for (const char *const *pair = guest_install_env; !spec->image && *pair; pair++)
+		fields_add(fields, "env", *pair);
 	for (size_t i = 0; i < spec->env.count; i++)
 		fields_add(fields, "env", spec->env.at[i]);
 	for (size_t i = 0; i < spec->programs.count; i++)

@@ -14,6 +14,16 @@ const struct guest_directory guest_directories[] = {
 	{ "/dev/shm", "shm", 01777 },
 };
 
+const char *const guest_install_env[] = {
+	("npm_config_prefix=" GUEST_HOME "/.local"),
+	("NODE_PATH=" GUEST_HOME "/.local/lib/node_modules"),
+	("GEM_HOME=" GUEST_HOME "/.gem"),
+	("PERL5LIB=" GUEST_HOME "/.local/lib/perl5"),
+	("PERL_MM_OPT=INSTALL_BASE=" GUEST_HOME "/.local"),
+	("PERL_MB_OPT=--install_base " GUEST_HOME "/.local"),
+	NULL,
+};
+
 /* A user namespace can rename our uid, but only the host's root owns the kernel's files. */
 bool
 runs_as_host_root(void)

@@ -8,7 +8,15 @@
 #define GUEST_ID 1000
 #define GUEST_HOME "/home/user"
 #define GUEST_OURS "/run/sbx"
+/* The package managers install programs in these directories, which come first on the PATH. */
+#define GUEST_HOME_PATH                                                                            \
+	GUEST_HOME "/.local/bin:" GUEST_HOME "/.cargo/bin:" GUEST_HOME "/go/bin:" GUEST_HOME       \
+	           "/.gem/bin:" GUEST_HOME "/.composer/vendor/bin"
 #define MAX_MOUNTS 64
+#define CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
+
+/* These K=V pairs lead global installs from the host's read-only system to the guest's home. */
+extern const char *const guest_install_env[];
 
 /* The host uid of guests that root starts.  Debian reserves this id and assigns it to no one. */
 #define ROOTS_GUEST_ID 65533

@@ -101,8 +101,7 @@ add_variables(struct buf *fields, jv pairs)
 		const char *pair = json_string(each.value, "");
 
 		if (text_starts(pair, "PATH="))
-			buf_format(fields,
-			    "env=PATH=" GUEST_HOME "/.local/bin:%s:" GUEST_OURS "/bin%c",
+			buf_format(fields, "env=PATH=" GUEST_HOME_PATH ":%s:" GUEST_OURS "/bin%c",
 			    pair + strlen("PATH="), '\0');
 		else if (!text_starts(pair, "HOME="))
 			fields_add(fields, "env", pair);

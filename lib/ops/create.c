@@ -99,19 +99,16 @@ create_prepared(
 	    : box->backend->create(box, spec, handle, err);
 }
 
-/* Fills the list, whose strings the returned array owns. */
-static jv
-place_setup_files(struct strvec *placed)
+/* Fills the list with strings that the array owns. */
+static void
+place_setup_files(struct strvec *placed, jv *paths)
 {
-	jv paths = jv_array();
-
 	for (size_t i = 0; i < sbx_spec.setup_files.count; i++) {
 		AUTO_FREE char *path = setup_file_in_repo(sbx_spec.setup_files.at[i], sbx_repo);
 
-		json_push(&paths, json_text(path));
-		strvec_add(placed, json_string(json_item(paths, (int)i), ""));
+		json_push(paths, json_text(path));
+		strvec_add(placed, json_string(json_item(*paths, (int)i), ""));
 	}
-	return paths;
 }
 
 int
@@ -121,7 +118,7 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 	JSON_AUTO jv handle = jv_null();
 	TOOLCHAINS_AUTO struct toolchains toolchains = { 0 };
 	STRVEC_AUTO struct strvec setup_files = { 0 };
-	JSON_AUTO jv paths = place_setup_files(&setup_files);
+	JSON_AUTO jv paths = jv_null();
 	PACKAGES_AUTO struct packages packages = { 0 };
 	struct sbx source;
 
@@ -135,6 +132,7 @@ sbx_create(jv *record, struct sbx *box, struct error *err)
 		spec.memory = ROOMY_MEMORY;
 	if (box->roomy && spec.procs && spec.procs < ROOMY_PROCS)
 		spec.procs = ROOMY_PROCS;
+	place_setup_files(&setup_files, &paths);
 	spec.setup_files = setup_files;
 	spec.named = sbx_flag;
 	spec.crowded = tool_jobs > 1;

@@ -62,3 +62,10 @@ load released
 	holds '.attempt == 2 and .usage.calls == 2'
 	[[ $(prompt 2) == *firsttry* ]]
 }
+
+@test "a released setup is found with the index that it was built from" {
+	export PIP_INDEX_URL=https://index.invalid/
+	line='cat /proc/sys/kernel/random/uuid >id'
+	first=$(released sbx-exec --new --setup "$line" --raw cat id)
+	[[ $first && $(sbx-exec --new --setup "$line" --raw cat id) == "$first" ]]
+}

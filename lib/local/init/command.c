@@ -16,9 +16,10 @@
 #define WATCHED_SLACK (4LL << 30)
 
 static const char *const base_environment[] = {
-	("PATH=" GUEST_HOME "/.local/bin:" GUEST_OURS
-	 "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:"
-	 "/usr/bin:/sbin:/bin"),
+	("PATH=" GUEST_HOME_PATH ":" GUEST_OURS
+	 "/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"),
+	/* Composer would choose another home in a setup, which has XDG variables. */
+	("COMPOSER_HOME=" GUEST_HOME "/.composer"),
 	("HOME=" GUEST_HOME),
 	"USER=user",
 	"LOGNAME=user",

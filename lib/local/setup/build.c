@@ -15,9 +15,17 @@
 #include "sandbox/setup.h"
 
 static int
-put_settings(const struct sbx *box, jv files, struct secrets *secrets, struct error *err)
+put_settings(const struct sbx *box, const struct settings *settings, struct secrets *secrets,
+    struct error *err)
 {
-	JSON_EACH_KEY (file, files) {
+	JSON_EACH_KEY (file, settings->texts) {
+		const char *text = json_string(file.value, "");
+
+		secrets_add_urls(secrets, text);
+		if (box_put_bytes(box, file.key, text, strlen(text), 0644, err) < 0)
+			return -1;
+	}
+	JSON_EACH_KEY (file, settings->files) {
 		BUF_AUTO struct buf text = { 0 };
 
 		if (read_file(AT_FDCWD, json_string(file.value, ""), 16 << 20, &text) < 0)
@@ -50,7 +58,7 @@ fill(const struct sbx_spec *given, struct setup_files *files, const struct setup
 	struct sbx box = { &local_backend };
 	struct error late;
 
-	settings_gather(open_net, &settings);
+	settings_gather(open_net, given->image, &settings);
 	JSON_EACH (pair, settings.env)
 		secrets_add_variable(&secrets, json_string(pair.value, ""));
 	if (given->image)
@@ -75,7 +83,7 @@ fill(const struct sbx_spec *given, struct setup_files *files, const struct setup
 	    local_start(&box, &spec, layer, given->setup_disk, NULL, err) < 0)
 		return -1;
 
-	int status = put_settings(&box, settings.files, &secrets, err) < 0 ||
+	int status = put_settings(&box, &settings, &secrets, err) < 0 ||
 	        (*files->digest && box_put(&box, ".", &files->source, err) < 0) ||
 	        (given->image && apt_prepare(&box, layer, err) < 0)
 	    ? -1

@@ -63,7 +63,7 @@ setup_key(const struct sbx_spec *spec, const struct setup_files *files, char key
 {
 	__attribute__((cleanup(settings_release))) struct settings settings;
 
-	settings_gather(false, &settings);
+	settings_gather(false, false, &settings);
 	sbx_add_setup_hosts(&settings.sources, spec);
 	digest_inputs(spec, files, NULL, key);
 	if (settings.sources.len && !spec->setup_offline && !is_cached_without_version(key))

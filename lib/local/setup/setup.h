@@ -5,6 +5,7 @@
 #pragma once
 #include "local/cache.h"
 #include "local/local.h"
+#include "local/setup/settings.h"
 #include "repo/setup-files.h"
 
 #define SETUP_KEY_SIZE 33
@@ -48,13 +49,3 @@ int apt_prepare(const struct sbx *box, const struct setup *layer, struct error *
 bool setup_is_copied(const struct setup *, const struct sbx_spec *, const struct guest_directory *);
 int setup_copy_in(
     const struct setup *, const struct sbx_spec *, const struct sbx *box, struct error *);
-
-/* settings.c: the user's package-index, proxy and CA settings, as a setup's guest needs them. */
-struct settings {
-	jv env;             /* K=V strings */
-	jv files;           /* maps guest paths to host paths */
-	jv directories;     /* host directories to mount */
-	struct buf sources; /* fields that say where packages come from, without passwords */
-};
-void settings_gather(bool host_network, struct settings *settings);
-void settings_release(struct settings *settings);

@@ -54,7 +54,7 @@ check_fields(const struct language *language, struct error *err)
 		{ "run", JSON_ARRAY }, { "shown", JSON_NAME }, { "env", JSON_OBJECT },
 		{ "toolchain", JSON_ARRAY }, { "continues", JSON_NAME }, { "opening", JSON_NAME },
 		{ "closing", JSON_NAME }, { "imports_first", JSON_BOOL }, { "project", JSON_ARRAY },
-		{ "packages", JSON_OBJECT }, { 0 } };
+		{ "packages", JSON_OBJECT }, { "dependencies", JSON_OBJECT }, { 0 } };
 	static const char *const lists[] = { "needs", "head", "env", "build", "run", "project" };
 	jv entry = language->entry;
 

@@ -90,7 +90,7 @@ placed() { sbx-exec --new --raw --setup 'find . ! -type d | cut -c3- | sort >~/f
 	fails usage "is for a --setup" sbx-create --setup-file a/x
 	fails usage "--setup-file 'absent'" sbx-loop --setup true --setup-file absent task
 	fails usage "would not be hidden" sbx-check --setup true --setup-file a --hidden a/x
-	fails usage "--log would change" sbx-loop --setup true --setup-file a --log a/log task
+	fails usage "must stay out" sbx-loop --setup true --setup-file a --log a/log task
 	[[ $(entries) == 0 ]]
 }
 

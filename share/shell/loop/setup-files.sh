@@ -17,12 +17,14 @@ pass_setup_files() {
 }
 
 validate_setup_files() {
-	local path
+	local path kept
 	given setup-file || return 0
 	accepts ask_about_setup_files digest "${setup_files[@]}"
 	for path in "${setup_files[@]}"; do
-		[[ ! ${opt[log]-} || $(realpath -m -- "${opt[log]}")/ != "$(realpath -- "$path")"/* ]] ||
-			die usage "--log would change --setup-file '$path' at each stage; put it elsewhere"
+		for kept in ${opt[log]:+"${opt[log]}"} "${excluded[@]}"; do
+			[[ $(realpath -m -- "$kept")/ != "$(realpath -- "$path")"/* ]] ||
+				die usage "--setup-file '$path' holds '$kept', which must stay out of sandboxes; name the other files in it"
+		done
 	done
 }
 

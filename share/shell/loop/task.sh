@@ -14,6 +14,7 @@ TOOL=sbx-loop LOOP=${BASH_SOURCE[0]%/*}
 	. "$LOOP/sandbox.sh"
 	. "$LOOP/requirements.sh"
 	. "$LOOP/packages.sh"
+	. "$LOOP/dependencies.sh"
 	. "$LOOP/steps.sh"
 	. "$LOOP/stage.sh"
 	. "$LOOP/samples.sh"

@@ -12,7 +12,10 @@ check_first() {
 	has_check || { pass_on; return; }
 	tell "running the check before any change"
 	box[used]=true
-	run_sbx_check --baseline >"$scratch/first" || { pass_on <"$scratch/first"; return "$FAILED"; }
+	run_sbx_check --baseline >"$scratch/first"
+	local status=$?
+	suggest_setup "$scratch/first" </dev/null
+	((status == 0)) || { pass_on <"$scratch/first"; return "$FAILED"; }
 	staging[has_new_caches]=true
 	[[ $(<"$scratch/first") != *'"check":{"passed":true'* ]] ||
 		say "the check passes already, so $([[ ${opt[judging]-} == --no-judge ]] && echo nothing || echo a model) will judge the patch"

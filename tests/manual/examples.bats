@@ -85,7 +85,6 @@ run_example() {
 	case $text in
 	'generate ->'* | 'check ->'*) return ;;                              # a drawing
 	*a.example* | *deepagents*) return ;;                  # loop/hosts.bats and interop/ run these
-	slice=*) [[ $(bash -c "$text echo \$SBX_CGROUP") == /sys/fs/cgroup/*/user@$UID.service/* ]] ;; # needs systemd
 	'{"prefix"'*) model "$text" && expect 0 llm-gen --raw task && model ANY ;;
 	'{"fortran"'* | '"syntax"'*)
 		[[ $text == '{'* ]] || text=$(jq '{fortran: ({file: "a", command: ["b"]} + .)}' <<<"{$text}")

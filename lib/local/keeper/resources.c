@@ -18,6 +18,7 @@
 #include "local/keeper/mounts.h"
 
 #define CGROUP "root" CGROUP_MOUNT
+#define STAND_IN "resources/cgroup"
 
 static const char controllers[] = "#subsys_name\thierarchy\tnum_cgroups\tenabled\n"
                                   "cpuset\t0\t1\t1\ncpu\t0\t1\t1\ncpuacct\t0\t1\t1\n"
@@ -76,14 +77,16 @@ show_cgroup(long long memory, bool own)
 	const unsigned long sealed = MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC;
 	AUTO_FREE char *limit = xformat("%lld\n", memory);
 
+	/* Java takes a usage of zero for none, and then reports the host's free memory. */
+	if (mkdir(STAND_IN, 0755) < 0 ||
+	    write_file(AT_FDCWD, STAND_IN "/memory.max", O_CREAT, limit) < 0 ||
+	    write_file(AT_FDCWD, STAND_IN "/memory.current", O_CREAT, "4096\n") < 0)
+		return -1;
 	if (mount("cgroup2", CGROUP, "cgroup2", sealed, NULL) < 0 || !is_leaf_with_memory())
-		return mkdir("resources/cgroup", 0755) < 0 ||
-		        write_file(AT_FDCWD, "resources/cgroup/memory.max", O_CREAT, limit) < 0
-		    ? -1
-		    : cover(CGROUP, "resources/cgroup");
+		return cover(CGROUP, STAND_IN);
 	if (!own &&
-	    (cover_file(CGROUP "/memory.max", "resources/max", limit) < 0 ||
-	        cover_file(CGROUP "/memory.current", "resources/current", "0\n") < 0))
+	    (cover(CGROUP "/memory.max", STAND_IN "/memory.max") < 0 ||
+	        cover(CGROUP "/memory.current", STAND_IN "/memory.current") < 0))
 		return -1;
 	/* Java ignores a cgroup that lacks the cpu controller. */
 	return cover_file(CGROUP "/cgroup.controllers", "resources/controllers", "cpu memory\n");

@@ -16,11 +16,13 @@ accelerator=(-accel kvm -cpu host)
 timeout 3 "${qemu[@]}" "${accelerator[@]}" -append panic=-1 2>/dev/null || accelerator=(-accel tcg)
 echo "# booting with ${accelerator[1]}"
 
+options=(root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests
+	init=/lib/systemd/systemd systemd.unit=tests.service)
 timeout --foreground 15m "${qemu[@]}" "${accelerator[@]}" -serial "file:$work/console" -serial stdio -snapshot \
-	-drive "file=$build/vm/root.img,format=raw,if=none,id=root" -drive "file=$work/files.tar,format=raw,if=none,id=files" \
+	-drive "file=$build/vm/root.img,format=raw,if=none,id=root" \
+	-drive "file=$work/files.tar,format=raw,if=none,id=files" \
 	-device nvme,serial=sbx -device nvme-ns,drive=root -device nvme-ns,drive=files \
-	-append 'root=/dev/nvme0n1 rw console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests init=/lib/systemd/systemd systemd.unit=tests.service' \
-	</dev/null | stdbuf -oL tr -d '\r' | tee "$work/results" || true
+	-append "${options[*]}" </dev/null | stdbuf -oL tr -d '\r' | tee "$work/results" || true
 
 planned=$(sed -n 's/^1\.\.//p' "$work/results")
 [[ $planned -gt 0 && $(grep -c '^ok ' "$work/results") == "$planned" ]] || { tail -n 20 "$work/console" && exit 1; }

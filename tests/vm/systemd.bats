@@ -6,6 +6,7 @@ MANAGER=/sys/fs/cgroup/user.slice/user-1000.slice/user@1000.service
 HOG='perl -e "vec(\$x, 40 << 20, 8) = 1; open F, q(>), \$\$; sleep 1 until (() = <*>) > 1; sleep 1"'
 
 setup_file() { ln -sf "$BUILD"/bin/* /usr/local/bin; }
+# shellcheck disable=SC2034 # expect writes there.
 setup() { scratch=$(mktemp -d); }
 teardown() { systemctl kill --signal=CONT user@1000.service 2>/dev/null || true; }
 

@@ -90,8 +90,7 @@ set_environment(const struct buf *sandbox, const struct buf *command)
 		putenv((char *)base_environment[i]);
 	for (const char *const *pair = default_env; *pair; pair++)
 		putenv((char *)*pair);
-	/* Go's collector heeds no other sign of a limit.  The rest is for what it does not count.
-	 */
+	/* Go heeds no other sign of a limit.  A tenth is left for what it does not count. */
 	putenv(xformat("GOMEMLIMIT=%lld", fields_number(sandbox, "memory") / 10 * 9));
 	FIELDS_EACH (pair, sandbox, "env")
 		putenv((char *)pair);

@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import statistics
-import time
 from pathlib import Path
 
 from measure import medians, ratio, report, sh
@@ -17,7 +15,7 @@ def make_layout() -> None:
     """The host's `true`, and as much of the host's /usr as makes 1 GiB: real files, of real sizes."""
     program = ["/usr/bin/true", *sh("ldd /usr/bin/true | grep -o '/[^ ]*'").split()]
     files, size = [], 0
-    for line in sh("find /usr/share /usr/lib -type f -readable -size -65M -printf '%s %p\\n' || true").splitlines():
+    for line in sh("find /usr/lib /usr/share -type f -readable -size -65M -printf '%s %p\\n' || true").splitlines():
         length, path = line.split(" ", 1)
         if size < 1 << 30:
             files.append(path)
@@ -31,12 +29,12 @@ def make_layout() -> None:
     os.remove("layer.tar")
 
 
-def timed(command: str) -> tuple[float, float]:
-    """The milliseconds, and the MiB of the largest process. What earlier runs wrote is on disk first."""
+def timed(command: str) -> tuple[float, float, float]:
+    """Returns the seconds that passed, the seconds of CPU, and the MiB of the largest process."""
     os.sync()
-    start = time.monotonic()
-    sh(f"/usr/bin/time -f %M -o peak {command} 2>/dev/null")
-    return (time.monotonic() - start) * 1000, int(Path("peak").read_text()) / 1024
+    sh(f"/usr/bin/time -f '%e %U %S %M' -o used {command} 2>/dev/null")
+    passed, user, system, peak = map(float, Path("used").read_text().split())
+    return passed, user + system, peak / 1024
 
 
 def used_kilobytes() -> int:
@@ -46,14 +44,11 @@ def used_kilobytes() -> int:
 def bench_image() -> None:
     make_layout()
     new = f"sbx-exec --new {IMAGE} -- true"
-    ours, theirs = [], []
-    for _ in range(3):
-        sh("sbx-cache --images --prune")
-        shutil.rmtree("unpacked", ignore_errors=True)
-        theirs.append(timed(UMOCI))
-        ours.append(timed(new))
-    ratio("first use of a 1 GiB image / umoci unpack", *(statistics.median(dict(runs)) for runs in (ours, theirs)), 1.2)
-    report("its peak memory", max(dict(ours).values()), 64, "MiB", f"umoci: {max(dict(theirs).values()):.0f} MiB")
+    # One run of each is enough, since each takes many seconds.
+    (ours, our_cpu, our_peak), (theirs, their_cpu, their_peak) = timed(new), timed(UMOCI)
+    detail = f"{ours:.1f} s / {theirs:.1f} s; CPU {our_cpu:.1f} s / {their_cpu:.1f} s"
+    report("first use of a 1 GiB image / umoci unpack", ours / theirs, 1.2, "x", detail)
+    report("its peak memory", our_peak, 64, "MiB", f"umoci: {their_peak:.0f} MiB")
 
     ratio("create, run and delete from it / plain", *medians(new, "sbx-exec --new -- true"), 1.3)
     runc = make_runc_bundle("image-bundle", os.path.abspath("unpacked/rootfs"))

@@ -102,6 +102,7 @@ debian_layout() {
 		((EUID == 0)) || skip "only root can build the Debian image"
 		mkdir -p "$BUILD/tests"
 		# mmdebstrap hands its next free descriptor to dash, which knows only those below ten.
+		# shellcheck disable=SC2016 # The inner shell expands these.
 		TMPDIR=/tmp flock --close "$layer.lock" unshare --mount bash -c '[[ -e $1 ]] ||
 			{ mmdebstrap --quiet --mode=root --variant=minbase --format=tar "$2" "$1.new" && mv "$1.new" "$1"; }' \
 			- "$layer" "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" </dev/null 3>&- 4>&-

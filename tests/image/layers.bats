@@ -69,8 +69,8 @@ refused() {
 
 @test "a malformed layer is refused, and leaves nothing" {
 	layers 1 a=12345 + 2 'a->b' 'b->a' a/c=1 + 3 a=1 a/b=1 + 4 .=1
-	head -c 514 1 >cut && gzip <1 | gzip >twice && seq 1000 >text
-	refused invalid_image "ends inside 'a'" cut
+	head -c 514 1 >short && gzip -c 1 | gzip >twice && seq 1000 >text
+	refused invalid_image "ends inside 'a'" short
 	refused invalid_image "compressed more than once" twice
 	refused invalid_image "a layer is malformed" text
 	refused invalid_image "Too many levels of symbolic links" 2
@@ -81,7 +81,7 @@ refused() {
 @test "a blob must have its size and digest, even past the end of its archive" {
 	layers 1 a=1
 	layout_of layout {} 1
-	blob=layout/blobs/sha256/$(sha256sum <1 | cut -c -64)
+	blob=layout/blobs/sha256/$(sha256sum 1 | cut -c -64)
 	for offset in 10000 512 100; do
 		printf x | dd of="$blob" bs=1 seek=$offset conv=notrunc status=none
 		fails invalid_image "does not match its digest" sbx-create --image oci:layout

@@ -30,7 +30,7 @@ platform() { printf '"platform": {"os": "%s", "architecture": "%s", "variant": "
 	[[ $output == one && ! $stderr ]]
 	version two
 	[[ $(version_in oci:layout) == two && ! -e calls ]]
-	[[ $(ls "$SBX_CACHE_DIR"/image-v1/*/ | grep -v : | sort -u | xargs) == 'info.json root' ]]
+	[[ $(find "$SBX_CACHE_DIR/image-v1" -mindepth 2 -maxdepth 2 -printf '%f\n' | sort -u | xargs) == 'info.json root' ]]
 }
 
 @test "a tag chooses among a layout's images" {

@@ -3,7 +3,8 @@
 usage: llm-local -- python3 mend.py [sbx] [aider]
 
 Each tool gets the task, the failing test's output and two tries. aider is also told which file has the
-bug. It runs in a sandbox that can reach only the model. Either tool's result is checked by sbx-check.
+bug, and sends no map, to which a small model only says "Ok". It runs in a sandbox that can reach only
+the model. Either tool's result is checked by sbx-check.
 """
 
 import json
@@ -44,7 +45,7 @@ AIDER = f"""git init -q && git add -A && git commit -qm first
 for _ in $(seq {TRIES}); do
     failure=$({CHECK}) && break
     ~/aider/bin/aider --model "openai/$MODEL" --edit-format whole --yes-always --no-check-update --no-analytics \\
-        --no-show-model-warnings --no-auto-lint --no-stream --message "$2
+        --no-show-model-warnings --map-tokens 0 --no-auto-lint --no-stream --message "$2
 
 $failure" "$1"
 done"""

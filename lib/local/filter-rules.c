@@ -116,14 +116,15 @@ add_command_rules(void)
 
 /*
  * A sandbox has one uid and no capabilities, so these calls could only fail, and dpkg would stop.
- * They report success and do nothing.
+ * apk would stop at its chroot("."). They report success and do nothing.  Where two filters
+ * answer one call, the later one decides.
  */
 static void
 add_root_rules(void)
 {
 	static const char *const pretended[] = { "chown", "fchown", "lchown", "fchownat", "setuid",
 		"setgid", "setreuid", "setregid", "setresuid", "setresgid", "setgroups", "capset",
-		NULL };
+		"chroot", NULL };
 
 	for (const char *const *name = pretended; *name; name++)
 		deny(0, *name, NULL, 0);

@@ -39,6 +39,10 @@ extern const char *const proxy_variables[];
 int system_open(const char *name, struct image *image, struct error *err);
 /* For --from: opens the image that this sandbox's files depend on, unless one is open. */
 int system_inherit(jv handle, const struct setup *setup, struct image *image, struct error *err);
+/* Opens a directory of the image by its absolute path, through no link. */
+int image_open_directory(const struct image *image, const char *path);
+/* Returns whether this directory of the guest starts with files of the image. */
+bool image_seeds(const struct image *image, const struct guest_directory *directory);
 /* In these two, image may be NULL.  The second returns the handle's "image". */
 const char *guest_workdir(const struct image *image);
 jv system_add_fields(

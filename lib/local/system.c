@@ -1,5 +1,7 @@
 /* Opens what --image names, which is a folder or a container image, and applies its settings. */
+#include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
@@ -12,7 +14,26 @@
 #include "local/setup/setup.h"
 #include "sandbox/names.h"
 
-/* Returns the directory's path in the image with its links resolved, or NULL if there is none. */
+int
+image_open_directory(const struct image *image, const char *path)
+{
+	FD_AUTO int root = open(image->root, O_PATH | O_CLOEXEC);
+
+	return tree_open_beneath(root, path[1] ? path + 1 : ".", O_PATH | O_DIRECTORY);
+}
+
+bool
+image_seeds(const struct image *image, const struct guest_directory *directory)
+{
+	FD_AUTO int found = image->entry && directory->frozen
+	    ? image_open_directory(image, guest_path(directory, guest_workdir(image)))
+	    : -1;
+
+	return found >= 0;
+}
+
+/* Resolves the links in as much of this absolute path as the image has.  Returns NULL if it is no
+ * directory's. */
 static char *
 resolve_inside(const char *root, const char *path)
 {
@@ -20,6 +41,14 @@ resolve_inside(const char *root, const char *path)
 		.resolve = RESOLVE_IN_ROOT };
 	FD_AUTO int top = open(root, O_PATH | O_CLOEXEC);
 	FD_AUTO int found = (int)syscall(SYS_openat2, top, path, &how, sizeof how);
+
+	if (found < 0 && errno == ENOENT && path[1]) {
+		AUTO_FREE char *copy = xformat("%s", path),
+		               *parent = resolve_inside(root, dirname(copy));
+
+		return parent ? sbx_join(parent, strrchr(path, '/') + 1) : NULL;
+	}
+
 	AUTO_FREE char *link = xformat("/proc/self/fd/%d", found);
 	char real[PATH_MAX] = "";
 	const char *inside =
@@ -28,23 +57,33 @@ resolve_inside(const char *root, const char *path)
 	return inside ? xformat("/%s", inside) : NULL;
 }
 
-/* Leaves "workdir" only if it can serve as one, and sets "seeded" if the image has files there. */
+static bool
+can_be_workdir(const struct image *image, const char *path)
+{
+	static const char *const taken[] = { "/proc", "/dev", "/sys", "/var/run", "/var/lock" };
+	AUTO_FREE char *gopath = xformat("GOPATH=%s", path);
+	bool usable = strlen(path) < NAME_MAX && !path[text_valid_len(path, strlen(path))] &&
+	    tree_stays_beneath(path + 1) && !guest_needs_path(path, SBX_WORKDIR);
+
+	for (size_t i = 0; i < COUNT(taken); i++)
+		usable &= !sbx_path_beneath(path, taken[i]);
+	/* Go's own images start in GOPATH, where Go refuses to build a module. */
+	JSON_EACH (pair, json_at(image->about, "env"))
+		usable &= strcmp(json_string(pair.value, ""), gopath) != 0;
+	return usable;
+}
+
+/* Leaves "workdir" only if it can serve as one. */
 static void
 settle_workdir(struct image *image)
 {
-	if (!json_has(image->about, "workdir"))
-		return;
+	const char *given = json_string(image->about, "workdir");
+	AUTO_FREE char *real =
+	    *given && strlen(given) < NAME_MAX ? resolve_inside(image->root, given) : NULL;
+	AUTO_FREE char *path = real ? sbx_plain_path(real) : NULL;
 
-	AUTO_FREE char *given = xformat("/%s", json_string(image->about, "workdir"));
-	AUTO_FREE char *real = resolve_inside(image->root, given);
-	AUTO_FREE char *path = sbx_plain_path(real ? real : given);
-	bool usable = strlen(path) < NAME_MAX && tree_stays_beneath(path + 1) &&
-	    !sbx_path_beneath(path, "/proc") && !sbx_path_beneath(path, "/dev") &&
-	    !sbx_path_beneath(path, "/sys") &&
-	    (strcmp(path, SBX_WORKDIR) == 0 || !guest_needs_path(path, SBX_WORKDIR));
-
-	json_set(&image->about, "workdir", json_text(usable ? path : NULL));
-	json_set(&image->about, "seeded", usable && real ? jv_true() : jv_null());
+	json_set(
+	    &image->about, "workdir", json_text(path && can_be_workdir(image, path) ? path : NULL));
 }
 
 int
@@ -121,7 +160,9 @@ system_add_fields(
 	fields_add(fields, "image", whole ? copy : image->root);
 	fields_add(fields, "image_entry", image->entry);
 	fields_add(fields, "workdir", guest_workdir(image));
-	fields_add(fields, "seeded", json_has(image->about, "seeded") ? "" : NULL);
+	for (size_t i = 0; !setup && i < COUNT(guest_directories); i++)
+		if (image_seeds(image, &guest_directories[i]))
+			fields_add(fields, guest_directories[i].name, "seeded");
 	fields_add(fields, "own_root", building ? "" : NULL);
 	fields_add(
 	    fields, "changed_root", setup && setup_has(setup, LAYER_CHANGED_ROOT) ? "" : NULL);

@@ -27,7 +27,8 @@ DESCRIBE='find /opt | sort | xargs stat -c "%N %A"; cat /opt/edited /opt/same-ti
 @test "the setup is root in name only, and later sandboxes have every guard of a plain one" {
 	status='id -u; grep -E "^(Cap(Prm|Eff|Bnd)|NoNewPrivs|Seccomp):" /proc/self/status'
 	new_box --image root --setup "{ $status; } >/then; touch /mine; chown 7:7 /mine && chmod 4755 /mine &&
-		! mount -t tmpfs x /opt && ! unshare -U true && ! chroot / true && ! mknod /disk b 8 0 &&
+		! mount -t tmpfs x /opt && ! unshare -U true && chroot /opt ls /opt/kept && ! sh -c 'echo 9 >/proc/1/oom_score_adj' &&
+		! mknod /disk b 8 0 &&
 		! sh -c 'echo 1 >/proc/sys/kernel/msgmax' && ! cat /proc/1/environ && ! touch /run/sbx/x /dev/x"
 	plain=$(sbx-exec --new --raw -c "$status")
 	[[ $(guest 'cat /then') == "${plain/1000/0}" && $(guest "$status") == "$plain" ]]
@@ -45,6 +46,20 @@ DESCRIBE='find /opt | sort | xargs stat -c "%N %A"; cat /opt/edited /opt/same-ti
 	new_box --image root --setup "rm -r /opt/kept /opt/edited; ln -s $PWD/host /opt/kept; ln -s $PWD/host/a /opt/edited"
 	refute guest 'cat /opt/kept/a || cat /opt/edited'
 	[[ $(ls host) == a && $(<host/a) == old ]]
+}
+
+@test "a link cannot steer a mount onto the init or /proc" {
+	# The sandbox's /tmp would hide the image's links.
+	for pair in /usr/bin/true:/run/sbx/init /usr/share:/proc; do
+		mkdir -p root/usr/bin && ln -s "${pair#*:}" "root${pair%:*}"
+		fails invalid_path "own files" sbx-create --image root --setup true --mount "${pair%:*}"
+	done
+}
+
+@test "the copy keeps hard links, and root's home is the guest's" {
+	ln root/opt/edited root/opt/twin && mkdir root/etc && echo 'root:x:0:0::/root:/bin/sh' >root/etc/passwd
+	new_box --image root --setup 'echo new >/opt/edited; echo ~root >~/home'
+	[[ $(guest 'cat /opt/twin ~/home') == $'new\n/home/user' ]]
 }
 
 @test "a setup that closes its directories is still frozen, and a failed one leaves nothing" {
@@ -68,6 +83,8 @@ DESCRIBE='find /opt | sort | xargs stat -c "%N %A"; cat /opt/edited /opt/same-ti
 	new_box --image root --setup '! cat /opt/private'
 	expect 1 guest 'cat /opt/private'
 	[[ $stderr == *'Permission denied'* ]]
+	mkdir -m 700 root/opt/closed && touch root/opt/closed/old
+	[[ $(sbx-exec --new --raw --image root --setup 'mkdir /opt/closed; touch /opt/closed/new' ls /opt/closed) == new ]]
 }
 
 # bats test_tags=root

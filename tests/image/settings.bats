@@ -35,26 +35,35 @@ with_workdir() {
 }
 
 @test "WorkingDir may be missing, or lie in the home directory, but never covers the sandbox's own" {
+	ln -s bin root/link
 	for pair in /new/deep:/new/deep /home/user/app:/home/user/app /workspace/in:/workspace/in \
-		{/,/tmp,/home,/etc,/proc/1,/dev/shm/x,/run,/run/sbx/bin}:/workspace /a/../../b:/b; do
+		{/,/tmp,/home,/etc,/proc/1,/dev/shm/x,/run,/run/sbx/bin,/var/run/x,/bin/busybox}:/workspace /a/../../b:/b /link/new:/bin/new; do
 		with_workdir "${pair%:*}"
 		[[ $(sbx-exec --new --raw --image oci:layout -c 'touch a ~/b /tmp/c && pwd') == "${pair#*:}" ]]
 	done
 }
 
-@test "WorkingDir does not follow a link of the sandbox's own, which would lead to the host" {
-	with_workdir /var/run/made
-	expect 125 sbx-exec --new --image oci:layout true
-	[[ $stderr == *'symbolic links'* ]]
+@test "a WorkingDir that is not text, or is GOPATH, is not used" {
+	mkdir host root/$'\xff' && touch host/secret
+	ln -s $'\xff' root/app && ln -s "$PWD/host" root/$'\xef\xbf\xbd' && with_workdir /app
+	[[ $(sbx-exec --new --raw --image oci:layout --setup true -c 'pwd; ls') == /workspace ]]
+	make_layout root layout '{"WorkingDir": "/go", "Env": ["GOPATH=/go"]}'
+	[[ $(sbx-exec --new --raw --image oci:layout -c pwd) == /workspace ]]
+}
+
+@test "the image's files in the home directory and /workspace are there, with a setup or without" {
+	mkdir -p root/{home/user,workspace} && touch root/{home/user/a,workspace/b} && make_layout root layout
+	[[ $(sbx-exec --new --raw --image oci:layout -c 'rm ~/a b && echo gone') == gone ]]
+	[[ $(sbx-exec --new --raw --image oci:layout --setup 'mv ~/a .' ls) == $'a\nb' ]]
 }
 
 @test "an image that a sandbox uses is not pruned" {
 	make_layout root layout
 	new_box --image oci:layout
-	expect 0 sbx-cache --prune
+	expect 0 sbx-cache --images --prune
 	guest 'ls /bin/busybox'
 	sbx-delete -s box
-	sbx-cache --prune
+	sbx-cache --images --prune
 	[[ ! $(find "$SBX_CACHE_DIR" -name busybox) ]]
 }
 

@@ -8,11 +8,10 @@
  *     crowded                          set if the creator makes others at the same time
  *     init disk image mount source     the file system: "source" is each mount's path on the host
  *     image_entry                      the image's directory in the cache
- *     seeded                           set if the image has files in the workdir
  *     own_root changed_root            set if the setup is writing, or has written, the image
  *     program                          NAME=PATH: a link to put on the PATH
  *     layer build                      a setup: "build" is its size limit while it is built
- *     workspace home                   set if that directory of the setup will be copied in
+ *     workspace home                   set if it has the image's files, or will get the setup's
  *     own_cgroup                       set by the keeper if the jail starts in its cgroup
  *     memory procs env workdir         the init, which gets no others
  */

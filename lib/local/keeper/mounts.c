@@ -195,3 +195,9 @@ seal_mirrors(void)
 		return -1;
 	return (int)syscall(SYS_mount_setattr, AT_FDCWD, "root", 0, &writable, sizeof writable);
 }
+
+int
+cover(const char *path, const char *stand_in)
+{
+	return mount(stand_in, path, NULL, MS_BIND, NULL) < 0 ? -1 : make_read_only(path);
+}

@@ -10,6 +10,8 @@ bool is_directory(int fd);
 int attach(int mounts, const char *path);
 /* Affects only this mount, and not those on top of it. */
 int make_read_only(const char *path);
+/* Shows the stand-in at the path, read-only. */
+int cover(const char *path, const char *stand_in);
 /* Creates an empty directory or file and its parents, unless something is there already. */
 int make_mount_point(const char *path, bool directory);
 /* Attaches at an absolute path, and creates its missing parts.  It may hold a guest's links. */

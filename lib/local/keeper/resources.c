@@ -24,12 +24,6 @@ static const char controllers[] = "#subsys_name\thierarchy\tnum_cgroups\tenabled
                                   "cpuset\t0\t1\t1\ncpu\t0\t1\t1\ncpuacct\t0\t1\t1\n"
                                   "blkio\t0\t1\t1\nmemory\t0\t1\t1\npids\t0\t1\t1\n";
 
-static int
-cover(const char *path, const char *stand_in)
-{
-	return mount(stand_in, path, NULL, MS_BIND, NULL) < 0 ? -1 : make_read_only(path);
-}
-
 /* A kernel may lack the file, and then no program expects it. */
 static int
 cover_file(const char *path, const char *stand_in, const char *text)

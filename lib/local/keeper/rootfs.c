@@ -119,14 +119,14 @@ make_root(const struct buf *fields, const struct host_files *host, struct error 
 	return 0;
 }
 
-/* The image's own files show through its workdir, unless a setup has taken them over. */
+/* The image's own files show through, unless a setup has taken them over. */
 static int
 mount_guest_directory(
     const struct buf *fields, const struct guest_directory *directory, const char *top)
 {
 	const char *name = directory->name, *path = path_of(fields, directory);
 	bool has_layer = fields_get(fields, "layer"), building = fields_get(fields, "build");
-	bool seeded = !has_layer && directory == guest_directories && fields_get(fields, "seeded");
+	bool seeded = !has_layer && fields_get(fields, name);
 	FD_AUTO int seed = seeded ? open_plain_place("image", path, true) : -1;
 	AUTO_FREE char *lower =
 	    seeded ? xformat("/proc/self/fd/%d", seed) : xformat("layer/%s", name);
@@ -156,13 +156,13 @@ mount_guest_directories(const struct buf *fields, const char *top, struct error 
 	return 0;
 }
 
-/* Uid 0 owns some files in /proc/sys, and needs no capability to write to them. */
+/* Uid 0 owns some files in these two parts of /proc, and needs no capability to write to them. */
 static int
 furnish_own_root(void)
 {
 	if (mount(OWN_ROOT, OWN_ROOT, NULL, MS_BIND, NULL) < 0 ||
-	    mount("root/proc/sys", "root/proc/sys", NULL, MS_BIND, NULL) < 0 ||
-	    make_read_only("root/proc/sys") < 0 ||
+	    cover("root/proc/sys", "root/proc/sys") < 0 ||
+	    cover("root/proc/1", "root/proc/1") < 0 ||
 	    make_mount_point("root/etc/resolv.conf", false) < 0 || make_read_only("root") < 0)
 		return -1;
 	for (const char *const *path = guest_fixtures; *path; path++) {
@@ -199,6 +199,35 @@ pivot(const char *top)
 	return chdir("/");
 }
 
+/* These are what the init runs from, and where it finds the guest's processes. */
+static bool
+identify_vitals(struct stat *init, struct stat *processes)
+{
+	return stat(INIT_PATH, init) == 0 && stat("/proc", processes) == 0;
+}
+
+/* A link that an image or a setup made can steer a mount to any place in the sandbox. */
+static int
+place_mounts(const struct buf *fields, const struct host_files *host, struct error *err)
+{
+	int count = 0;
+
+	FIELDS_EACH (target, fields, "mount") {
+		int mounts = host->mounts[count++];
+		struct stat init[2], processes[2];
+
+		if (!identify_vitals(init, processes) ||
+		    attach_inside(mounts, target, is_directory(mounts)) < 0)
+			return fail_errno(err, "cannot place --mount '%s' in the sandbox", target);
+		if (!identify_vitals(init + 1, processes + 1) || init[0].st_dev != init[1].st_dev ||
+		    init[0].st_ino != init[1].st_ino || processes[0].st_dev != processes[1].st_dev)
+			return fail(err, "invalid_path",
+			    "a link in the sandbox leads --mount '%s' onto the sandbox's own files",
+			    target);
+	}
+	return 0;
+}
+
 int
 rootfs_enter(const struct buf *fields, struct host_files *host, struct error *err)
 {
@@ -222,13 +251,8 @@ rootfs_enter(const struct buf *fields, struct host_files *host, struct error *er
 	}
 	if (pivot(top) < 0)
 		return cannot_isolate(err, "enter the new root");
-	count = 0;
-	FIELDS_EACH (target, fields, "mount") {
-		int mounts = host->mounts[count++];
-
-		if (attach_inside(mounts, target, is_directory(mounts)) < 0)
-			return fail_errno(err, "cannot place --mount '%s' in the sandbox", target);
-	}
+	if (place_mounts(fields, host, err) < 0)
+		return -1;
 	umask(022);
 	return !own_root && make_read_only("/") < 0 ? cannot_isolate(err, "make the root read-only")
 	                                            : 0;

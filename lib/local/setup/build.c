@@ -10,7 +10,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
-#include "local/setup/setup.h"
+#include "local/setup/root/root.h"
 #include "sandbox/names.h"
 #include "sandbox/setup.h"
 
@@ -62,7 +62,7 @@ fill(const struct sbx_spec *given, struct setup_files *files, const struct setup
 	JSON_EACH (pair, settings.env)
 		secrets_add_variable(&secrets, json_string(pair.value, ""));
 	if (given->image)
-		apt_add_variables(&env);
+		root_add_variables(&env);
 	add_strings(&env, settings.env, &given->env);
 	add_strings(&mounts, settings.directories, &given->mounts);
 	random_token(box.name);
@@ -85,7 +85,7 @@ fill(const struct sbx_spec *given, struct setup_files *files, const struct setup
 
 	int status = put_settings(&box, &settings, &secrets, err) < 0 ||
 	        (*files->digest && box_put(&box, ".", &files->source, err) < 0) ||
-	        (given->image && apt_prepare(&box, layer, err) < 0)
+	        (given->image && root_prepare(&box, layer, err) < 0)
 	    ? -1
 	    : sbx_run_setup_hiding(&box, given, &secrets, box_exec, err);
 

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/os.h"
 #include "local/setup/setup.h"
@@ -32,4 +33,16 @@ setup_list(jv *records, struct error *err)
 		json_push(records, json_object("sbx_setup", info));
 	}
 	return 0;
+}
+
+bool
+setup_has(const struct setup *setup, const char *name)
+{
+	return faccessat(setup->directory, name, F_OK, 0) == 0;
+}
+
+bool
+setup_has_root(const struct setup *setup)
+{
+	return setup_has(setup, LAYER_WHOLE_ROOT) || setup_has(setup, LAYER_CHANGED_ROOT);
 }

@@ -40,7 +40,9 @@ digest_inputs(const struct sbx_spec *spec, const struct setup_files *files,
 	}
 	for (size_t i = 0; i < spec->programs.count; i++)
 		fields_add(&recipe, "program", spec->programs.at[i]);
-	for (size_t i = 0; i < COUNT(toolchain); i++)
+	/* A container image's path holds its digest, which covers its toolchain. */
+	for (size_t i = 0;
+	     !(spec->opened_image && spec->opened_image->entry) && i < COUNT(toolchain); i++)
 		add_file(&recipe, spec->image ? spec->image : "", toolchain[i]);
 	fields_add(&recipe, "files", *files->digest ? files->digest : NULL);
 	if (sources)

@@ -26,6 +26,8 @@ struct setup {
 /* Opens and locks the setup of setup->key.  Returns 1, or 0 if there is none. */
 int setup_open(struct setup *setup, struct error *err);
 void setup_release(struct setup *setup);
+bool setup_has(const struct setup *setup, const char *name);
+bool setup_has_root(const struct setup *setup);
 /* Adds one {sbx_setup} record for each cached setup. */
 int setup_list(jv *records, struct error *err);
 
@@ -34,16 +36,6 @@ void setup_key(const struct sbx_spec *, const struct setup_files *, char key[SET
 
 /* build.c: opens the spec's setup, making it first if need be. */
 int setup_obtain(const struct sbx_spec *spec, struct setup *setup, struct error *err);
-
-/* root.c: gives a setup that is being built its own copy of the image, and freezes that copy. */
-int root_copy(const struct image *image, const struct setup *layer, struct error *err);
-int root_freeze(const struct image *image, const struct setup *layer, struct error *err);
-bool setup_has(const struct setup *setup, const char *name);
-bool setup_has_root(const struct setup *setup);
-
-/* apt.c: for a setup that has a root of its own. */
-void apt_add_variables(struct strvec *env);
-int apt_prepare(const struct sbx *box, const struct setup *layer, struct error *err);
 
 /* copy.c: returns whether a new sandbox gets a copy of this directory, and not an overlay. */
 bool setup_is_copied(const struct setup *, const struct sbx_spec *, const struct guest_directory *);

@@ -1,6 +1,10 @@
 # Runtimes that size their heaps by the machine see the sandbox's memory instead.
 load ../languages/languages
 
+# An rlimit stops an init that was built with AddressSanitizer.
+NONE=none
+[[ ! ${SBX_TEST_SANITIZED-} ]] || NONE=''
+
 # Holds this many megabytes, and makes two gigabytes of garbage that lives long enough to be promoted.
 java_churn() {
 	cat <<-END
@@ -16,7 +20,7 @@ java_churn() {
 	needs_sandbox
 	make_image
 	for root in '' --image=image; do
-		for cgroup in "${SBX_CGROUP-}" none; do
+		for cgroup in "${SBX_CGROUP-}" $NONE; do
 			SBX_CGROUP=$cgroup new_box --memory 96M ${root:+"$root"}
 			[[ $cgroup != none || $(guard memory) == rlimit ]]
 			[[ $(guest 'cat /sys/fs/cgroup/memory.max') == $((96 << 20)) ]]
@@ -48,7 +52,7 @@ java_churn() {
 		[[ $file == "${java%/bin/java}"/* ]] || install -D "$file" "image$file"
 	done
 	in_image=(--image image --mount "${java%/bin/java}" --mount /etc/java-*-openjdk)
-	for place in cgroup none image; do
+	for place in cgroup $NONE image; do
 		case $place in
 		cgroup) new_box --memory 512M ;;
 		none) SBX_CGROUP=none new_box --memory 512M ;;

@@ -2,13 +2,15 @@
 load ../helpers/common
 
 MANAGER=/sys/fs/cgroup/user.slice/user-1000.slice/user@1000.service
-# Each process holds 40 MB for as long as the other may need to get its own.
-HOG='perl -e "vec(\$x, 40 << 20, 8) = 1; open F, q(>), \$\$; sleep 1 until (() = <*>) > 1; sleep 1"'
+TAKE_40M='vec(\$x, 40 << 20, 8) = 1'
 
 setup_file() { ln -sf "$BUILD"/bin/* /usr/local/bin; }
 # shellcheck disable=SC2034 # expect writes there.
 setup() { scratch=$(mktemp -d); }
-teardown() { systemctl kill --signal=CONT user@1000.service 2>/dev/null || true; }
+teardown() {
+	systemctl kill --signal=CONT user@1000.service 2>/dev/null || true
+	[[ ${BATS_TEST_COMPLETED-} ]] || without_login 'sbx-list | sbx-delete'
+}
 
 # Each of these runs a shell line as the user.  A login goes through PAM, as one over ssh does.
 in_session() { runuser -l user -c "$1"; }
@@ -18,13 +20,14 @@ manager() { without_login "XDG_RUNTIME_DIR=/run/user/1000 $1"; }
 start_manager() { systemctl start user@1000.service; }
 
 nothing_is_left() {
-	refute pgrep '^sbx-' && [[ ! $(find /sys/fs/cgroup /run/user /run/systemd/transient -name 'sbx-*') ]]
+	refute pgrep '^sbx-' >/dev/null && [[ ! $(find /sys/fs/cgroup /run/user /run/systemd/transient -name 'sbx-*') ]]
 }
 
-# One such process fits in the sandbox, and two do not.
+# One process of 40 MB fits in the sandbox, and two do not.  The writer keeps its memory while the reader lives.
 holds_together() {
-	expect 0 without_login "sbx-exec -s box -c 'rm -f *; touch other; $HOG'"
-	expect 0 without_login "sbx-exec -s box --no-fail -c 'rm *; $HOG & $HOG || exit 137; wait \$!'"
+	local writer="perl -e \"$TAKE_40M; 1 while print 1\"" reader="perl -e \"getc; $TAKE_40M\""
+	expect 0 without_login "sbx-exec -s box -c 'echo | $reader'"
+	expect 137 without_login "sbx-exec -s box -- bash -o pipefail -c '$writer | $reader'"
 	holds '.result.status == "out_of_memory"'
 }
 

@@ -67,6 +67,7 @@ refused() {
 	[[ $(cat "$root"/*) == 1234 ]]
 }
 
+# bats test_tags=slow
 @test "a malformed layer is refused, and leaves nothing" {
 	layers 1 a=12345 + 2 'a->b' 'b->a' a/c=1 + 3 a=1 a/b=1 + 4 .=1
 	head -c 514 1 >short && gzip -c 1 | gzip >twice && seq 1000 >text
@@ -101,6 +102,7 @@ refused() {
 	refused too_large "limit of 64 GiB" 2
 }
 
+# bats test_tags=slow
 @test "an endless header is refused" {
 	PYTHONPATH=$BATS_TEST_DIRNAME python3 -S -B - >endless <<-'END'
 		import sys, layers
@@ -117,6 +119,24 @@ refused() {
 	python3 -c 'import sys; sys.stdout.buffer.write(open("1", "rb").read(512) * 1000)' | zstd -q >part
 	yes part | head -n 1001 | xargs cat >bomb
 	refused too_large "limit of 1000000 files" bomb
+}
+
+@test "a file that cannot be written leaves nothing" {
+	layers 1 a=1 'b#2000000' && layout_of layout {} 1
+	fails too_large "cannot write 'b' in SBX_CACHE_DIR" prlimit --fsize=1000000 sbx-create --image oci:layout
+	nothing_is_cached
+}
+
+# bats test_tags=slow
+@test "a terminal shows progress, and an interrupt stops a long layer" {
+	layers 1 a=1
+	head -c 1024 1 >pair && yes pair | head -n 1000 | xargs cat | zstd -q >part
+	yes part | head -n 999 | xargs cat >long && layout_of layout {} long
+	in_background script -qfec 'echo $$ >tool; exec sbx-create --image oci:layout' screen >/dev/null
+	eventually grep -qs 'unpacking layer 1 of 1: 0 of 0 MiB' screen
+	kill -INT "$(<tool)"
+	refute wait "$pid"
+	nothing_is_cached
 }
 
 @test "random layers unpack as they do in umoci" {

@@ -41,6 +41,7 @@ platform() { printf '"platform": {"os": "%s", "architecture": "%s", "variant": "
 	fails image_unavailable "its tags are: 1 example.org/a:2" sbx-create --image oci:layout:3
 }
 
+# bats test_tags=slow
 @test "this machine's platform is chosen, and any other is refused by name" {
 	version two
 	others=("$(manifest one.tar "$(platform linux mips)")" "$(manifest one.tar "$(platform windows "$ARCHITECTURE")")")
@@ -54,6 +55,7 @@ platform() { printf '"platform": {"os": "%s", "architecture": "%s", "variant": "
 		sbx-create --image oci:layout
 }
 
+# bats test_tags=slow
 @test "both kinds of archive work, and a change to one is noticed" {
 	PATH=$REAL_PATH && needs_program skopeo
 	skopeo copy -q oci:layout oci-archive:oci.tar && skopeo copy -q oci:layout 'docker-archive:-$(a b).tar:a:1'

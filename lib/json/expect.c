@@ -51,13 +51,17 @@ int
 json_expect_fields(jv object, const struct json_field *fields, const char *what, struct error *err)
 {
 	char name[256];
+	struct error ignored;
 
 	for (; fields->path; fields++) {
-		if (!json_has(object, fields->path))
+		jv value = json_at(object, fields->path);
+
+		/* The name is made only for a message, since a record may have many such objects.
+		 */
+		if (!json_has(value, "") || json_expect(value, fields->kinds, "", &ignored) == 0)
 			continue;
 		snprintf(name, sizeof name, "%s%s%s", what, *what ? "." : "", fields->path);
-		if (json_expect(json_at(object, fields->path), fields->kinds, name, err) < 0)
-			return -1;
+		return json_expect(value, fields->kinds, name, err);
 	}
 	return 0;
 }

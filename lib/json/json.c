@@ -267,14 +267,6 @@ json_escaped_size(const char *text, size_t len)
 }
 
 void
-json_dump(struct buf *out, jv value)
-{
-	JSON_AUTO jv text = jv_dump_string(jv_copy(value), 0);
-
-	buf_add(out, jv_string_value(text), json_length(text));
-}
-
-void
 json_dump_line(struct buf *out, jv value)
 {
 	json_dump(out, value);

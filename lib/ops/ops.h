@@ -116,3 +116,7 @@ int sbx_each_path(jv *record, struct sbx_path_work *work, struct error *err);
 int sbx_tally_add(struct sbx_tally *tally, jv item, int status, const struct error *err);
 /* Stores the items under key.  Fails if status is negative, or if any path failed. */
 int sbx_tally_end(struct sbx_tally *tally, jv *record, const char *key, int status, struct error *);
+
+/* put-entries.c: puts entries of "files" in order, beneath `to` if it is set, and tallies each. */
+int sbx_put_entries(const struct sbx *box, jv entries, const char *to, int64_t mtime_ns,
+    struct sbx_tally *tally, struct error *err);

@@ -217,26 +217,9 @@ time_after_host_files(const struct put *put)
 }
 
 static int
-send_file(const struct put *put, jv file, jv *item, struct error *err)
+put_entries(const struct put *put, jv entries, struct sbx_tally *tally, struct error *err)
 {
-	const char *given = json_string(file, "path");
-	AUTO_FREE char *path = sbx_join(*given ? put->to : NULL, given);
-	BUF_AUTO struct buf bytes = { 0 };
-
-	if (record_file_bytes(file, &bytes, err) < 0)
-		return -1;
-	*item = json_object("path", json_text(path), "size", json_count((long long)bytes.len));
-	return box_put_dated(put->box, path, &bytes, record_file_mode(file, TREE_ANY_MODE),
-	    time_after_host_files(put), err);
-}
-
-static int
-put_file(struct put *put, jv file, struct error *err)
-{
-	jv item = jv_null();
-	int status = send_file(put, file, &item, err);
-
-	return sbx_tally_add(&put->tally, item, status, err);
+	return sbx_put_entries(put->box, entries, put->to, time_after_host_files(put), tally, err);
 }
 
 static bool
@@ -245,21 +228,12 @@ is_edited(const struct put *put, jv file)
 	return json_has(json_key(put->edited, json_string(file, "path")), "");
 }
 
-static bool
-was_picked(jv record, const char *path)
-{
-	JSON_EACH (picked, json_at(record, "sbx_repo.picked"))
-		if (strcmp(json_string(picked.value, ""), path) == 0)
-			return true;
-	return false;
-}
-
 /*
  * A file that the model has only been shown keeps its time, so that nothing is rebuilt for it.  A
  * pick has listed its files before, which spares a staged repository that work.
  */
 static bool
-came_with_repo(struct put *put, jv file)
+came_with_repo(struct put *put, jv picked, jv file)
 {
 	const char *path = json_string(file, "path");
 	JSON_AUTO jv entry = jv_null();
@@ -267,7 +241,8 @@ came_with_repo(struct put *put, jv file)
 	struct error ignored;
 	int mode;
 
-	if (put->repo.listed || !was_picked(put->record, path) || repo_excludes(&put->repo, path))
+	if (put->repo.listed || !json_has(json_key(picked, path), "") ||
+	    repo_excludes(&put->repo, path))
 		repo_load(&put->repo, path, &entry, &ignored);
 	else if ((mode = repo_read(&put->repo, path, &bytes, &ignored)) >= 0)
 		entry = record_file_entry(path, &bytes, mode);
@@ -278,14 +253,20 @@ came_with_repo(struct put *put, jv file)
 static int
 restore_checked_files(const struct put *put, struct error *err)
 {
-	JSON_EACH (file, json_at(put->record, "files")) {
-		JSON_AUTO jv item = jv_null();
+	JSON_AUTO jv checked = jv_array();
+	struct sbx_tally tally = { jv_null() };
 
-		if (record_file_is_checked(put->record, json_string(file.value, "path")) &&
-		    send_file(put, file.value, &item, err) < 0)
-			return -1;
-	}
-	return 0;
+	JSON_EACH (file, json_at(put->record, "files"))
+		if (record_file_is_checked(put->record, json_string(file.value, "path")))
+			json_push(&checked, jv_copy(file.value));
+
+	int status = put_entries(put, checked, &tally, err);
+
+	json_release(&tally.items);
+	if (status < 0 || !tally.failures)
+		return status;
+	*err = tally.first;
+	return -1;
 }
 
 struct counter {
@@ -341,7 +322,7 @@ remove_deleted(const struct put *put, const char *name, struct error *err)
 static int
 put_edits(struct put *put, struct error *err)
 {
-	JSON_AUTO jv kept = record_files_by_path(json_at(put->record, "files"));
+	JSON_AUTO jv kept = record_files_by_path(json_at(put->record, "files")), files = jv_array();
 
 	JSON_EACH_KEY (edited, put->edited)
 		if (!json_has(json_key(kept, edited.key), "") &&
@@ -349,9 +330,23 @@ put_edits(struct put *put, struct error *err)
 		    remove_deleted(put, edited.key, err) < 0)
 			return -1;
 	JSON_EACH (file, json_at(put->record, "files"))
-		if (is_edited(put, file.value) && put_file(put, file.value, err) < 0)
-			return -1;
-	return 0;
+		if (is_edited(put, file.value))
+			json_push(&files, jv_copy(file.value));
+	return put_entries(put, files, &put->tally, err);
+}
+
+static int
+put_unedited(struct put *put, bool with_repo, struct error *err)
+{
+	JSON_AUTO jv picked = jv_object(), files = jv_array();
+
+	JSON_EACH (path, json_at(put->record, "sbx_repo.picked"))
+		json_set(&picked, json_string(path.value, ""), jv_true());
+	JSON_EACH (file, json_at(put->record, "files"))
+		if (!is_edited(put, file.value) &&
+		    !(with_repo && came_with_repo(put, picked, file.value)))
+			json_push(&files, jv_copy(file.value));
+	return put_entries(put, files, &put->tally, err);
 }
 
 static int
@@ -359,11 +354,8 @@ put_all(struct put *put, const struct strvec *host_paths, bool with_repo, struct
 {
 	if (with_repo && (json_has(put->staged, "") ? take_staged_repo : put_repo)(put, err) < 0)
 		return -1;
-	JSON_EACH (file, json_at(put->record, "files"))
-		if (!is_edited(put, file.value) &&
-		    !(with_repo && came_with_repo(put, file.value)) &&
-		    put_file(put, file.value, err) < 0)
-			return -1;
+	if (put_unedited(put, with_repo, err) < 0)
+		return -1;
 	for (size_t i = 0; i < host_paths->count; i++)
 		if (put_host_path(put, host_paths->at[i], err) < 0)
 			return -1;

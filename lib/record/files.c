@@ -95,15 +95,6 @@ record_file_is_test(jv record, const char *path)
 }
 
 bool
-record_file_is_edited(jv record, const char *path)
-{
-	JSON_EACH (file, json_at(record, "sbx_edit.originals"))
-		if (strcmp(json_string(file.value, "path"), path) == 0)
-			return true;
-	return false;
-}
-
-bool
 record_file_is_checked(jv record, const char *path)
 {
 	return strcmp(path, json_string(record, "solution.file")) == 0 ||

@@ -54,8 +54,6 @@ void record_remove_file(jv *record, const char *path);
 #define RECORD_RUNNERS ".sbx/"
 /* Whether the path is the record's suite, or lies in it. */
 bool record_file_is_test(jv record, const char *path);
-/* Whether a model's edit has touched the path. */
-bool record_file_is_edited(jv record, const char *path);
 /* Whether the path is the program, its suite or the suite's runner. */
 bool record_file_is_checked(jv record, const char *path);
 

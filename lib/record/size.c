@@ -19,22 +19,27 @@ struct extent {
 static void
 measure(jv value, struct extent *extent)
 {
-	extent->numbers += json_is(value, JSON_NUMBER);
-	if (json_is(value, JSON_STRING))
-		extent->least += 2 + json_escaped_size(json_string(value, ""), json_length(value));
-	else if (json_is(value, JSON_ARRAY | JSON_OBJECT))
-		extent->least += json_length(value) ? 1 : 2;
-	else if (json_is(value, JSON_NUMBER))
+	jv_kind kind = jv_get_kind(value);
+
+	if (kind == JV_KIND_STRING) {
+		extent->least += 2 + json_escaped_size(jv_string_value(value), json_length(value));
+	} else if (kind == JV_KIND_NUMBER) {
+		extent->numbers++;
 		extent->least++;
-	else
-		extent->least += strlen(jv_get_kind(value) == JV_KIND_FALSE ? "false" : "null");
-	JSON_EACH (each, value) {
-		extent->least++;
-		measure(each.value, extent);
-	}
-	JSON_EACH_KEY (each, value) {
-		extent->least += 4 + json_escaped_size(each.key, strlen(each.key));
-		measure(each.value, extent);
+	} else if (kind == JV_KIND_ARRAY) {
+		extent->least += json_length(value) ? 1 + json_length(value) : 2;
+		JSON_EACH (each, value)
+			measure(each.value, extent);
+	} else if (kind == JV_KIND_OBJECT) {
+		size_t before = ++extent->least;
+
+		JSON_EACH_KEY (each, value) {
+			extent->least += 4 + json_escaped_size(each.key, strlen(each.key));
+			measure(each.value, extent);
+		}
+		extent->least += extent->least == before;
+	} else {
+		extent->least += strlen(kind == JV_KIND_FALSE ? "false" : "null");
 	}
 }
 

@@ -103,7 +103,8 @@ validate_file(jv file, const char *list, int index, struct error *err)
 	static const struct json_field fields[] = { { "path", JSON_NAME }, { "text", JSON_STRING },
 		{ "base64", JSON_NAME }, { "mode", JSON_NAME }, { 0 } };
 	AUTO_FREE char *what = xformat("%s[%d]", list, index);
-	const char *mode = json_string(file, "mode");
+	jv given_mode = json_at(file, "mode");
+	const char *mode = json_string(given_mode, "");
 
 	if (json_expect(file, JSON_OBJECT, what, err) < 0 ||
 	    json_expect_only(file, fields, what, err) < 0)
@@ -111,7 +112,7 @@ validate_file(jv file, const char *list, int index, struct error *err)
 	if (!json_has(file, "path") || json_has(file, "text") == json_has(file, "base64"))
 		return fail(err, "invalid_record",
 		    "'%s' needs 'path', and one of 'text' and 'base64'", what);
-	if (json_has(file, "mode") &&
+	if (json_has(given_mode, "") &&
 	    (!*mode || strlen(mode) > 4 || mode[strspn(mode, "01234567")]))
 		return fail(
 		    err, "invalid_record", "'%s.mode' must be octal, such as \"755\"", what);

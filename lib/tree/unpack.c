@@ -173,11 +173,13 @@ start_file(struct tree_unpacker *u, int mode)
 static int
 start_new_file(struct tree_unpacker *u, const struct tree_entry *entry, int mode)
 {
-	if (!u->dropped && *entry->path && entry->size < CHUNK && mode != TREE_ANY_MODE)
+	if (!u->dropped && *entry->path && entry->size < CHUNK)
 		u->file = openat(
 		    u->parent.fd, last_name(u), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	u->is_direct = u->file >= 0;
-	return u->is_direct ? fchmod(u->file, mode & ~u->umask) : start_file(u, mode);
+	if (!u->is_direct)
+		return start_file(u, mode);
+	return fchmod(u->file, (mode == TREE_ANY_MODE ? 0644 : mode) & ~u->umask);
 }
 
 static int

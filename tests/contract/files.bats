@@ -227,3 +227,36 @@ for _ in range(3000): os.mkdir(\"x\"); os.chdir(\"x\")"; chmod 0 x'
 	sbx-get -s box --to back d src >/dev/null
 	[[ $(cd back && stat -c %.2Y src d/src d/é d/$'\xe9' "d/$long" | xargs) == '1000.50 1000.50 1000.25 1000.25 1000.25' ]]
 }
+
+# put_many [ENTRY...]: puts 200 plain files, with these entries in their midst.
+put_many() {
+	jq -n '[range(200) | {path: "many/\(. % 7)/\(.)", text: "\(.)\n"}] as $plain
+		| {sandbox: "box", files: ($plain[:100] + $ARGS.positional + $plain[100:])}' --jsonargs "$@" | sbx-put
+}
+
+# bats test_tags=smoke
+@test "many files of a record get the modes and the order that a few would" {
+	guest 'mkdir -m 700 many; echo old >many/script; chmod 750 many/script; echo safe >target; ln -s ../target many/link'
+	expect 0 put_many '{"path": "./many//script", "text": "new\n"}' '{"path": "many/link", "text": ""}' \
+		'{"path": "many/twice", "text": "first\n", "mode": "700"}' '{"path": "many/twice", "base64": "AP8="}'
+	holds '.written | length == 204 and .[100] == {path: "./many//script", size: 4} and .[203] == {path: "many/3/199", size: 4}'
+	[[ $(guest 'cd many; stat -c %a . 3 3/199 script link twice' | xargs) == '700 755 644 750 644 700' ]]
+	[[ $(guest 'cat many/script target many/3/199; wc -c <many/twice; find many -type f | wc -l' | xargs) == 'new safe 199 2 203' ]]
+}
+
+@test "among many files of a record, only those at fault fail" {
+	guest 'mkdir -p many/dir real; ln -s ../real many/link; touch many/file'
+	expect 125 put_many '{"path": "many/dir", "text": ""}' '{"path": "many/file/x", "text": ""}' \
+		'{"path": "many/link/x", "text": "through\n"}' '{"path": "many/new/", "text": ""}' '{"path": "many/../up", "text": "up\n"}'
+	holds '.written | length == 205 and map(select(.error) | [.path, .error]) ==
+		[["many/dir", "is_directory"], ["many/file/x", "invalid_path"], ["many/new/", "invalid_path"]]'
+	[[ $(guest 'cat real/x up; find many -type f | wc -l' | xargs) == 'through up 201' ]]
+	fails invalid_record "'base64' of 'many/bad' is malformed" put_many '{"path": "many/bad", "base64": "!"}'
+}
+
+@test "many files of a record take few requests" {
+	[[ $SBX_BACKEND == local ]] || skip "only a local sandbox starts one process for each request"
+	before=$(guest 'echo $$')
+	expect 0 put_many
+	(($(guest 'echo $$') - before < 10))
+}

@@ -219,3 +219,9 @@ on_full_disk() {
 	expect 125 sbx-loop -o /dev/full --no-judge task
 	[[ $output == *'print(6 * 7)'*42* ]]
 }
+
+@test "a record is printed as jq prints it, whatever its characters, keys and depth" {
+	jq -cn '([range(300), 8232, 65533, 128512] | implode) as $all
+		| {($all): $all, "": [[], {}, "", null, true, false, -0.5, 1e300], deep: (reduce range(12) as $n ($all; [{a: ., $n}]))}' >record
+	same <record | cmp - record
+}

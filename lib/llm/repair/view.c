@@ -60,12 +60,28 @@ add_excerpts(struct buf *out, const char *text, jv ranges)
 	}
 }
 
-/* Returns the ranges of lines that the patch has changed in this file. */
+/* Returns an object that has, for each path, the offset of its first header in the patch. */
 static jv
-changed_ranges(jv record, const char *path)
+index_patch(const char *patch)
 {
-	AUTO_FREE char *header = xformat("\n+++ b/%s\n", path);
-	const char *at = strstr(json_string(record, "solution.patch"), header);
+	static const char header[] = "\n+++ b/";
+	jv offsets = jv_object();
+
+	for (const char *at = patch; (at = strstr(at, header)); at++) {
+		const char *name = at + strlen(header);
+		AUTO_FREE char *path = xformat("%.*s", (int)strcspn(name, "\n"), name);
+
+		if (!json_has(json_key(offsets, path), ""))
+			json_set(&offsets, path, json_count(at - patch));
+	}
+	return offsets;
+}
+
+/* Returns the ranges of lines that the patch has changed in the file at this offset, if any. */
+static jv
+changed_ranges(const char *patch, jv offset)
+{
+	const char *at = json_has(offset, "") ? patch + (size_t)json_number(offset, "") : NULL;
 	jv ranges = jv_null();
 
 	for (; at && *at && !text_starts(at, "diff --git "); at = next_line(at)) {
@@ -99,11 +115,12 @@ add_fenced(struct buf *out, const char *path, const char *note, const struct buf
 }
 
 static void
-show_file(struct view *view, jv record, jv entry)
+show_file(struct view *view, jv record, jv offsets, jv entry)
 {
 	const char *path = json_string(entry, "path");
 	jv picked = json_key(json_at(record, "sbx_repo.excerpts"), path);
-	JSON_AUTO jv changed = changed_ranges(record, path);
+	JSON_AUTO jv changed =
+	    changed_ranges(json_string(record, "solution.patch"), json_key(offsets, path));
 	jv ranges = json_length(picked) ? picked : changed;
 	size_t room = view->room > view->text.len ? view->room - view->text.len : 0;
 	BUF_AUTO struct buf whole = { 0 }, excerpts = { 0 }, shown = { 0 };
@@ -132,14 +149,16 @@ void
 view_files(jv record, size_t room, jv *values)
 {
 	struct view view = { .room = room };
+	JSON_AUTO jv offsets = index_patch(json_string(record, "solution.patch"));
+	JSON_AUTO jv originals = record_files_by_path(json_at(record, "sbx_edit.originals"));
 
 	/* The files that the model has edited come first, so that they are the last to be left out.
 	 */
 	for (int edited = 1; edited >= 0; edited--)
 		JSON_EACH (file, json_at(record, "files"))
-			if (record_file_is_edited(record, json_string(file.value, "path")) ==
+			if (json_has(json_key(originals, json_string(file.value, "path")), "") ==
 			    edited)
-				show_file(&view, record, file.value);
+				show_file(&view, record, offsets, file.value);
 	if (view.left_out.len) {
 		buf_add_string(&view.text, "\n\nThese files are not shown: ");
 		text_clip(&view.text, view.left_out.data, view.left_out.len, SMALLEST_EXCERPT);

@@ -93,24 +93,25 @@ note_baseline(struct check *check, const char *directory, jv *tests, struct erro
 
 /* Under --edit-tests, a patch may rename or remove the tests of a file that it edits. */
 static bool
-is_in_edited_file(jv record, const char *test)
+is_in_edited_file(jv edited, const char *test)
 {
 	const char *end = strstr(test, "::");
 	AUTO_FREE char *file = xformat("%.*s", end ? (int)(end - test) : 0, test);
 
-	return end && record_file_is_edited(record, file);
+	return end && json_has(json_key(edited, file), "");
 }
 
 static void
 compare(struct check *check, jv tests, jv result)
 {
 	BUF_AUTO struct buf names = { 0 };
+	JSON_AUTO jv edited = record_files_by_path(json_at(*check->record, "sbx_edit.originals"));
 	int lost = 0;
 
 	JSON_EACH (each, json_at(*check->record, "sbx_repo.baseline.tests")) {
 		const char *test = json_string(each.value, "");
 
-		if (json_has(json_key(tests, test), "") || is_in_edited_file(*check->record, test))
+		if (json_has(json_key(tests, test), "") || is_in_edited_file(edited, test))
 			continue;
 		if (names.len < NAMES_ROOM)
 			buf_format(&names, "%s%.200s", lost ? ", " : "", test);

@@ -41,11 +41,14 @@ BUGS = [
 ]
 CHECK = "python3 -m pytest -q --tb=short"
 TRIES = 2
+MAX_TOKENS = 400
 AIDER = f"""git init -q && git add -A && git commit -qm first
+echo "[{{name: openai/$MODEL, extra_params: {{max_tokens: {MAX_TOKENS}}}}}]" >~/.aider.model.settings.yml
 for _ in $(seq {TRIES}); do
     failure=$({CHECK}) && break
     ~/aider/bin/aider --model "openai/$MODEL" --edit-format whole --yes-always --no-check-update --no-analytics \\
-        --no-show-model-warnings --map-tokens 0 --no-auto-lint --no-stream --message "$2
+        --no-show-model-warnings --map-tokens 0 --no-auto-lint --no-auto-commits --no-stream \\
+        --message "$2
 
 $failure" "$1"
 done"""
@@ -57,7 +60,7 @@ def run(*command, **options):
 
 def with_sbx(project, _, task):
     run("sbx-loop", "--repo", project, "--check", CHECK, f"--attempts={TRIES}", "--temperature=0",
-        "--max-tokens=400", "--apply", task)
+        f"--max-tokens={MAX_TOKENS}", "--apply", task)
 
 
 def with_aider(project, file, task):

@@ -88,7 +88,7 @@ main(int argc, char **argv)
 		.summary =
 		    "Check the record's program in new sandboxes: status 0 for finish, 1 for retry.",
 		.options = { check_options, run_options, sbx_repo_options, tool_batch_options,
-		    sbx_create_options },
+		    sbx_create_options, sbx_warm_options },
 		.start = start, .work = work };
 
 	return tool_main(&tool, cloud_services, argc, argv);

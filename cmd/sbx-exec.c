@@ -112,6 +112,7 @@ check_flags(struct error *err)
 {
 	const char *for_new = host_paths.count ? "put"
 	    : sbx_repo                         ? "repo"
+	    : cli_used(sbx_warm_options)       ? cli_used(sbx_warm_options)
 	                                       : cli_used(sbx_create_options);
 
 	if (for_new && !fresh)
@@ -163,7 +164,7 @@ main(int argc, char **argv)
 	static const struct tool tool = { "sbx-exec", "[--] [COMMAND [ARG...]]",
 		"Run COMMAND, else the record's exec, else its solution, in the sandbox.",
 		.options = { options, sbx_repo_options, tool_batch_options, sbx_create_options,
-		    sbx_target_options },
+		    sbx_warm_options, sbx_target_options },
 		.runs_command = true, .start = start, .work = work };
 
 	return tool_main(&tool, cloud_services, argc, argv);

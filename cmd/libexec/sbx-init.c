@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "local/forkserver/forkserver.h"
 #include "local/init/init.h"
 
 int
@@ -11,7 +12,11 @@ main(int argc, char **argv)
 {
 	static struct init_config config;
 
-	(void)argv;
+	if (argc > 0 && resume_is_wanted()) {
+		resume(argv);
+		close_range(RESUME_SNAPSHOT, ~0U, 0);
+		execute(argv);
+	}
 	config.has_cgroup = argc > 1;
 	/*
 	 * A process that is not dumpable cannot be traced by a guest, and /proc hides its memory

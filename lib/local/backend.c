@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "config/paths.h"
 #include "local/cgroup.h"
+#include "local/forkserver/forkserver.h"
 #include "local/local.h"
 
 static int
@@ -82,4 +83,5 @@ const struct sbx_backend local_backend = {
 	.extend = local_extend,
 	.delete = local_delete,
 	.connect = state_connect,
+	.warm = local_warm,
 };

@@ -8,6 +8,7 @@
 #define GUEST_ID 1000
 #define GUEST_HOME "/home/user"
 #define GUEST_OURS "/run/sbx"
+#define INIT_PATH GUEST_OURS "/init"
 /* The package managers install programs in these directories, which come first on the PATH. */
 #define GUEST_HOME_PATH                                                                            \
 	GUEST_HOME "/.local/bin:" GUEST_HOME "/.cargo/bin:" GUEST_HOME "/go/bin:" GUEST_HOME       \

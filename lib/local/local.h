@@ -30,6 +30,8 @@ jv local_absolute(const char *path, const char *flag, bool directory, struct err
 struct setup;
 int local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *setup,
     long long build_limit, jv *handle, struct error *err);
+/* Starts a sandbox from fields that are complete. */
+int local_start_from(struct sbx *box, struct buf *fields, struct error *err);
 int local_fields(const char *name, const struct sbx_spec *spec, const struct setup *setup,
     long long build_limit, struct buf *fields, struct error *err);
 long long local_disk_size(const struct sbx_spec *spec);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/os.h"
+#include "local/forkserver/forkserver.h"
 #include "local/local.h"
 
 static int idle_keepers[2] = { -1, -1 }; /* our end, and the end that our keepers share */
@@ -109,7 +110,19 @@ local_start(struct sbx *box, const struct sbx_spec *spec, const struct setup *se
 	if (await_handle(keeper, box, handle, err) < 0)
 		return -1;
 	box->owner_fd = fd_take(&keeper);
+	box->recipe = spec->warm && !build_limit ? recipe_remember(&fields, &spec->preload) : NULL;
 	box->anonymous =
 	    !spec->named && !setup && !(spec->opened_image && spec->opened_image->entry);
+	return 0;
+}
+
+int
+local_start_from(struct sbx *box, struct buf *fields, struct error *err)
+{
+	FD_AUTO int keeper = start_keeper(box, fields, false, err);
+
+	if (keeper < 0 || await_handle(keeper, box, NULL, err) < 0)
+		return -1;
+	box->owner_fd = fd_take(&keeper);
 	return 0;
 }

@@ -45,12 +45,32 @@ const struct cli_option sbx_create_options[] = {
 	{ 0 },
 };
 
+const struct cli_option sbx_warm_options[] = {
+	{ "warm", 0, NULL, "start Python as a copy of one that is ready", .flag = &sbx_spec.warm },
+	{ "preload", 0, "MODULE", "the same, with this module imported already",
+	    .list = &sbx_spec.preload },
+	{ 0 },
+};
+
+static bool
+is_module_name(const char *name)
+{
+	return *name && *name != '.' &&
+	    !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")];
+}
+
 int
 sbx_check_create_flags(struct error *err)
 {
 	const struct sbx_spec *spec = &sbx_spec;
 	bool open = spec->net && strcmp(spec->net, "open") == 0;
 
+	sbx_spec.warm |= spec->preload.count > 0;
+	for (size_t i = 0; i < spec->preload.count; i++)
+		if (!is_module_name(spec->preload.at[i]))
+			return fail(err, "usage",
+			    "--preload needs the name of one Python module, not '%.100s'",
+			    spec->preload.at[i]);
 	if (spec->net && !open && strcmp(spec->net, "none") != 0)
 		return fail(err, "usage", "--net needs none or open, not '%.100s'", spec->net);
 	if (open && spec->allow.count)

@@ -31,6 +31,8 @@ plan_release(struct plan *plan)
 	strvec_release(&plan->command.env);
 	buf_release(&plan->command.input);
 	fd_close(&plan->command.input_fd);
+	if (plan->command.snapshot)
+		close(plan->command.snapshot);
 	json_release(&plan->pairs);
 	json_release(&plan->argv);
 	capture_release(&plan->streams[0]);
@@ -213,6 +215,8 @@ make_result(
 		json_set(&result, "cpu_ms", json_count(outcome->cpu_ms));
 	if (outcome->peak_bytes)
 		json_set(&result, "peak_bytes", json_count(outcome->peak_bytes));
+	if (sbx_spec.warm)
+		json_set(&result, "warm", jv_bool(outcome->warm));
 	return result;
 }
 
@@ -241,6 +245,8 @@ get_ready(struct plan *plan, const struct sbx *box, jv record, const struct sbx_
 	plan->command.keep = flags->raw ? 0 : flags->max_output + 1;
 	if (flags->tap && connect_tap(plan, flags->tap, err) < 0)
 		return -1;
+	if (box->recipe)
+		box->backend->warm(box, &plan->command, flags->runner);
 	if (!plan->line)
 		return 0;
 	/* Do not search PATH for sh, because the guest can write to PATH's first directory. */

@@ -27,6 +27,7 @@ int sbx_delete(struct sbx *box, jv *record, struct error *err);
 #define ROOMY_PROCS 256
 extern struct sbx_spec sbx_spec;
 extern const struct cli_option sbx_create_options[]; /* fills sbx_spec, except for env */
+extern const struct cli_option sbx_warm_options[];   /* --warm and --preload, also in sbx_spec */
 /* Fails if those options contradict each other. */
 int sbx_check_create_flags(struct error *err);
 int sbx_create(jv *record, struct sbx *box, struct error *err);
@@ -77,7 +78,8 @@ struct sbx_exec_flags {
 	long long timeout_ms, max_output;
 	enum record_stage stage;
 	bool raw;
-	struct sbx_tap *tap; /* or NULL */
+	const struct sbx_runner *runner; /* if the command is a test runner */
+	struct sbx_tap *tap;             /* or NULL */
 };
 /* Fails unless the flags and the record make a whole command. */
 int sbx_exec_check(jv record, const struct sbx_exec_flags *flags, struct error *err);

@@ -22,6 +22,7 @@ find_backend(const char *name, size_t len, struct sbx *box, struct error *err)
 	for (size_t i = 0; sbx_backends[i]; i++) {
 		box->backend = sbx_backends[i];
 		box->owner_fd = box->idle = box->anonymous = box->second = 0;
+		box->recipe = NULL;
 		if (strlen(sbx_backends[i]->name) == len &&
 		    memcmp(sbx_backends[i]->name, name, len) == 0)
 			return 0;

@@ -16,6 +16,7 @@ struct sbx {
 	bool roomy;     /* It is for a compiler or a checker, so small limits are raised. */
 	bool second;    /* It serves a second request at once, so it needs a second helper. */
 	bool idle;      /* No process was left after our last command. */
+	const struct recipe *recipe; /* how it was made, if its commands may start warm */
 };
 
 /* What sbx-create's flags ask for.  Zero and NULL leave the choice to the backend. */
@@ -32,6 +33,8 @@ struct sbx_spec {
 	bool setup_offline;  /* The setup gets no network at all. */
 	bool crowded;        /* Other sandboxes are being created at the same time. */
 	bool named;          /* The user chose the sandbox's name. */
+	bool warm;           /* Python starts from a snapshot, which has imported `preload`. */
+	struct strvec preload;
 };
 
 #define LISTENED_ENOUGH 1
@@ -42,6 +45,7 @@ struct sbx_command {
 	long long timeout_ms;
 	struct buf input; /* The command's stdin is this, and then all of input_fd. */
 	int input_fd;     /* -1 if there is none */
+	int snapshot;     /* Unless this is 0, the command starts from it.  See warm() below. */
 	/* If this is not 0, the caller needs only so many bytes at each end of each stream. */
 	long long keep;
 	/* These two need the feature "limits".  A command that passes cpu_ms ends as a timeout. */
@@ -57,6 +61,12 @@ struct sbx_command {
 	void *listener;
 };
 
+/* What our own test runner needs, and so is worth having in its snapshot. */
+struct sbx_runner {
+	const char *module;                 /* one to import if it is installed, or NULL */
+	const char *host_path, *guest_path; /* its sources */
+};
+
 struct sbx_outcome {
 	enum { SBX_EXITED, SBX_SIGNALED, SBX_TIMEOUT, SBX_OUT_OF_MEMORY } status;
 	int exit_code;
@@ -66,6 +76,7 @@ struct sbx_outcome {
 	long long cpu_ms;
 	long long peak_bytes; /* 0 if the backend cannot measure it */
 	bool left_nothing;    /* No process is left, and nothing has changed since box_watch(). */
+	bool warm;            /* It did start from its snapshot. */
 };
 
 /* The K=V pairs that every command gets unless they are overridden.  A NULL ends the list. */
@@ -86,6 +97,12 @@ struct sbx_backend {
 	int (*delete)(struct sbx *box, struct error *err);
 	/* Returns a new socket for the commands and file requests of sandbox/client.h. */
 	int (*connect)(const struct sbx *box, struct error *err);
+	/*
+	 * For a box that has a recipe: gives the command a snapshot if it can, which the caller
+	 * closes. That may change its argv and env.  The runner is NULL for any other command.
+	 */
+	void (*warm)(
+	    const struct sbx *box, struct sbx_command *command, const struct sbx_runner *runner);
 	bool has_helper; /* A helper answers for the sandbox, and sets its own timeouts. */
 	void (*drop_helper)(const struct sbx *box); /* The next request starts a new helper. */
 };

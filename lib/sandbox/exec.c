@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -20,7 +22,8 @@ struct run {
 	const struct sbx_command *command;
 	int pipes[3]; /* our ends of the guest's stdin, stdout and stderr */
 	int reply;
-	int source; /* the caller's input, or -1 once it has ended */
+	int warm_report; /* -1 unless the command has a snapshot */
+	int source;      /* the caller's input, or -1 once it has ended */
 	struct buf relay;
 	const char *pending; /* input that the guest has not taken yet */
 	size_t pending_len;
@@ -34,6 +37,7 @@ run_release(struct run *run)
 	for (int i = 0; i < 3; i++)
 		fd_close(&run->pipes[i]);
 	fd_close(&run->reply);
+	fd_close(&run->warm_report);
 	buf_release(&run->relay);
 }
 
@@ -70,12 +74,14 @@ start(const struct sbx *box, struct run *run, const int *link, struct error *err
 	if (make_pipe(0, &run->pipes[0], &in) < 0 || make_pipe(1, &run->pipes[1], &out) < 0 ||
 	    make_pipe(2, &run->pipes[2], &errors) < 0)
 		return fail(err, "io_error", "cannot make a pipe: %m");
+	if (command->snapshot && (run->warm_report = memfd_create("report", MFD_CLOEXEC)) < 0)
+		return fail(err, "io_error", "cannot make the request: %m");
 
 	const int fds[] = { link ? link[0] : in, link ? link[1] : out, errors, run->pipes[1],
-		run->pipes[2] };
+		run->pipes[2], command->snapshot, run->warm_report };
+	int count = (command->snapshot ? WARM_REQUEST_FDS : EXEC_REQUEST_FDS) - FD_STDIN;
 
-	run->reply =
-	    request_send(box, WIRE_EXEC, command->timeout_ms, &fields, fds, COUNT(fds), err);
+	run->reply = request_send(box, WIRE_EXEC, command->timeout_ms, &fields, fds, count, err);
 	return run->reply < 0 ? -1 : 0;
 }
 
@@ -215,12 +221,21 @@ read_body(const struct buf *body, struct sbx_outcome *outcome)
 	    fields_get(&fields, "changed") && !fields_number(&fields, "changed");
 }
 
+static bool
+ran_warm(const struct run *run)
+{
+	char report[16] = "";
+
+	return run->warm_report >= 0 && pread(run->warm_report, report, sizeof report - 1, 0) > 0 &&
+	    strchr(report, WARM_MARK);
+}
+
 #define RUN_AUTO __attribute__((cleanup(run_release)))
 
 static struct run
 run_of(const struct sbx_command *command)
 {
-	return (struct run){ command, { -1, -1, -1 }, -1, command->input_fd,
+	return (struct run){ command, { -1, -1, -1 }, -1, -1, command->input_fd,
 		.pending = command->input.data, .pending_len = command->input.len };
 }
 
@@ -246,6 +261,7 @@ finish(struct sbx *box, struct run *run, struct sbx_outcome *outcome, struct err
 	box->idle = ended.detail & ENDED_ALONE;
 	read_body(&body, outcome);
 	outcome->left_nothing &= box->idle;
+	outcome->warm = ran_warm(run);
 	if (run->command->cpu_ms && !outcome->has_cpu && !run->cancelled)
 		return wire_unsupported(err);
 	return 0;
@@ -300,6 +316,7 @@ box_exec_linked(struct sbx *const boxes[2], const struct sbx_command *const comm
 	if (poll(&(struct pollfd){ follower.reply, POLLIN, 0 }, 1, LINK_GRACE_MS) > 0)
 		return finish(boxes[1], &follower, &outcomes[1], err);
 	outcomes[1] = outcome_of(&(struct wire_header){ .detail = ENDED_BY_TIMEOUT });
+	outcomes[1].warm = ran_warm(&follower);
 	return 0;
 }
 

@@ -11,7 +11,7 @@ struct tool {
 	const char *name;
 	const char *operands; /* as the usage line shows them; NULL if it takes none */
 	const char *summary;
-	const struct cli_option *options[5];
+	const struct cli_option *options[6];
 	bool runs_command; /* the first operand ends the options */
 	bool sees_errors;  /* work also gets the records that carry an error */
 	enum { EMPTY_FAILS, EMPTY_IS_ONE_RECORD, EMPTY_IS_DONE } empty_input;

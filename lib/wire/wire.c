@@ -13,7 +13,7 @@
 
 union control {
 	struct cmsghdr aligned;
-	char room[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(EXEC_REQUEST_FDS * sizeof(int))];
+	char room[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(WIRE_MAX_FDS * sizeof(int))];
 };
 
 static int
@@ -66,7 +66,7 @@ take_control(struct msghdr *packet, struct wire_message *message)
 			continue;
 		for (size_t at = 0; CMSG_LEN(at + sizeof fd) <= part->cmsg_len; at += sizeof fd) {
 			memcpy(&fd, CMSG_DATA(part) + at, sizeof fd);
-			if (message->fd_count < EXEC_REQUEST_FDS)
+			if (message->fd_count < WIRE_MAX_FDS)
 				message->fds[message->fd_count++] = fd;
 			else
 				close(fd);
@@ -249,7 +249,7 @@ fields_from_memfd(int fd, struct buf *fields)
 int
 arrange_fds(const int *fds, int count, int first)
 {
-	int spare[EXEC_REQUEST_FDS];
+	int spare[WIRE_MAX_FDS];
 
 	/* Copy them to higher numbers first, because one may have the number that another needs. */
 	for (int i = 0; i < count; i++)

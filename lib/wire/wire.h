@@ -54,6 +54,10 @@ enum {
 	FD_STDERR_READ,
 	EXEC_REQUEST_FDS
 };
+/* With the feature "warm", a command may have two more.  It writes WARM_MARK to the second. */
+enum { FD_SNAPSHOT = EXEC_REQUEST_FDS, FD_WARM_REPORT, WARM_REQUEST_FDS };
+#define WARM_MARK 'w'
+#define WIRE_MAX_FDS WARM_REQUEST_FDS
 
 /* A reply's body is its text, and then, if it has fields, a NUL and the fields. */
 #define WIRE_TEXT_LIMIT 32768
@@ -68,7 +72,7 @@ struct wire_header {
 
 struct wire_message {
 	struct wire_header header;
-	int fds[EXEC_REQUEST_FDS];
+	int fds[WIRE_MAX_FDS];
 	int fd_count;
 	uid_t sender; /* -1 unless the socket has SO_PASSCRED */
 };

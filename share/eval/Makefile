@@ -15,6 +15,8 @@ JOBS = $(shell nproc)
 METHOD = apart
 # For sbx-loop and sbx-check alike, as in: -b daytona --setup 'pip install numpy'
 OPTIONS =
+# How SAMPLES start Python: as in "--preload numpy", or empty for a cold start.
+WARM = --warm
 
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 SUMMARIES = $(MODELS:%=asked/%.summary.json) $(SAMPLES:%.jsonl=%.summary.json)
@@ -50,13 +52,13 @@ asked/%.results.jsonl: problems.list always
 
 # A digest file changes with its input and settings.  make alone would miss a changed variable, or a file
 # that was replaced by an older one.
-%.digest: export SETTINGS = $(METHOD) $(OPTIONS) $(SBX_BACKEND)
+%.digest: export SETTINGS = $(METHOD) $(OPTIONS) $(WARM) $(SBX_BACKEND)
 %.digest: %.jsonl always
 	cksum $< - <<<"$$SETTINGS" $(UPDATE)
 
 %.results.jsonl: %.digest problems.list
 	$(call read,$*.jsonl) | jq -cnf $(HERE)samples.jq --arg method $(METHOD) --slurpfile problems problems.list | \
-	    sbx-check -j $(JOBS) $(OPTIONS) --no-fail $(KEEP)
+	    sbx-check -j $(JOBS) $(OPTIONS) $(WARM) --no-fail $(KEEP)
 
 %.summary.json: %.results.jsonl
 	jq -nf $(HERE)summary.jq $< >$@.new && mv $@.new $@

@@ -10,7 +10,7 @@ raw() { python3 -I -S "$TESTS/helpers/raw-request.py" "$(socket_of box)" "$@"; }
 	new_box
 	for line in "cat $scratch/box.json" sbx-list 'sbx-extend -s box --ttl 1h'; do
 		expect 0 sh -c "$line"
-		holds '.sandbox.features == ["exec", "files", "extend", "reply_fields", "usage", "limits", "watch"]'
+		holds '.sandbox.features == ["exec", "files", "extend", "reply_fields", "usage", "limits", "watch", "warm"]'
 	done
 }
 
@@ -25,7 +25,7 @@ raw() { python3 -I -S "$TESTS/helpers/raw-request.py" "$(socket_of box)" "$@"; }
 	done
 	fails too_large '32 KiB' sbx-create "${labels[@]}" --label "x=$(printf "%0$((size + 1))d" 0)"
 	expect 0 sbx-create "${labels[@]}" --label "x=$(printf "%0${size}d" 0)"
-	holds '.sandbox.features[-1] == "watch"'
+	holds '.sandbox.features[-1] == "warm"'
 }
 
 @test "an unknown request is unsupported, and the sandbox goes on working" {

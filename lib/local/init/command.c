@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/os.h"
+#include "local/forkserver/forkserver.h"
 #include "local/init/init.h"
 
 #define MAX_OPEN_FILES 65536
@@ -99,10 +100,18 @@ set_environment(const struct buf *sandbox, const struct buf *command)
 }
 
 void
+execute(char **argv)
+{
+	execvp(argv[0], argv);
+	cannot_run(errno == ENOENT ? 127 : 126, "run", argv[0]);
+}
+
+void
 run_command(
     const struct init_config *config, const struct wire_message *request, const struct buf *fields)
 {
 	struct strvec argv = fields_all(fields, "arg");
+	int warm_fds = request->fd_count - EXEC_REQUEST_FDS;
 	sigset_t none;
 
 	sigemptyset(&none);
@@ -117,13 +126,17 @@ run_command(
 	           *workdir = init_path(config, guest_directories);
 
 	if (apply_limits(config, fields_get(fields, "watch_memory")) < 0 ||
-	    close_range(3, ~0U, 0) < 0 || limit_open_files() < 0 || tag_seal() < 0 ||
-	    sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+	    arrange_fds(request->fds + FD_SNAPSHOT, warm_fds, RESUME_SNAPSHOT) < 0 ||
+	    limit_open_files() < 0 || tag_seal() < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
 		cannot_run(126, "set the limits for", argv.at[0]);
 	if (chdir(workdir) < 0 && !(cwd && *cwd == '/'))
 		cannot_run(126, "enter", workdir);
 	if (cwd && chdir(cwd) < 0)
 		cannot_run(126, "enter", cwd);
-	execvp(argv.at[0], (char **)argv.at);
-	cannot_run(errno == ENOENT ? 127 : 126, "run", argv.at[0]);
+	/* Executing our own program again leaves nothing of the init's memory to the guest. */
+	if (warm_fds) {
+		execv(INIT_PATH, (char **)argv.at);
+		close_range(RESUME_SNAPSHOT, ~0U, 0);
+	}
+	execute((char **)argv.at);
 }

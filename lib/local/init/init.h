@@ -29,6 +29,8 @@ noreturn void run_command(
     const struct init_config *config, const struct wire_message *request, const struct buf *fields);
 noreturn void run_file_request(
     const struct init_config *config, const struct wire_message *request);
+/* Executes a command, or exits as a shell would. */
+noreturn void execute(char **argv);
 /* If the init watches the process's memory, the limit on its data is only a backstop. */
 int apply_limits(const struct init_config *config, bool watched);
 

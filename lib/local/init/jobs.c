@@ -86,8 +86,9 @@ check_request(const struct wire_message *request, struct error *err)
 	bool well_formed;
 
 	if (header->kind == WIRE_EXEC)
-		well_formed = request->fd_count == EXEC_REQUEST_FDS && header->value > 0 &&
-		    header->value <= YEAR_MS;
+		well_formed = (request->fd_count == EXEC_REQUEST_FDS ||
+		                  request->fd_count == WARM_REQUEST_FDS) &&
+		    header->value > 0 && header->value <= YEAR_MS;
 	else if (header->kind >= WIRE_PUT && header->kind <= WIRE_REMOVE)
 		well_formed = request->fd_count == FILE_REQUEST_FDS;
 	else if (header->kind == WIRE_WATCH)

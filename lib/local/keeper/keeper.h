@@ -19,8 +19,6 @@
 #include "local/cgroup.h"
 #include "local/processes.h"
 
-#define INIT_PATH GUEST_OURS "/init"
-
 /* loop.c: keeps the sandbox that KEEPER_FIELDS describes, and any that its creator sends later. */
 int keeper_run(struct error *err);
 

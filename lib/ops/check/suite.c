@@ -30,6 +30,7 @@ struct suite {
 	char *path;             /* in a sandbox */
 	struct check_box *box;  /* the program's */
 	struct check_box spare; /* A hidden suite runs here, so that it leaves no trace. */
+	struct sbx_runner runner;
 	jv result;
 	char *together; /* why the suite had to share the program's process, or NULL */
 	bool apart;
@@ -41,6 +42,7 @@ suite_release(struct suite *suite)
 	check_box_close(&suite->spare);
 	json_release(&suite->result);
 	free(suite->path);
+	free((char *)suite->runner.host_path);
 	free(suite->together);
 }
 
@@ -57,10 +59,7 @@ put_host_tree(const struct check_box *box, const char *host_path, const char *pa
 static int
 put_runners(const struct suite *suite, const struct check_box *box, struct error *err)
 {
-	const char *runner = json_string(suite->check->language.entry, "suite.runner");
-	AUTO_FREE char *directory = share_language_directory(runner);
-
-	return put_host_tree(box, directory, GUEST_SHARE, &(struct strvec){ 0 }, err);
+	return put_host_tree(box, suite->runner.host_path, GUEST_SHARE, &(struct strvec){ 0 }, err);
 }
 
 /* A hidden suite that lies among the visible tests may need their conftest.py and their data. */
@@ -140,7 +139,7 @@ take_result(struct suite *suite, jv result)
 static void
 merge_sides(struct suite *suite, jv tests, jv program)
 {
-	static const char *const measures[] = { "cpu_ms", "peak_bytes" };
+	static const char *const measures[] = { "cpu_ms", "peak_bytes", "warm" };
 	AUTO_FREE char *summary = run_last_line(tests), *line = xformat("%s\n", summary);
 	jv *result = &suite->result;
 
@@ -213,6 +212,7 @@ run_apart(struct suite *suite, struct error *err)
 	JSON_AUTO jv asking = check_job(check, asker), serving = check_job(check, server);
 
 	flags.line = NULL;
+	flags.runner = &suite->runner;
 	flags.timeout_ms = timeout_ms * (is_far ? CLOUD_TIMEOUT_FACTOR : 1);
 	if (remove_file(suite->box, suite->path, err) < 0 ||
 	    open_tests_box(suite, &tests, err) < 0 ||
@@ -229,14 +229,19 @@ run_apart(struct suite *suite, struct error *err)
 static int
 run_together(struct suite *suite, struct error *err)
 {
-	JSON_AUTO jv result = jv_null(),
-	             command = runner_command(
-	                 suite, "suite.command", (const char *[]){ script_option(suite), NULL });
+	const struct sbx_exec_flags *given = &suite->check->flags->exec;
+	const struct sbx_exec_flags flags = { .env = given->env,
+		.timeout_ms = given->timeout_ms,
+		.max_output = given->max_output,
+		.runner = &suite->runner };
+	JSON_AUTO jv command =
+	    runner_command(suite, "suite.command", (const char *[]){ script_option(suite), NULL });
+	JSON_AUTO jv job = check_job(suite->check, command);
 
 	if (put_suite(suite, suite->box, err) < 0 ||
-	    check_run(suite->check, suite->box, command, 0, &result, err) < 0)
+	    sbx_exec(&suite->box->box, &job, &flags, err) < 0)
 		return -1;
-	take_result(suite, result);
+	take_result(suite, json_at(job, "result"));
 	return 0;
 }
 
@@ -279,7 +284,8 @@ hidden_summary(const struct suite *suite, bool passed)
 static jv
 hidden_result(const struct suite *suite, bool passed)
 {
-	static const char *const kept[] = { "status", "duration_ms", "cpu_ms", "peak_bytes" };
+	static const char *const kept[] = { "status", "duration_ms", "cpu_ms", "peak_bytes",
+		"warm" };
 	jv earlier = json_at(*suite->check->record, "result");
 
 	if (passed && json_has(earlier, ""))
@@ -373,8 +379,13 @@ check_suite(struct check *check, const char *host_path, bool hidden, struct erro
 	bool can_part = json_has(check->language.entry, "suite.apart") && !check->flags->together &&
 	    !check->is_patch;
 
-	if (locate(&suite, err) < 0 || choose_box(&suite, err) < 0 ||
-	    put_runners(&suite, suite.box, err) < 0 || (can_part && run_apart(&suite, err) < 0) ||
+	if (locate(&suite, err) < 0)
+		return -1;
+	suite.runner = (struct sbx_runner){ json_has(suite.script, "") ? NULL : "pytest",
+		share_language_directory(json_string(check->language.entry, "suite.runner")),
+		GUEST_SHARE };
+	if (choose_box(&suite, err) < 0 || put_runners(&suite, suite.box, err) < 0 ||
+	    (can_part && run_apart(&suite, err) < 0) ||
 	    (!suite.apart && run_together(&suite, err) < 0))
 		return -1;
 	return conclude(&suite, err);

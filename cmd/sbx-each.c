@@ -31,6 +31,8 @@ static const struct cli_option options[] = {
 	    .count = &token_budget },
 	{ "patch", 0, NULL, "print the patch of each solved record, and no record",
 	    .flag = &tool_raw },
+	{ "answer", 0, NULL, "print each program and its output as text, and no record",
+	    .flag = &tool_answers },
 	{ "halt", 0, NULL, "begin no record after an error that all would meet", .flag = &halts },
 	{ "stream", 0, NULL, "run COMMAND once; it answers all records, in any order",
 	    .flag = &stream },

@@ -4,7 +4,8 @@
 set -u
 
 TOOL=sbx-loop VERSION=@VERSION@
-self=$(readlink -f "$0")
+self=$0
+[[ $self == /* && ! -L $self ]] || self=$(readlink -f "$self")
 PATH=${self%/*}:$PATH LOOP=${self%/*}/../share/sbx/shell/loop
 # shellcheck source-path=share/shell/loop
 {
@@ -14,13 +15,16 @@ PATH=${self%/*}:$PATH LOOP=${self%/*}/../share/sbx/shell/loop
 	. "$LOOP/options.sh"
 	. "$LOOP/validate.sh"
 	. "$LOOP/prepare.sh"
-	. "$LOOP/repo-key.sh"
-	. "$LOOP/resume-key.sh"
-	. "$LOOP/hosts.sh"
 	. "$LOOP/setup-files.sh"
 }
 
 parse_options "$@"
+# shellcheck source-path=share/shell/loop
+{
+	! given hosts || . "$LOOP/hosts.sh"
+	! given log || . "$LOOP/repo-key.sh"
+	! given log || . "$LOOP/resume-key.sh"
+}
 validate_options
 ! given dry-run || show_requests
 [[ ! ${opt[log]-} ]] || open_log
@@ -32,7 +36,7 @@ if ((${#tasks[@]})); then
 	if prints_patch; then
 		for_each+=(--patch)
 	elif ! given json && ! given jq; then
-		for_each+=(--jq "$(<"$LOOP/answer.jq")")
+		for_each+=(--answer)
 	fi
 fi
 exec sbx-each --name $TOOL --halt "${for_each[@]}" "${for_batch[@]}" -- "${command[@]}"

@@ -91,3 +91,6 @@ void record_add_patch(struct buf *out, jv record);
 bool record_verdict_is_finish(jv record);
 /* The verdict decides if there is one, and otherwise the run. */
 bool record_is_solved(jv record);
+
+/* answer.c: appends the text that sbx-loop prints for a TASK. */
+void record_add_answer(struct buf *out, jv record);

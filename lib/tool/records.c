@@ -37,13 +37,23 @@ cut_down(jv *record, struct error *err)
 	error_set(err, err->code, "%s (left out: %s)", err->message, buf_string(&removed));
 }
 
+static bool
+is_filtered(void)
+{
+	return tool_setting.filter || tool_answers;
+}
+
 static int
 format_record(jv *record, struct buf *lines, struct error *err)
 {
-	if (tool_raw || (tool_setting.filter && json_has(*record, "error")))
+	if (tool_raw || (is_filtered() && json_has(*record, "error")))
 		return 0;
 	if (tool_setting.filter)
 		return filter_apply(*record, lines, err);
+	if (tool_answers) {
+		record_add_answer(lines, *record);
+		return 0;
+	}
 	if (record_dump(lines, *record, err) == 0)
 		return 0;
 	cut_down(record, err);
@@ -66,7 +76,7 @@ print_again(jv *record, struct buf *lines)
 	struct error ignored;
 
 	/* A filter's result is the user's answer, and has no place for the error. */
-	if (!tool_setting.filter) {
+	if (!is_filtered()) {
 		buf_resize(lines, 0);
 		if (format_record(record, lines, &ignored) < 0)
 			json_dump_line(lines, *record);
@@ -87,7 +97,7 @@ finish_record(jv *record, int status)
 		tool_setting.tool->after_output(record, printed);
 	if (!printed) {
 		attach_error(record, &err);
-		if (formatted ? tool_setting.output_path != NULL : !tool_setting.filter)
+		if (formatted ? tool_setting.output_path != NULL : !is_filtered())
 			print_again(record, &lines);
 	}
 	tally.records++;
@@ -246,7 +256,7 @@ tool_run(void)
 bool
 tool_prints_records(void)
 {
-	return !tool_raw && !tool_setting.filter;
+	return !tool_raw && !is_filtered();
 }
 
 void

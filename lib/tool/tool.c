@@ -15,7 +15,7 @@
 #include "tool/setting.h"
 
 struct strvec tool_operands;
-bool tool_raw;
+bool tool_raw, tool_answers;
 long long tool_jobs;
 
 const struct cli_option tool_batch_options[] = {
@@ -85,6 +85,8 @@ check_common_options(struct error *err)
 		return fail(err, "usage", "-n and -i contradict each other; give one");
 	if (tool_raw && tool_setting.filter)
 		return fail(err, "usage", "--raw prints no record for --jq to filter; give one");
+	if (tool_answers && (tool_raw || tool_setting.filter))
+		return fail(err, "usage", "give only one of --answer, --patch and --jq");
 	if (tool_jobs > MAX_POOL_JOBS)
 		return fail(err, "usage", "-j cannot pass %d", MAX_POOL_JOBS);
 	if (tool_raw && tool_jobs > 1)

@@ -26,6 +26,8 @@ struct tool {
 extern struct strvec tool_operands;
 /* Point a --raw option here: records are then not printed, and work calls output_write(). */
 extern bool tool_raw;
+/* Point an --answer option here: records are then printed as text, in place of a --jq filter. */
+extern bool tool_answers;
 /* -j, for a tool whose work can run on several threads.  tool_jobs is 0 without it. */
 extern const struct cli_option tool_batch_options[];
 extern long long tool_jobs;

@@ -27,6 +27,14 @@ def bench_llm():
     ratio("llm-gen / curl", *medians("llm-gen task", curl), 1.5)
 
 
+def bench_driver():
+    """The loop also checks the imports and asks a judge, so it has two runs of Python and two requests."""
+    reply = {"imports": "import sys", "code": "print(1)", "explanation": "yes", "decision": "finish"}
+    serve_model(json.dumps(reply))
+    lines = "sbx-loop task", "llm-gen task | sbx-exec --new"
+    ratio("sbx-loop, one attempt / llm-gen | sbx-exec", *medians(*lines, runs=5, options=["--shell=sh"]), 1.5)
+
+
 def bench_loop():
     """Every stage runs. Only two bare runs of Python are taken off, not the model's time."""
     reply = {"imports": "import sys", "code": "print(1)", "explanation": "no", "decision": "retry"}

@@ -29,9 +29,10 @@ install_packages() {
 		return
 	fi
 	say "the model asks for these packages: $(jq -r '.sbx_packages.names // [] | join(" ")' </dev/stdin)"
-	drop_staging
+	! given repo || drop_staging
+	await_fingerprint
 	in_sandbox sbx-delete >/dev/null
-	close_explorer
+	! given repo || close_explorer
 	catch blame_packages chain create_sandbox note_packages
 }
 

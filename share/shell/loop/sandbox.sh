@@ -3,8 +3,9 @@
 
 # name is chosen before the create, so that even an interrupted create can be undone.  id is the
 # backend's own, and fingerprint is what guest/reset.sh printed while the sandbox was still clean.
-# since is a time after the setup and before any check, by the sandbox's clock.
-declare -A box=([name]='' [id]='' [fingerprint]='' [since]='' [may_exist]=false [used]=false)
+# job is the process that is taking it.  since is a time after the setup and before any check, by the
+# sandbox's clock.
+declare -A box=([name]='' [id]='' [fingerprint]='' [job]='' [since]='' [may_exist]=false [used]=false)
 
 # The task's further sandboxes, which are deleted when it ends.
 other_boxes=()
@@ -38,10 +39,18 @@ in_sandbox() {
 	interruptibly "$1" -s "${box[id]}" "${@:2}"
 }
 
-# reset_sandbox [START]: leaves the fingerprint in a file, which is empty if the script failed.
-reset_sandbox() {
-	in_sandbox sbx-exec --raw ${opt[repo]+--env SBX_SPARE_CACHES=no} -- /bin/sh -c "$(<"$LOOP/../../guest/reset.sh")" sh "$@" \
-		>"$scratch/fingerprint" 2>/dev/null
+# start_reset [START]: sets $!.  The fingerprint goes to a file, which is empty if the script fails.
+start_reset() {
+	sbx-exec -s "${box[id]}" --raw ${opt[repo]+--env SBX_SPARE_CACHES=no} -- \
+		/bin/sh -c "$(<"$LOOP/../../guest/reset.sh")" sh "$@" </dev/null >"$scratch/fingerprint" 2>/dev/null &
+}
+
+# Call this before anything is put in the sandbox.  Until then, the model can be at work.
+await_fingerprint() {
+	[[ ${box[job]} ]] || return 0
+	wait "${box[job]}"
+	box+=([job]='' [fingerprint]=$(<"$scratch/fingerprint"))
+	box[since]=${box[fingerprint]%% *}
 }
 
 # note_id FILE: a cloud has ids of its own, and may find a name only by listing every sandbox.
@@ -70,9 +79,10 @@ create_sandbox() {
 	if is_cheap_to_replace; then
 		box[since]=${EPOCHREALTIME/[!0-9]/.}
 	elif ((opt[attempts] > 1)) || given write-tests || given repo; then
-		reset_sandbox
-		box[fingerprint]=$(<"$scratch/fingerprint")
-		box[since]=${box[fingerprint]%% *}
+		start_reset
+		box[job]=$!
+		# In a cloud, each command leaves files.  A repository is put at once.
+		[[ ${box[id]} == local:* ]] && ! given repo || await_fingerprint
 	fi
 	pass_on <"$scratch/created"
 }
@@ -94,7 +104,8 @@ extend_sandbox() {
 # Fails unless the sandbox is again as it was made.
 clean_sandbox() {
 	[[ ${box[fingerprint]} ]] || return
-	reset_sandbox "${box[fingerprint]% *}"
+	start_reset "${box[fingerprint]% *}"
+	wait $!
 	[[ $(<"$scratch/fingerprint") == "${box[fingerprint]}" ]]
 }
 
@@ -105,8 +116,9 @@ replace_sandbox() {
 
 # Cleans the sandbox and reuses it, to keep its caches.  If it cannot be restored, a new one replaces it.
 restore_workspace() {
+	await_fingerprint
 	if ${box[used]} && ! clean_sandbox; then
-		replace_sandbox
+		replace_sandbox && await_fingerprint
 	else
 		box[used]=true
 		pass_on
@@ -115,6 +127,7 @@ restore_workspace() {
 
 # The step that ends a task.  Under --keep, clean_up_sandbox says the id.
 delete_sandbox() {
+	await_fingerprint
 	if ${box[may_exist]} && ! given keep; then
 		run_tool sbx-delete && box[may_exist]=false
 	else

@@ -33,6 +33,7 @@ generate() {
 }
 
 put_files() {
+	await_fingerprint
 	run_tool sbx-put "${for_put[@]}" "${withheld[@]/#/--hidden=}" -- "${puts[@]}"
 }
 

@@ -10,17 +10,26 @@ TOOL=sbx-loop LOOP=${BASH_SOURCE[0]%/*}
 	. "$LOOP/config.sh"
 	. "$LOOP/flow.sh"
 	. "$LOOP/journal.sh"
-	. "$LOOP/repo-key.sh"
 	. "$LOOP/sandbox.sh"
 	. "$LOOP/requirements.sh"
-	. "$LOOP/packages.sh"
-	. "$LOOP/dependencies.sh"
 	. "$LOOP/steps.sh"
-	. "$LOOP/stage.sh"
-	. "$LOOP/samples.sh"
 	. "$LOOP/workflows/program.sh"
-	. "$LOOP/workflows/repair.sh"
-	. "$LOOP/workflows/tests-first.sh"
+}
+
+import_config "$@"
+
+# Every task would pay for parsing these, so only their options load them.
+# shellcheck source-path=share/shell/loop
+{
+	if given repo; then
+		. "$LOOP/repo-key.sh"
+		. "$LOOP/dependencies.sh"
+		. "$LOOP/stage.sh"
+		. "$LOOP/workflows/repair.sh"
+	fi
+	! given install || . "$LOOP/packages.sh"
+	! given write-tests || . "$LOOP/workflows/tests-first.sh"
+	((opt[samples] == 1)) || . "$LOOP/samples.sh"
 }
 
 scratch='' watchdog=''
@@ -63,7 +72,6 @@ require_record() {
 
 main() {
 	local status
-	import_config "$@"
 	name_sandbox
 	on_exit clean_up
 	scratch=$(mktemp -d -t sbx-loop.XXXXXXXX) || die io_error "cannot make a temporary directory; set TMPDIR"
@@ -73,7 +81,7 @@ main() {
 	if given sample; then
 		solve
 	elif ((opt[samples] > 1)); then
-		chain solve_in_samples fetch_outputs apply_patch
+		chain solve_in_samples fetch_outputs ${opt[apply]+apply_patch}
 	else
 		chain solve fetch_outputs ${opt[apply]+apply_patch}
 	fi >"$scratch/record"
@@ -84,4 +92,4 @@ main() {
 	exit $((status > 1 ? FAILED : status))
 }
 
-main "$@"
+main

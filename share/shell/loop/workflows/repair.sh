@@ -165,7 +165,6 @@ workflow_repair() {
 }
 
 apply_patch() {
-	given apply || { pass_on; return; }
 	run_tool sbx-apply -- "${opt[repo]}" || return "$FAILED"
 	! given applied || note_applied "${opt[series]}"
 	tell "applied the patch to ${opt[repo]}"

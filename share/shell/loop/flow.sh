@@ -23,7 +23,8 @@ record_is() {
 chain() {
 	local input=/dev/stdin output status
 	while (($# > 1)); do
-		output=$scratch/${#FUNCNAME[@]}.$(($# % 2))
+		# Each step has its own file, because ext4 writes a file to disk at once if it is overwritten.
+		output=$scratch/${#FUNCNAME[@]}.$#
 		"$1" <"$input" >"$output" || {
 			status=$?
 			pass_on <"$output" && return "$status"

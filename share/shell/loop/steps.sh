@@ -8,7 +8,7 @@ open_sandbox() {
 }
 
 pick_docs() {
-	if given pages; then run_tool doc-pick "${for_pick[@]}" "${opt[pages]}"; else pass_on; fi
+	run_tool doc-pick "${for_pick[@]}" "${opt[pages]}"
 }
 
 # A reply without a usable program or edit uses up an attempt, but does not fail the task.
@@ -114,6 +114,5 @@ judge() {
 }
 
 fetch_outputs() {
-	given get || { pass_on; return; }
 	run_tool sbx-get --to "${opt[to]}${opt[jobs]:+/$SBX_EACH_NUMBER}" -- "${gets[@]}"
 }

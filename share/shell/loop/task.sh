@@ -81,9 +81,9 @@ main() {
 	if given sample; then
 		solve
 	elif ((opt[samples] > 1)); then
-		chain solve_in_samples fetch_outputs ${opt[apply]+apply_patch}
+		chain solve_in_samples ${opt[get]+fetch_outputs} ${opt[apply]+apply_patch}
 	else
-		chain solve fetch_outputs ${opt[apply]+apply_patch}
+		chain solve ${opt[get]+fetch_outputs} ${opt[apply]+apply_patch}
 	fi >"$scratch/record"
 	status=$?
 	require_record "$status"

@@ -5,5 +5,5 @@
 #         ^-----------------'  retry
 
 workflow_program() {
-	repeat attempt renew_sandbox pick_docs generate check judge
+	repeat attempt renew_sandbox ${opt[pages]+pick_docs} generate check judge
 }

@@ -19,7 +19,7 @@ vet_suite() {
 }
 
 write_suite() {
-	repeat suite renew_sandbox pick_docs generate_suite stage vet_suite
+	repeat suite renew_sandbox ${opt[pages]+pick_docs} generate_suite stage vet_suite
 }
 
 workflow_tests_first() {

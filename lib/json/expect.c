@@ -69,18 +69,23 @@ json_expect_fields(jv object, const struct json_field *fields, const char *what,
 int
 json_expect_only(jv object, const struct json_field *fields, const char *what, struct error *err)
 {
+	struct error ignored;
+	bool is_right = true;
+
 	JSON_EACH_KEY (each, object) {
 		BUF_AUTO struct buf known = { 0 };
 		const struct json_field *field = fields;
 
 		while (field->path && strcmp(field->path, each.key) != 0)
 			field++;
-		if (field->path)
+		if (field->path) {
+			is_right &= json_expect(each.value, field->kinds, "", &ignored) == 0;
 			continue;
+		}
 		for (field = fields; field->path; field++)
 			buf_format(&known, "%s%s", known.len ? ", " : "", field->path);
 		return fail(err, "invalid_record", "unknown key '%.200s' in '%s'; its keys are %s",
 		    each.key, what, buf_string(&known));
 	}
-	return json_expect_fields(object, fields, what, err);
+	return is_right ? 0 : json_expect_fields(object, fields, what, err);
 }

@@ -71,7 +71,7 @@ struct json_field {
 /* Checks those of the fields that are present.  The list ends with { 0 }. */
 int json_expect_fields(
     jv object, const struct json_field *fields, const char *what, struct error *);
-/* The same, and no other key may be present. */
+/* The same for fields that are plain keys, and no other key may be present. */
 int json_expect_only(jv object, const struct json_field *fields, const char *what, struct error *);
 
 /*

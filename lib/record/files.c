@@ -25,7 +25,9 @@ record_file_exists(jv entry)
 int
 record_file_bytes(jv entry, struct buf *bytes, struct error *err)
 {
-	buf_add(bytes, json_string(entry, "text"), json_length(json_at(entry, "text")));
+	jv text = json_at(entry, "text");
+
+	buf_add(bytes, json_string(text, ""), json_length(text));
 	if (json_has(entry, "base64") && base64_decode(bytes, json_string(entry, "base64")) < 0)
 		return fail(err, "invalid_record", "the 'base64' of '%.800s' is malformed",
 		    json_string(entry, "path"));

@@ -34,8 +34,10 @@ sbx_plain_path(const char *path)
 
 	for (size_t len; *(path += strspn(path, "/")); path += len) {
 		len = strcspn(path, "/");
-		if (len > 1 || *path != '.')
-			buf_format(&plain, "%s%.*s", plain.len ? "/" : "", (int)len, path);
+		if (len == 1 && *path == '.')
+			continue;
+		buf_add(&plain, "/", plain.len > 0);
+		buf_add(&plain, path, len);
 	}
 	return xformat("%s%s", root, plain.len || *root ? buf_string(&plain) : ".");
 }

@@ -225,3 +225,14 @@ on_full_disk() {
 		| {($all): $all, "": [[], {}, "", null, true, false, -0.5, 1e300], deep: (reduce range(12) as $n ($all; [{a: ., $n}]))}' >record
 	same <record | cmp - record
 }
+
+@test "--answer prints each part of a record that has something to show, and no record that has failed" {
+	expect 0 same --answer <<<'{"solution": {"prefix": "Why.", "file": "a.py"}, "sbx_packages": {"names": ["x", "y"]},
+		"sbx_tests": {"file": "t.py", "generated": false}, "files": [{"path": "t.py", "text": "t"}, {"path": "a.py", "text": "a\n"}],
+		"result": {"stdout": "", "stderr": "e\n"}, "fetched": [{"to": "p"}, {"to": "q"}], "verdict": {"decision": "retry", "explanation": "no"}}'
+	[[ $output == "$(printf 'Why.' && printf '\n\n--- %s ---\n%s' packages 'x y' a.py a output '(nothing)' stderr e files $'p\nq' 'not solved' no)" ]]
+	expect 125 same --answer <<<'{"solution": {"prefix": "Why."}, "error": {"tool": "t", "message": "broke"}}'
+	[[ ! $output && $stderr == *broke* ]]
+	expect 125 same --answer --jq . <<<'{}'
+	[[ $stderr == *'only one of'* ]]
+}

@@ -82,7 +82,7 @@ create_sandbox() {
 		start_reset
 		box[job]=$!
 		# In a cloud, each command leaves files.  A repository is put at once.
-		[[ ${box[id]} == local:* ]] && ! given repo || await_fingerprint
+		if [[ ${box[id]} != local:* ]] || given repo; then await_fingerprint; fi
 	fi
 	pass_on <"$scratch/created"
 }

@@ -241,18 +241,12 @@ sbx_put_entries(const struct sbx *box, jv entries, const char *to, int64_t mtime
     struct sbx_tally *tally, struct error *err)
 {
 	const struct delivery delivery = { box, mtime_ns, tally };
-	BUF_AUTO struct buf list = { 0 };
 	size_t count = json_length(entries);
+	AUTO_FREE struct item *items = xrealloc(NULL, (count + 1) * sizeof *items);
 	int status = 0;
 
-	JSON_EACH (entry, entries) {
-		struct item item = item_of(entry.value, to);
-
-		buf_add(&list, &item, sizeof item);
-	}
-
-	struct item *items = (struct item *)list.data;
-
+	for (size_t i = 0; i < count; i++)
+		items[i] = item_of(json_item(entries, (int)i), to);
 	for (size_t from = 0, end = 1; status == 0 && from < count; from = end++) {
 		while (end < count && share_a_tree(&items[from], &items[end]))
 			end++;

@@ -35,8 +35,12 @@ struct bundle {
 	size_t root_len; /* of the directory that all paths start with, and its slash */
 	int64_t mtime_ns;
 	bool is_listed;
-	jv known; /* for each path, a file's mode, true for a directory, or false for any other */
+	/* For each path, a file's mode, true for a directory, or false.  count_arrived() keeps
+	 * sizes. */
+	jv known;
 };
+
+#define BUNDLE_OF(sink) ((struct bundle *)((char *)(sink)-offsetof(struct bundle, lister)))
 
 static int
 tally_item(const struct delivery *delivery, const struct item *item, int status, struct error *err)
@@ -63,7 +67,7 @@ put_alone(const struct delivery *delivery, struct item *item, struct error *err)
 static int
 note_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
-	struct bundle *bundle = (struct bundle *)((char *)sink - offsetof(struct bundle, lister));
+	struct bundle *bundle = BUNDLE_OF(sink);
 
 	(void)err;
 	json_set(&bundle->known, entry->path,
@@ -145,10 +149,6 @@ common_directory_len(const struct item *items, size_t count)
 	return len;
 }
 
-/*
- * A cloud unpacks with tar, which keeps no old file's mode, and puts a file in place of a directory
- * or the reverse.  So we first look at what is there.
- */
 static int
 list_root(const struct sbx *box, struct bundle *bundle, const char *root, struct error *err)
 {
@@ -161,7 +161,7 @@ list_root(const struct sbx *box, struct bundle *bundle, const char *root, struct
 			depth += *at == '/';
 		deepest = depth > deepest ? depth : deepest;
 	}
-	bundle->is_listed = true;
+	json_replace(&bundle->known, jv_object());
 	return box_get(box, root, deepest, &bundle->lister, err) == 0 ||
 	        error_is(err, "file_not_found")
 	    ? 0
@@ -169,47 +169,94 @@ list_root(const struct sbx *box, struct bundle *bundle, const char *root, struct
 }
 
 static int
-put_as_tree(const struct delivery *delivery, struct item *items, size_t count, struct error *err)
+note_arrival(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
+	struct bundle *bundle = BUNDLE_OF(sink);
+
+	(void)err;
+	if (entry->type == TREE_FILE && entry->mtime_ns == bundle->mtime_ns)
+		json_set(&bundle->known, entry->path, json_count(entry->size));
+	return 0;
+}
+
+/* A full disk has no room to write a file again, so we count those that came before the failure. */
+static size_t
+count_arrived(const struct sbx *box, struct bundle *bundle, const char *root)
+{
+	struct error ignored;
+	size_t count = 0;
+
+	bundle->lister.entry = note_arrival;
+	list_root(box, bundle, root, &ignored);
+	for (; count + 1 < bundle->count; count++) {
+		const struct item *item = &bundle->items[count];
+		const char *path = item->plain + bundle->root_len;
+
+		if (!json_equal(json_key(bundle->known, path), json_count((long long)item->size)))
+			break;
+		json_delete(&bundle->known, path);
+	}
+	return count;
+}
+
+/* Sets *arrived to the number of items, from the first on, that need not be sent again. */
+static int
+put_as_tree(const struct delivery *delivery, struct item *items, size_t count, size_t *arrived,
+    struct error *err)
+{
+	/*
+	 * A cloud unpacks with tar, which keeps no old file's mode, and puts a file in place of a
+	 * directory or the reverse.  So there we first look at what exists.
+	 */
 	struct bundle bundle = { { feed }, { note_entry }, items, count,
-		common_directory_len(items, count), delivery->mtime_ns, .known = jv_object() };
+		common_directory_len(items, count), delivery->mtime_ns,
+		.is_listed = delivery->box->backend->has_helper, .known = jv_object() };
 	AUTO_FREE char *root = xformat("%.*s.", (int)bundle.root_len, items->plain);
-	bool in_cloud = delivery->box->backend->has_helper;
-	int status = in_cloud ? list_root(delivery->box, &bundle, root, err) : 0;
+	int status = bundle.is_listed ? list_root(delivery->box, &bundle, root, err) : 0;
 	struct timespec now;
 
-	/* tar would round the time down, to before the last build. */
-	if (in_cloud && bundle.mtime_ns == TREE_NOW && clock_gettime(CLOCK_REALTIME, &now) == 0)
+	if (bundle.mtime_ns == TREE_NOW && clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0)
 		bundle.mtime_ns = tree_nanoseconds(now.tv_sec, now.tv_nsec);
 	if (status == 0)
 		status = box_put(delivery->box, root, &bundle.source, err);
+	*arrived = status == 0           ? count
+	    : error_is(err, "disk_full") ? count_arrived(delivery->box, &bundle, root)
+	                                 : 0;
 	json_release(&bundle.known);
 	return status;
 }
 
 static int
+put_each(const struct delivery *delivery, struct item *items, size_t count, struct error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (put_alone(delivery, &items[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+static int
 put_items(const struct delivery *delivery, struct item *items, size_t count, struct error *err)
 {
-	int status = 0;
+	if (count < FEWEST_IN_TREE)
+		return put_each(delivery, items, count, err);
 
-	if (count < FEWEST_IN_TREE) {
-		for (size_t i = 0; status == 0 && i < count; i++)
-			status = put_alone(delivery, &items[i], err);
-		return status;
-	}
-	if (put_as_tree(delivery, items, count, err) == 0) {
-		for (size_t i = 0; i < count; i++)
-			tally_item(delivery, &items[i], 0, err);
-		return 0;
-	}
+	size_t arrived;
+	int status = put_as_tree(delivery, items, count, &arrived, err);
+
+	for (size_t i = 0; i < arrived; i++)
+		tally_item(delivery, &items[i], 0, err);
+	if (status == 0 || error_is(err, "disk_full"))
+		return put_each(delivery, items + arrived, count - arrived, err);
 	if (!error_is_about_path(err) && !error_is(err, "invalid_record"))
 		return -1;
-	for (size_t part = 0; status == 0 && part < PARTS; part++) {
+	for (size_t part = 0; part < PARTS; part++) {
 		size_t from = count * part / PARTS, to = count * (part + 1) / PARTS;
 
-		status = put_items(delivery, items + from, to - from, err);
+		if (put_items(delivery, items + from, to - from, err) < 0)
+			return -1;
 	}
-	return status;
+	return 0;
 }
 
 static struct item

@@ -260,3 +260,11 @@ put_many() {
 	expect 0 put_many
 	(($(guest 'echo $$') - before < 10))
 }
+
+@test "when a record's many files fill the disk, those that are reported as written are there" {
+	[[ $SBX_BACKEND == local ]] || skip "a cloud's disk is too large to fill"
+	create -s small --disk 1M >/dev/null
+	expect 125 sbx-put < <(jq -n '{sandbox: "small", files: [range(40) | {path: "f\(.)", text: ("x" * 40000)}]}')
+	there=$(sbx-exec -s small --raw -c 'find . -type f -size 40000c | wc -l')
+	holds ".error.code == \"disk_full\" and $there > 0 and (.written | map(.error) == [range(40) | if . < $there then null else \"disk_full\" end])"
+}

@@ -2,6 +2,7 @@
  * Tells sbx-loop what sbx-create will make of --setup-file.
  *
  *     sbx-setup-files digest PATH...     prints the digest of all that the paths put in the workdir
+ *     sbx-setup-files unnamed PATH...    prints what their includes and links add, each with a NUL
  *     sbx-setup-files place REPO PATH    prints the path, marked with its place in the repository
  */
 #include <err.h>
@@ -21,11 +22,18 @@ main(int argc, char **argv)
 
 		return puts(placed) < 0;
 	}
-	if (argc < 3 || strcmp(argv[1], "digest") != 0)
+
+	const struct strvec paths = { (const char **)argv + 2, argc < 2 ? 0 : argc - 2 };
+
+	if (paths.count && strcmp(argv[1], "unnamed") == 0) {
+		JSON_AUTO jv unnamed = setup_files_unnamed(&paths, NULL);
+
+		JSON_EACH (path, unnamed)
+			printf("%s%c", json_string(path.value, ""), '\0');
+		return fflush(stdout) != 0;
+	}
+	if (!paths.count || strcmp(argv[1], "digest") != 0)
 		errx(STATUS_FAILED, "this program is started by sbx-loop");
-
-	const struct strvec paths = { (const char **)argv + 2, argc - 2 };
-
 	if (setup_files_read(&files, &paths, &err) < 0)
 		errx(STATUS_FAILED, "%s", err.message);
 	return puts(files.digest) < 0;

@@ -10,7 +10,7 @@
 
 #include "base/os.h"
 #include "base/text.h"
-#include "repo/keys.h"
+#include "repo/git.h"
 #include "repo/repo.h"
 #include "sandbox/names.h"
 
@@ -24,11 +24,13 @@ struct placer {
 	struct tree_sink sink;
 	struct tree_sink *next; /* NULL if only the digest is wanted */
 	const char *place;
-	jv placed; /* an object whose keys are the places that are taken */
+	const char *part; /* If it is set, only this directory of the tree goes to the place. */
+	jv placed;        /* an object whose keys are the places that are taken */
+	jv unnamed;       /* the host's paths that an include or a project's link has led to */
 	SHA2_CTX hash;
 	int64_t size;
 	int includes;
-	bool announces;
+	bool announces, skips_directories;
 };
 
 static int
@@ -69,7 +71,8 @@ static int
 place_entry(struct tree_sink *sink, const struct tree_entry *entry, struct error *err)
 {
 	struct placer *placer = (struct placer *)sink;
-	AUTO_FREE char *path = sbx_join(placer->place, entry->path);
+	const char *rest = placer->part ? sbx_path_beneath(entry->path, placer->part) : entry->path;
+	AUTO_FREE char *path = sbx_join(placer->place, rest ? rest : "");
 	struct tree_entry moved = *entry;
 
 	for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
@@ -90,18 +93,42 @@ place_data(struct tree_sink *sink, const char *bytes, size_t len, struct error *
 	return placer->next ? placer->next->data(placer->next, bytes, len, err) : 0;
 }
 
-/* A directory gives what --repo would, so that naming a project does not send its keys. */
-static int
-add_directory(struct placer *placer, const char *path, struct error *err)
+/* Returns the files of a listed project that lie in this directory of it. */
+static struct repo_source
+files_beneath(const struct repo *project, const char *directory)
 {
+	AUTO_FREE char *start = xformat("%s%s", directory, *directory ? "/" : "");
+	struct repo_source files = repo_source(project, jv_null());
+
+	while (files.first < files.end && !text_starts(project->files[files.first].path, start))
+		files.first++;
+	while (files.first < files.end && !text_starts(project->files[files.end - 1].path, start))
+		files.end--;
+	return files;
+}
+
+/*
+ * A directory gives what --repo would, so that naming it does not send its keys.  What is a key or
+ * is ignored can depend on the directories above, so the project at `root` decides, if it can.
+ */
+static int
+add_directory(struct placer *placer, const char *root, const char *path, struct error *err)
+{
+	AUTO_FREE char *part = sbx_place_in(root, path);
 	REPO_AUTO struct repo repo = { 0 };
 
-	if (repo_open(&repo, path, NULL, err) < 0 || repo_list(&repo, err) < 0)
+	if (repo_open(&repo, part ? root : path, NULL, err) < 0 || repo_list(&repo, err) < 0)
 		return -1;
 
-	struct repo_source files = repo_source(&repo, jv_null());
+	struct repo_source files = files_beneath(&repo, part ? part : "");
+
+	if (part && files.first == files.end)
+		return add_directory(placer, NULL, path, err);
+	placer->part = part && *part ? part : NULL;
+
 	int status = files.source.feed(&files.source, &placer->sink, err);
 
+	placer->part = NULL;
 	if (files.keys.count && placer->announces)
 		say("skipped '%s'%s in '%s': it may hold keys; name it with --setup-file to send it",
 		    files.keys.at[0], files.keys.count > 1 ? " and others" : "", path);
@@ -160,13 +187,34 @@ is_requirements(const char *place)
 	return fnmatch("*.@(txt|in|pip)", place, FNM_EXTMATCH) == 0;
 }
 
+/* Fails unless --repo would give what is at this path of the host. */
+static int
+require_in_project(struct repo *project, const char *path, struct error *err)
+{
+	AUTO_FREE char *within = sbx_place_in(project->root, path);
+	JSON_AUTO jv entry = jv_null();
+
+	if (!within)
+		return fail(err, "invalid_path", "it lies outside '%.400s'", project->root);
+	if (*within && repo_load(project, within, &entry, err) >= 0)
+		return 0;
+	if ((*within && !error_is(err, "is_directory")) || repo_list(project, err) < 0)
+		return -1;
+
+	struct repo_source files = files_beneath(project, within);
+
+	return files.first < files.end
+	    ? 0
+	    : fail(err, "permission_denied", "'%.400s' has none of the project's files", within);
+}
+
 /*
- * The user has not named these files, and may not trust the one that does.  So only plain files
- * beneath the base are added, and pip reports any other as missing.
+ * The user has not named these files, and may not trust the one that does.  So only the project's
+ * plain files beneath the base are added, and pip reports any other as missing.
  */
 static int
-add_includes(
-    struct placer *placer, const char *base, const char *path, const char *from, struct error *err)
+add_includes(struct placer *placer, struct repo *project, const char *base, const char *path,
+    const char *from, struct error *err)
 {
 	FD_AUTO int directory = open(base, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	BUF_AUTO struct buf text = { 0 };
@@ -179,12 +227,13 @@ add_includes(
 		AUTO_FREE char *name = included_name(line),
 		               *place = name ? resolve(from, name) : NULL;
 
-		if (!place || !is_requirements(place) || key_by_name(place, false) ||
+		if (!place || !is_requirements(place) ||
 		    json_has(json_key(placer->placed, place), ""))
 			continue;
 
 		FD_AUTO int file = tree_open_beneath(directory, place, O_RDONLY | O_NONBLOCK);
 		AUTO_FREE char *whole = sbx_join(base, place);
+		struct error refusal;
 		struct stat info;
 
 		if (file < 0 || fstat(file, &info) < 0 || !S_ISREG(info.st_mode))
@@ -193,11 +242,93 @@ add_includes(
 			return fail(err, "too_large",
 			    "the setup's files include more than the limit of %d others",
 			    MOST_INCLUDES);
+		if (require_in_project(project, whole, &refusal) < 0) {
+			if (placer->announces)
+				say("skipped '%s', which '%s' includes: %s; name it with --setup-file to send it",
+				    place, from, refusal.message);
+			continue;
+		}
+		json_push(&placer->unnamed, json_text(whole));
 		placer->place = place;
 		if (tree_walk(whole, 0, &placer->sink, err) < 0 ||
-		    add_includes(placer, base, whole, place, err) < 0)
+		    add_includes(placer, project, base, whole, place, err) < 0)
 			return -1;
 	}
+	return 0;
+}
+
+/* Returns the top of the git working tree in which this name stands, or NULL. */
+static char *
+top_around(const char *path)
+{
+	AUTO_FREE char *copy = xformat("%s", path), *parent = realpath(dirname(copy), NULL);
+
+	return parent ? git_find_top(parent) : NULL;
+}
+
+/* The base may be a directory of the user's, with a clone somewhere in it. */
+static int
+add_includes_of(
+    struct placer *placer, const char *base, const char *path, const char *place, struct error *err)
+{
+	AUTO_FREE char *top = top_around(path), *inner = top ? sbx_place_in(base, top) : NULL;
+	REPO_AUTO struct repo project = { 0 };
+
+	return repo_open(&project, inner ? top : base, NULL, err) < 0
+	    ? -1
+	    : add_includes(placer, &project, base, path, place, err);
+}
+
+/* Returns what follows the last mark, or else the whole path. */
+static const char *
+after_mark(const char *path)
+{
+	const char *start = path;
+
+	for (const char *mark = path; (mark = strstr(mark, MARK)); mark++)
+		start = mark + strlen(MARK);
+	return start;
+}
+
+/* Returns the directory before the mark, or NULL. */
+static char *
+marked_root(const char *path)
+{
+	const char *start = after_mark(path);
+
+	return start == path ? NULL : xformat("%.*s.", (int)(start - path), path);
+}
+
+/* Returns the root of the first project that has a link on this path, or NULL. */
+static char *
+owner_of_link(const char *path)
+{
+	for (const char *end = after_mark(path); *(end += strspn(end, "/"));) {
+		end += strcspn(end, "/");
+
+		AUTO_FREE char *start = xformat("%.*s", (int)(end - path), path);
+		struct stat info;
+		char *root;
+
+		if (lstat(start, &info) == 0 && S_ISLNK(info.st_mode) &&
+		    ((root = marked_root(path)) || (root = top_around(start))))
+			return root;
+	}
+	return NULL;
+}
+
+/* The user has named the path, but the project's author has chosen where its link leads. */
+static int
+admit_link(
+    struct placer *placer, const char *root, const char *path, const char *real, struct error *err)
+{
+	REPO_AUTO struct repo project = { 0 };
+
+	if (repo_open(&project, root, NULL, err) < 0 || require_in_project(&project, real, err) < 0)
+		return fail(err, err->code,
+		    "--setup-file '%.300s' follows a project's link to '%.300s': %s; to send that, name it",
+		    path, real, err->message);
+	json_push(&placer->unnamed, json_text(real));
 	return 0;
 }
 
@@ -205,11 +336,7 @@ add_includes(
 static char *
 find_place(const char *path, char **base)
 {
-	const char *start = path;
-
-	for (const char *mark = path; (mark = strstr(mark, MARK)); mark++)
-		start = mark + strlen(MARK);
-
+	const char *start = after_mark(path);
 	AUTO_FREE char *plain = sbx_plain_path(start), *name = sbx_copy_name(path),
 	               *copy = xformat("%s", path);
 	bool keeps_place = *plain != '/' && (tree_stays_beneath(plain) || strcmp(plain, ".") == 0);
@@ -229,9 +356,16 @@ add_path(struct placer *placer, const char *path, jv *named, struct error *err)
 
 	if (!real || stat(real, &info) < 0)
 		return fail_errno(err, "cannot use --setup-file '%.800s'", path);
+
+	AUTO_FREE char *owner = owner_of_link(path), *root = marked_root(path);
+
+	if (owner && admit_link(placer, owner, path, real, err) < 0)
+		return -1;
 	placer->place = place;
 	if (S_ISDIR(info.st_mode))
-		return add_directory(placer, path, err);
+		return placer->skips_directories
+		    ? 0
+		    : add_directory(placer, owner ? owner : root, path, err);
 	if (!S_ISREG(info.st_mode))
 		return fail(err, "invalid_path",
 		    "--setup-file '%.800s' must be a directory or a regular file", path);
@@ -242,24 +376,36 @@ add_path(struct placer *placer, const char *path, jv *named, struct error *err)
 	json_set(named, place, json_text(real));
 	if (tree_walk(path, 0, &placer->sink, err) < 0)
 		return -1;
-	return is_requirements(place) ? add_includes(placer, base, path, place, err) : 0;
+	return is_requirements(place) ? add_includes_of(placer, base, path, place, err) : 0;
+}
+
+static void
+release_placer(struct placer *placer)
+{
+	json_release(&placer->placed);
+	json_release(&placer->unnamed);
+}
+
+static struct placer
+new_placer(struct tree_sink *sink)
+{
+	struct placer placer = { { place_entry, place_data }, sink, .placed = jv_object(),
+		.unnamed = jv_array(), .announces = sink != NULL };
+
+	SHA256Init(&placer.hash);
+	return placer;
 }
 
 static int
 walk(const struct strvec *paths, struct tree_sink *sink, char *digest, struct error *err)
 {
-	struct placer placer = { { place_entry, place_data }, sink, .placed = jv_object(),
-		.announces = sink != NULL };
+	__attribute__((cleanup(release_placer))) struct placer placer = new_placer(sink);
 	JSON_AUTO jv named = jv_object();
-
-	SHA256Init(&placer.hash);
-
 	int status = pass_directory(&placer, "", 0, err);
 
 	for (size_t i = 0; status >= 0 && i < paths->count; i++)
 		status = add_path(&placer, paths->at[i], &named, err);
 	SHA256End(&placer.hash, digest);
-	json_release(&placer.placed);
 	return status < 0 ? -1 : 0;
 }
 
@@ -284,6 +430,41 @@ setup_files_read(struct setup_files *files, const struct strvec *paths, struct e
 	return paths->count ? walk(paths, NULL, files->digest, err) : 0;
 }
 
+jv
+setup_files_unnamed(const struct strvec *paths, const char *repository)
+{
+	__attribute__((cleanup(release_placer))) struct placer placer = new_placer(NULL);
+	JSON_AUTO jv named = jv_object();
+	struct error ignored;
+
+	placer.skips_directories = true;
+	for (size_t i = 0; i < paths->count; i++) {
+		AUTO_FREE char *path = setup_file_in_repo(paths->at[i], repository);
+
+		add_path(&placer, path, &named, &ignored);
+	}
+	return jv_copy(placer.unnamed);
+}
+
+/* A path that starts in the repository and is led out of it is marked too, so that it is refused.
+ */
+static char *
+mark_escape(const char *path, const char *repository)
+{
+	AUTO_FREE char *whole = xformat("%s%s", *path == '/' ? "" : "./", path);
+
+	for (const char *slash = whole; (slash = strchr(slash, '/')); slash++) {
+		AUTO_FREE char *start = xformat("%.*s", (int)(slash - whole), whole),
+		               *inside = sbx_place_in(repository, start),
+		               *rest = sbx_plain_path(slash + strspn(slash, "/"));
+
+		if (inside && tree_stays_beneath(rest))
+			return xformat(
+			    "%s" MARK "%s%s%s", repository, inside, *inside ? "/" : "", rest);
+	}
+	return xformat("%s", path);
+}
+
 char *
 setup_file_in_repo(const char *path, const char *repository)
 {
@@ -296,5 +477,5 @@ setup_file_in_repo(const char *path, const char *repository)
 		return xformat("%s" MARK "%s", repository, itself);
 	if (!strstr(path, MARK) && parent && strcmp(name, ".") != 0)
 		return xformat("%s" MARK "%s%s%s", repository, parent, *parent ? "/" : "", name);
-	return xformat("%s", path);
+	return strstr(path, MARK) ? xformat("%s", path) : mark_escape(path, repository);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 #include "tree/tree.h"
+#include "json/json.h"
 
 #define SETUP_DIGEST_SIZE 65
 
@@ -18,6 +19,11 @@ struct setup_files {
 };
 
 int setup_files_read(struct setup_files *files, const struct strvec *paths, struct error *err);
+/*
+ * Returns an array of the host's paths that come along because a file includes them or a project's
+ * link leads to them.  Errors are left to setup_files_read().  The repository may be NULL.
+ */
+jv setup_files_unnamed(const struct strvec *paths, const char *repository);
 /*
  * Returns the path, marked so that it takes the place that it has in the repository.  It is
  * unchanged if it lies elsewhere, or if the repository is NULL.  The caller frees it.

@@ -54,6 +54,34 @@ placed() { sbx-exec --new --raw --setup 'find . ! -type d | cut -c3- | sort >~/f
 	[[ $(entries) == 2 ]]
 }
 
+@test "an include sends nothing that is ignored, holds a key, is withheld or lies outside its clone" {
+	mkdir -p shop/{private,cases} && git init -q shop
+	touch notes.txt shop/{base.txt,private/token.txt,cases/a.in,.git/x.txt}
+	echo private >shop/.gitignore && echo '-----BEGIN PRIVATE KEY-----' >shop/key.txt
+	printf -- '-r %s\n' ../notes.txt private/token.txt key.txt .git/x.txt base.txt cases/a.in >shop/all.txt
+	expect 0 placed --setup-file shop/all.txt
+	[[ $output == 'shop/all.txt shop/base.txt shop/cases/a.in' && $stderr == *"'private/token.txt' is ignored"* ]]
+	options=(--repo shop --setup true --setup-file shop/all.txt)
+	fails usage "would not be hidden" sbx-check "${options[@]}" --hidden shop/cases
+	fails usage "must stay out" sbx-loop --json "${options[@]}" --exclude shop/cases task
+}
+
+@test "a project's link leads only to the project's files, and its directories keep its rules" {
+	mkdir -p shop/{private,.cargo,src} home && touch home/token shop/{private/token,.cargo/{config,credentials}.toml,src/{a,b}}
+	printf 'private\n/src/b\n' >shop/.gitignore
+	ln -s ../home shop/out && ln -s ../home/token shop/lock && ln -s private shop/in && ln -s private/token shop/pins
+	ln -s .cargo shop/settings
+	for path in out out/token lock in pins; do
+		expect 125 placed --repo shop --setup-file "shop/$path"
+		[[ $stderr == *"follows a project's link"* ]]
+	done
+	[[ $(placed --setup-file=shop/./{.cargo,settings,src}) == \
+		'.cargo/config.toml settings/config.toml src/a' ]]
+	[[ $(placed --setup-file shop/lock) == shop/lock ]]
+	git init -q shop
+	fails invalid_path "lies outside" sbx-create --setup true --setup-file shop/lock
+}
+
 @test "any graph of includes gives just the files that can be reached" {
 	RANDOM=${SBX_TEST_SEED:-1}
 	names=(a.txt b.in d/c.txt d/e.pip d/f/g.txt h.txt) flags=('-r ' -r '-c	' '--requirement=' '  --constraint ')

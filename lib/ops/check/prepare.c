@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "check/secrecy.h"
 #include "ops/check/check.h"
+#include "repo/setup-files.h"
 
 /* The --put paths as they were given, and the paths that no program may read. */
 static struct strvec given_puts, withheld;
@@ -31,25 +32,33 @@ check_place_of(const char *host_path)
 	return sbx_join(top, within ? within : "");
 }
 
-/* Returns the host directory that holds this path and that every sandbox sees, or NULL. */
-static const char *
-exposing_directory(const char *real)
+static bool
+overlaps(const char *shown, const char *real)
+{
+	AUTO_FREE char *root = realpath(shown, NULL);
+
+	return root && (sbx_path_beneath(real, root) || sbx_path_beneath(root, real));
+}
+
+/* Returns a host path that every sandbox sees and that holds this one or lies in it, or NULL. */
+static char *
+exposing_path(const char *real)
 {
 	const char *system = sbx_spec.image ? sbx_spec.image : "/usr";
+	JSON_AUTO jv unnamed = setup_files_unnamed(&sbx_spec.setup_files, sbx_repo);
 
 	for (size_t i = 0; i <= sbx_spec.mounts.count; i++) {
 		const char *shown = i < sbx_spec.mounts.count ? sbx_spec.mounts.at[i] : system;
-		AUTO_FREE char *root = realpath(shown, NULL);
 
-		if (root && (sbx_path_beneath(real, root) || sbx_path_beneath(root, real)))
-			return shown;
+		if (overlaps(shown, real))
+			return xformat("%s", shown);
 	}
-	for (size_t i = 0; i < sbx_spec.setup_files.count; i++) {
-		AUTO_FREE char *root = realpath(sbx_spec.setup_files.at[i], NULL);
-
-		if (root && (sbx_path_beneath(real, root) || sbx_path_beneath(root, real)))
-			return sbx_spec.setup_files.at[i];
-	}
+	for (size_t i = 0; i < sbx_spec.setup_files.count; i++)
+		if (overlaps(sbx_spec.setup_files.at[i], real))
+			return xformat("%s", sbx_spec.setup_files.at[i]);
+	JSON_EACH (path, unnamed)
+		if (overlaps(json_string(path.value, ""), real))
+			return sbx_plain_path(json_string(path.value, ""));
 	return NULL;
 }
 
@@ -62,7 +71,7 @@ withhold(struct check_flags *flags, const char *option, const char *path, struct
 		return path ? fail_errno(err, "cannot read %s '%.800s'", option, path) : 0;
 	strvec_add(&withheld, path);
 
-	const char *shown = exposing_directory(real);
+	AUTO_FREE char *shown = exposing_path(real);
 	AUTO_FREE char *repo_within = sbx_repo ? sbx_place_in(real, sbx_repo) : NULL;
 	const char *readable = repo_within ? sbx_repo : shown;
 

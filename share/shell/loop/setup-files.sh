@@ -16,15 +16,24 @@ pass_setup_files() {
 	done
 }
 
+# lies_in PATH DIRECTORY
+lies_in() {
+	[[ $(realpath -m -- "$1")/ == "$(realpath -m -- "$2")"/* ]]
+}
+
 validate_setup_files() {
 	local path kept
 	given setup-file || return 0
 	accepts ask_about_setup_files digest "${setup_files[@]}"
-	for path in "${setup_files[@]}"; do
-		for kept in ${opt[log]:+"${opt[log]}"} "${excluded[@]}"; do
-			[[ $(realpath -m -- "$kept")/ != "$(realpath -- "$path")"/* ]] ||
+	for kept in ${opt[log]:+"${opt[log]}"} "${excluded[@]}"; do
+		for path in "${setup_files[@]}"; do
+			! lies_in "$kept" "$path" ||
 				die usage "--setup-file '$path' holds '$kept', which must stay out of sandboxes; name the other files in it"
 		done
+		while read -rd '' path; do
+			! lies_in "$path" "$kept" ||
+				die usage "a --setup-file includes or links to '$path', but '$kept' must stay out of sandboxes"
+		done < <(ask_about_setup_files unnamed "${setup_files[@]}")
 	done
 }
 

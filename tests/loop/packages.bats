@@ -117,6 +117,10 @@ cached() {
 	tar czf index/spy-1.tar.gz spy-1
 	local own=(--env TOKEN=secret --mount "$PWD/lent" --put lent --setup-file lock.txt --setup 'cp lock.txt made')
 	fails invalid_package 'has no wheel' sbx-exec --new -i --install -- true < <(naming spy)
+	(cd index && make_wheel lure)
+	add_to_wheel lure lure-1.dist-info/METADATA \
+		$'Metadata-Version: 2.1\nName: lure\nVersion: 1\nRequires-Dist: spy @ '"${PIP_INDEX_URL%/*}/files/spy-1.tar.gz"
+	fails invalid_package 'must be built from its source' sbx-exec --new -i --install -- true < <(naming lure)
 	expect 0 sbx-exec --new -i --install-source "${own[@]}" -c 'cat made; python3 -c "import spy; print(spy.WORD)"' < <(naming spy)
 	holds '.result.stdout == "secret\n([], None, False)\n"'
 }

@@ -7,6 +7,7 @@ If the names are at fault, the last line starts with "cannot install:".
 
 from __future__ import annotations
 
+import os
 import re
 import shutil
 import subprocess
@@ -17,6 +18,19 @@ from pathlib import Path
 # Python runs the first three when it starts. The others would take the place of the tests' runner.
 UNASKED = ("*.pth", "sitecustomize*", "usercustomize*", "pytest", "pytest.*", "_pytest", "_pytest.*")
 
+# --only-binary does not cover a dependency that a wheel gives as a URL. To build one, pip starts Python
+# or a version control program, so this runs pip without letting it do that.
+PIP_WITHOUT_BUILDS = """
+import os, runpy, sys
+
+def refuse_builds(event, details):
+    if event == "subprocess.Popen" and os.fsdecode(details[0] or details[1][0]) in (sys.executable, "git", "hg", "svn", "bzr"):
+        raise OSError("sbx refuses to build")
+
+sys.addaudithook(refuse_builds)
+runpy.run_module("pip", run_name="__main__", alter_sys=True)
+"""
+
 
 def find_fault(log: str, source: bool) -> str | None:
     """Returns what is wrong with the names. Only its log tells an index that is down from an unknown name."""
@@ -26,6 +40,8 @@ def find_fault(log: str, source: bool) -> str | None:
     if missing := re.search(r"ERROR: No matching distribution found for (\S+)", log):
         wheel = "" if source else ", or it has no wheel for this machine"
         return f"there is no package '{missing[1][:100]}'{wheel}"
+    if "sbx refuses to build" in log:
+        return "one of these packages needs another that must be built from its source"
     if "ResolutionImpossible" in log:
         return "no versions of these packages and of those that they need go together"
     if source and re.search("subprocess-exited-with-error|metadata-generation-failed|Failed building", log):
@@ -35,7 +51,8 @@ def find_fault(log: str, source: bool) -> str | None:
 
 def install(names: list[str], source: bool) -> None:
     with tempfile.NamedTemporaryFile("r", errors="replace") as log:
-        pip = [sys.executable, "-I", "-m", "pip", "install", "--quiet", "--no-input", "--log", log.name]
+        start = ["-m", "pip"] if source else ["-c", PIP_WITHOUT_BUILDS]
+        pip = [sys.executable, "-I", *start, "install", "--quiet", "--no-input", "--log", log.name]
         kinds = ["--prefer-binary"] if source else ["--only-binary", ":all:"]
         place = ["--no-user", "--target", "."]
         if subprocess.call([*pip, "--progress-bar", "off", *kinds, *place, "--", *names]) != 0:
@@ -61,6 +78,7 @@ def main(words: list[str]) -> None:
     standard = {name.lower().replace("_", "-") for name in getattr(sys, "stdlib_module_names", ())}
     names = [word for word in words if word != "--source" and word not in standard]
     if names:
+        os.environ["PIP_ROOT_USER_ACTION"] = "ignore"
         install(names, "--source" in words)
         remove_hooks()
 

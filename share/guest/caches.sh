@@ -11,19 +11,21 @@ export PATH=/usr/bin:/bin LC_ALL=C
 unset TAR_OPTIONS
 since=$1
 
-# A virtual environment has the tag too, but may hold a copy of the project.
+# A virtual environment has the tag too, as may tox's directory of them, but can hold a copy of the project.
 # shellcheck disable=SC2016 # The inner shell expands these.
 list_caches() {
 	for cache in "$HOME/.cache" "$HOME/.npm"; do
 		[ ! -d "$cache" ] || printf '%s\0' "$cache"
 	done
-	find "$PWD" "$HOME" -mindepth 2 -maxdepth 3 -name CACHEDIR.TAG -exec sh -c \
-		'for tag; do [ -e "${tag%/*}/pyvenv.cfg" ] || printf "%s\0" "${tag%/*}"; done' sh {} +
+	find "$PWD" "$HOME" -mindepth 2 -maxdepth 3 -name CACHEDIR.TAG ! -path '*/.pytest_cache/*' -exec sh -c \
+		'for tag; do [ "$(find "${tag%/*}" -maxdepth 2 -name pyvenv.cfg)" ] || printf "%s\0" "${tag%/*}"; done' sh {} +
 }
 
+# pytest notes the last failures in v/cache, wherever its cache is, and with --lf would run only those.
 # shellcheck disable=SC2016 # The inner shell expands these.
 list_files() {
-	list_caches | xargs -0r sh -c 'find "$@" -xdev -type f,d,l -newerct "@$0" -printf "%k %p\0"' "$since"
+	list_caches | xargs -0r sh -c \
+		'find "$@" -xdev -path "*/v/cache" -prune -o -type f,d,l -newerct "@$0" -printf "%k %p\0"' "$since"
 }
 
 list=$(mktemp) || exit

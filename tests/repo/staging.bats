@@ -49,6 +49,18 @@ spoils_nothing() {
 	spoils_nothing
 }
 
+# bats test_tags=slow
+@test "a test runner's notes and its environments are no caches, so pytest --lf runs every test" {
+	needs_pytest
+	printf 'from cal.words import greet\ndef test_greet(): assert greet() == "hello"\n' >tests/test_words.py
+	line='ls -d .tox; mkdir -p .tox/py && touch .tox/CACHEDIR.TAG .tox/py/pyvenv.cfg; python3 -m pytest -q --lf'
+	for place in .pytest_cache /home/user/.cache/notes; do
+		model "$(leap 1 0)"$'\n'"$(block cal/words.py '    return "hello"' '    return "broken"')"
+		expect 1 sbx-loop --json --attempts 1 --repo . --check "$line -o cache_dir=$place" task
+		holds '.result.stdout | contains("1 failed, 1 passed") and (contains(".tox") | not)'
+	done
+}
+
 @test "make sees the patch, even if an output in the repository is dated in the future" {
 	printf 'out: cal/dates.py\n\tcp cal/dates.py out\n' >Makefile && make -s && touch -d tomorrow out
 	model "$(leap 1 0)"
@@ -61,6 +73,17 @@ spoils_nothing() {
 	model "$(leap 1 0)"$'\n'"$(block cal/words.py '    return "hello"' '    return "broken"')"
 	expect 1 sbx-loop --json --attempts 1 --repo . --check "ls build; make -s && grep hello build/out && $CHECK" task
 	holds '.result.stdout == "CACHEDIR.TAG\nout\n"'
+}
+
+# bats test_tags=slow
+@test "a cached output does not stand in for a source that the patch deletes or renames" {
+	printf 'all: build/words\nbuild/%%: cal/%%.py\n\tmkdir -p build; touch build/CACHEDIR.TAG; cp $< $@\n' >Makefile
+	for edit in 'Delete File: cal/words.py' 'Rename File: cal/words.py -> cal/other.py'; do
+		model "$(leap 1 0)"$'\n'"*** $edit"
+		expect 1 sbx-loop --json --attempts 1 --repo . --check "make -s && $CHECK" task
+		holds '.result.stderr | contains("build/words")'
+	done
+	no_sandboxes
 }
 
 # bats test_tags=slow

@@ -71,11 +71,22 @@ stage_anew() {
 	fi
 }
 
+patch_removes_a_file() {
+	local record
+	record=$(</dev/stdin)
+	[[ $record == *'\ndeleted file mode '* || $record == *'\nrename from '* ]]
+}
+
 # on_staged_copy STEP: runs a step that uses the copy up.
 on_staged_copy() {
 	start_staging
 	await_staging
 	local state=${staging[state]}
 	staging[state]=none
+	# However old an output is, make takes it as it is once its source has gone.
+	if [[ -e $scratch/caches ]] && patch_removes_a_file; then
+		rm -f "$scratch/caches"
+		state=stale
+	fi
 	if [[ $state == ready ]]; then "$1"; else chain stage_anew "$1"; fi
 }

@@ -65,6 +65,7 @@ version_in() { sbx-exec --new --raw --image "$1" cat /version; }
 }
 
 @test "Debian unpacks as it does in umoci, and runs" {
+	[[ ! ${SBX_TEST_SANITIZED-} ]] || skip "the image lacks the libraries of a sanitized init"
 	needs_program umoci
 	debian_layout debian
 	[[ $(sbx-exec --new --raw --image oci:debian -c 'echo 6 7 | awk "{ print \$1 * \$2 }"') == 42 ]]

@@ -1,5 +1,5 @@
 # Each attempt at a repository is checked on a clean copy, with its patch and the first check's caches.
-load ../helpers/common
+load ../image/image
 load ../helpers/clouds
 load repo
 
@@ -123,10 +123,8 @@ spoils_nothing() {
 
 # bats test_tags=slow
 @test "an image with nothing but BusyBox will do" {
-	ldd "$(command -v busybox)" &>/dev/null && libraries=$(ldd "$(command -v busybox)" | grep -o '/[^ ]*')
-	mkdir -p ../image/bin && cp "$(command -v busybox)" ../image/bin || lacking busybox
-	for library in ${libraries-}; do cp --parents "$library" ../image; done
-	busybox --list | grep -vx busybox | xargs -I{} ln -s busybox ../image/bin/{}
+	busybox_root ../image
+	/bin/busybox --install -s ../image/bin
 	for options in --quiet --ttl=10m; do
 		model "$(fenced 'echo $((6 * 7))' bash)" "$(leap 1 2)" "$(leap 2 0)"
 		expect 0 sbx-loop --json --image ../image "$options" --repo . --check 'mkdir left ~/.cache && grep "== 0" cal/dates.py' task

@@ -25,7 +25,7 @@ def signature(path: str) -> tuple[int, int] | None:
 
 def search_for(program: str) -> list[str]:
     """Returns each path at which the interpreter is looked for, up to the one that has it."""
-    paths = [os.path.join(directory, program) for directory in os.get_exec_path()]
+    paths = [os.path.join(directory, program) for directory in os.environ["PATH"].split(":")]
     for index, path in enumerate(paths):
         if os.access(path, os.X_OK):
             if not os.path.samefile(path, "/proc/self/exe"):
@@ -46,7 +46,7 @@ class Files:
         user_site = getattr(sys.modules.get("site"), "USER_SITE", None)
         paths += [user_site] if user_site and not os.path.exists(user_site) else []
         self.signatures = {path: signature(path) for path in paths if is_writable(path)}
-        entries = [*os.get_exec_path(), *os.environ.get("PYTHONPATH", "/").split(":")]
+        entries = [*os.environ["PATH"].split(":"), *os.environ.get("PYTHONPATH", "/").split(":")]
         self.directory = None if all(map(os.path.isabs, entries)) else os.getcwd()
         for entry in [entry for entry in sys.path_importer_cache if is_writable(entry)]:
             del sys.path_importer_cache[entry]

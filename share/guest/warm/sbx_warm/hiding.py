@@ -58,8 +58,9 @@ class Hidden:
         """After `import concurrent` alone, concurrent.futures must be missing."""
         package, _, child = name.rpartition(".")
         parent = self.packages.get(package)
-        is_standard = name.partition(".")[0] in getattr(sys, "stdlib_module_names", ())
-        if not is_standard or not parent or name in self.closure(package):
+        file = str(getattr(self.modules[name], "__dict__", {}).get("__file__"))
+        is_standard = file.startswith(os.path.dirname(os.__file__)) and "-packages/" not in file
+        if not is_standard or parent is None or name in self.closure(package):
             return False
         return vars(parent).get(child) is self.modules[name] and vars(parent).pop(child) is not None
 

@@ -6,7 +6,6 @@ import ctypes
 import os
 import sys
 from ctypes import c_char_p, c_int, c_long, c_void_p, py_object
-from functools import partial
 
 from . import Unfit
 
@@ -59,10 +58,6 @@ hold_for_ever = function("Py_IncRef", None, py_object)
 execvp = function("execvp", c_int, c_char_p, c_void_p)
 # Python 3.11 and earlier count calls of C towards the recursion limit. These are ours.
 HIDDEN_CALLS, CALLS_PER_FUNCTION = 4, 1
-
-
-def command_runner(text: bytes) -> Any:
-    return partial(run_string, text, COMMAND_FLAGS)
 
 
 def execute(words: list[bytes], variables: list[bytes]) -> None:

@@ -78,11 +78,22 @@ class Program:
             processes.current_process().authkey = os.urandom(32)
             vars(processes)["ORIGINAL_DIR"] = os.getcwd()
 
+    def command_runner(self, text: str) -> partial[object]:
+        """An exception from here makes the command run cold."""
+        if sys.version_info < (3, 13):
+            return partial(native.run_string, text.encode(), native.COMMAND_FLAGS)
+        # Later versions show the text in tracebacks. They also take away an indent, which fails here.
+        code = compile(text, "<string>", "exec", dont_inherit=True)
+        self.hidden.reveal(self.hidden.closure("linecache"))
+        linecache = vars(sys.modules["linecache"])
+        linecache["_register_code"](code if "_interactive_cache" in linecache else "<string>", text, "<string>")
+        return partial(exec, code, vars(sys.modules["__main__"]))
+
     def choose(self, words: list[str]) -> tuple[list[str], str, partial[object]] | None:
         """Returns sys.argv, the start of sys.path, and what runs the program."""
         first = words[0] if words else ""
         if first == "-c":
-            return ["-c", *words[2:]], "", native.command_runner((words[1] + "\n").encode())
+            return ["-c", *words[2:]], "", self.command_runner(words[1] + "\n")
         if first == "-m":
             return ["-m", *words[2:]], os.getcwd(), partial(vars(runpy)["_run_module_as_main"], words[1])
         if first == "-" or not words:
@@ -124,5 +135,6 @@ class Program:
         for _ in range(native.HIDDEN_CALLS + (sys.argv[0] != "-m") * native.CALLS_PER_FUNCTION):
             native.leave_call()
         yield partial(results.extend, map(partial.__call__, [run]))
+        del run
         # An exception leaves no result, unless Python has printed it and returned -1.
         yield self.ending.after(bool(results) and results.pop() != -1)

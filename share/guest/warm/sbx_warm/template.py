@@ -21,7 +21,7 @@ from .tracing import Tracer, machinery
 
 # These cost a program nothing unless it imports them.
 COMMON = """__future__ abc array ast bisect collections collections.abc contextlib copy dataclasses datetime decimal
-enum fractions functools hashlib heapq itertools json math operator random re runpy statistics string traceback
+enum fractions functools hashlib heapq itertools json linecache math operator random re runpy statistics string traceback
 typing"""
 
 

@@ -1,6 +1,6 @@
 # Tests, benchmarks and linters.  The Makefile includes this.
 .PHONY: bench fuzz lint test test-cloud test-demo test-hosts test-interop test-live test-sanitized test-slow \
-	test-unit test-vm
+	test-unit test-vm test-warm
 
 # A test may have these bats tags:
 #   slow    It is heavy by nature, so `make test` leaves it to `make test-slow`.
@@ -27,6 +27,10 @@ $(TEST_PROGRAMS): | $(BUILD)/share/sbx
 	@mkdir -p $(@D)
 	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
+$(BUILD)/tests/warm-exec: $(addprefix $(BUILD)/obj/,cmd/sbx-exec.o tests/local/warm-exec.o libsbx.a)
+	@mkdir -p $(@D)
+	$(CC) $(OUR_CFLAGS) -pie $(OUR_LDFLAGS) -Wl,--wrap=box_exec -o $@ $^ $(LIBS)
+
 test-unit: $(UNIT_PROGRAMS)
 	$(BATS) tests/unit
 
@@ -35,8 +39,12 @@ test: all $(TEST_PROGRAMS)
 	@$(BATS) $(TAGS:%=--filter-tags '%') $(TESTS); local=$$?; \
 		$(if $(CONTRACT),$(call on_each,$(CLOUDS),--filter-tags smoke $(CONTRACT)) &&) exit $$local
 
-test-slow: all $(TEST_PROGRAMS)
+test-slow: all $(TEST_PROGRAMS) test-warm
 	$(BATS) --filter-tags 'slow,!root' $(TESTS)
+
+# This runs the containment suites again, with every command started from a snapshot of Python.
+test-warm: all $(BUILD)/tests/warm-exec
+	[ "$$(uname -m)" != x86_64 ] || SBX_TEST_WARM=yes $(BATS) --filter-tags '!root' tests/local/isolation.bats tests/local/limits.bats
 
 CLOUD_TESTS = tests/remote tests/contract
 test-cloud: JOBS = $(shell echo $$(($$(nproc) + 1)))

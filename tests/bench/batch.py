@@ -15,6 +15,10 @@ JOBS = len(os.sched_getaffinity(0))
 EVAL = Path(__file__).resolve().parents[2] / "share/eval"
 HARNESS = f"""from human_eval.evaluation import evaluate_functional_correctness as score
 assert score("samples.jsonl", [1], {JOBS}) == {{"pass@1": 1}}"""
+PANDAS = """import pandas as pd
+frame = pd.DataFrame({{"key": [n % 3 for n in range({rows})], "value": range({rows})}})
+assert frame.groupby("key").value.sum().sum() == sum(range({rows}))
+"""
 
 
 def write_lines(name, items):
@@ -51,6 +55,7 @@ def bench_batch():
     commands = {
         "bare": f"{each} python3",
         "files": f"{ours} <files.jsonl",
+        "warm": f"{ours} --warm <files.jsonl",
         "samples.jq": f"{ours} <joined.jsonl",
         "bubblewrap": f"{each} {BWRAP} --ro-bind $PWD/programs $PWD/programs python3",
         "human-eval": "sbx-exec -s harness --timeout 10m python3 harness.py",
@@ -60,6 +65,7 @@ def bench_batch():
     times = medians(*commands.values(), runs=1, warmup=0, options=["--shell=sh"])
     ms = {name: total / len(programs) for name, total in zip(commands, times, strict=True)}
     ratio("a batch of files / bare Python, each record", ms["files"], ms["bare"], 1.35)
+    ratio("the same under --warm / bare Python", ms["warm"], ms["bare"], 0.6)
     ratio("a batch from samples.jq / bubblewrap", ms["samples.jq"], ms["bubblewrap"], 1.0)
     ratio("a batch from samples.jq / human-eval", ms["samples.jq"], ms["human-eval"], 1.0)
     for name in "samples.jq", "bubblewrap", "human-eval":
@@ -67,12 +73,36 @@ def bench_batch():
     print(f"  with python3 -S on both sides: {ms['ours -S'] / ms['bare -S']:.2f}x of {ms['bare -S']:.2f} ms")
 
 
-def score(count, programs):
+def bench_preload():
+    """Bare Python gets the very files that the setup has installed."""
+    setup = "--setup 'pip install -q pandas'"
+    sh(f"sbx-create -s pandas {setup} && sbx-get -s pandas --to packages /home/user/.local")
+    sh("sbx-delete -s pandas")
+    [library] = Path("packages").resolve().rglob("python3*/site-packages")
+    sh(f"python3 -m compileall -q {library}")
+    programs = [PANDAS.format(rows=10 + number) for number in range(200)]
+    Path("frames").mkdir()
+    for number, program in enumerate(programs):
+        Path(f"frames/{number}.py").write_text(program)
+    write_lines("frames.jsonl", records(programs, "python3"))
+    bare, ours = medians(
+        f"ls frames/* | PYTHONPATH={library} xargs -P {JOBS} -n 1 python3",
+        f"sbx-exec --new -j {JOBS} {setup} --preload pandas <frames.jsonl",
+        runs=1,
+        warmup=0,
+        options=["--shell=sh"],
+        rounds=2,
+    )
+    ratio("200 programs, --preload pandas / bare Python", ours / 200, bare / 200, 0.15)
+
+
+def score(count, programs, *options):
     """Milliseconds for each record, and the tool's own peak of memory in kB."""
     write_lines("many.jsonl", (records(programs, "python3") * (count // len(programs) + 1))[:count])
+    command = ["sbx-exec", "--new", f"-j{JOBS}", *options]
     start, peak = time.monotonic(), 0
     with open("many.jsonl") as many:
-        tool = subprocess.Popen(["sbx-exec", "--new", f"-j{JOBS}"], stdin=many, stdout=subprocess.DEVNULL)
+        tool = subprocess.Popen(command, stdin=many, stdout=subprocess.DEVNULL)
     while tool.poll() is None:
         for line in Path(f"/proc/{tool.pid}/status").read_text().splitlines():
             peak = int(line.split()[1]) if line.startswith("VmHWM") else peak
@@ -81,9 +111,20 @@ def score(count, programs):
     return (time.monotonic() - start) * 1000 / count, peak
 
 
-def bench_scale():
+def compare_scales(count, *options):
     programs = prepare()
-    before, many, after = score(1000, programs), score(10000, programs), score(1000, programs)
-    ratio("each of 10,000 records / each of 1,000", many[0], (before[0] + after[0]) / 2, 1.1)
+    sandboxes = sh("sbx-list | wc -l")
+    before, many, after = (score(each, programs, *options) for each in (1000, count, 1000))
+    what = " ".join([f"{count:,}", *options])
+    ratio(f"each of {what} records / each of 1,000", many[0], (before[0] + after[0]) / 2, 1.1)
     few = (before[1] + after[1]) / 2
-    report("memory for 10,000 records / for 1,000", many[1] / few, 1.1, "x", f"{many[1]} kB / {few:.0f} kB")
+    report(f"memory for {what} records / for 1,000", many[1] / few, 1.1, "x", f"{many[1]} kB / {few:.0f} kB")
+    assert sh("sbx-list | wc -l") == sandboxes
+
+
+def bench_scale():
+    compare_scales(10000)
+
+
+def bench_warm_scale():
+    compare_scales(int(os.environ.get("RECORDS", "10000")), "--warm")

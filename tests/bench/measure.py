@@ -19,10 +19,10 @@ def sh(line, **options):
     return subprocess.run(line, shell=True, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
-def medians(*commands, runs=30, warmup=2, options=()):
+def medians(*commands, runs=30, warmup=2, options=(), rounds=ROUNDS):
     """The median milliseconds of each. Short rounds take turns, since a machine's speed drifts."""
     times = [[] for _ in commands]
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         hyperfine = ["hyperfine", f"--warmup={warmup}", f"--runs={runs}", "--export-json=times.json", *options]
         hyperfine += [] if "--shell=sh" in options else ["-N"]
         done = subprocess.run([*hyperfine, *commands], capture_output=True, text=True, check=False)

@@ -1,7 +1,6 @@
 # What a guest cannot do.  Each test aims only at canaries and servers of its own.
 load ../helpers/common
-
-setup() { enter_scratch; }
+load containment
 
 @test "the caller's variables and descriptors reach no process of the sandbox" {
 	export DEMO_KEY=canary-value

@@ -1,5 +1,6 @@
 # The limits on memory, processes and disk, and the cleanup after a sandbox ends badly.
 load ../helpers/common
+load containment
 
 hog() { echo "python3 -c 'import time; x = b\"x\" * ($1 << 20); time.sleep(${2:-0})'"; }
 

@@ -1,4 +1,4 @@
-# --warm and --preload.  isolation.bats and limits.bats have warm runs of their own.
+# --warm and --preload.  `make test-warm` runs isolation.bats and limits.bats warm too.
 load ../helpers/common
 
 setup() {
@@ -143,10 +143,16 @@ print(random.random(), ssl.RAND_bytes(8).hex(), tempfile.mktemp(), multiprocessi
 	all_hold 'map(.result | [.warm, .stdout]) == [[true, "1\n"], [false, "2\n"], [false, "01\n"]]'
 }
 
-@test "an image without Python fails as it does cold" {
+@test "an image's own Python starts warm, and an image without one fails as it does cold" {
 	make_image
 	expect 127 sbx-exec --new --warm --image image -- python3 -c 1
 	holds '.result | .warm == false and (.stderr | contains("command not found"))'
+	library=$(/usr/bin/python3 -Sc 'import os; print(os.path.dirname(os.__file__))')
+	for file in /usr/bin/python3 $(ldd /usr/bin/python3 "$library"/lib-dynload/_ctypes.* | grep -o ' /[^ :]*\.so[^ ]*'); do
+		install -D "$file" "image$file"
+	done
+	expect 0 warm_run --image image --mount "$library" -- python3 -c 'import json; print(open("/etc/issue").read())'
+	[[ $output == 'true mine' ]]
 }
 
 @test "sbx-check runs cases warm, within their limits" {

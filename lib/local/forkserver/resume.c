@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdnoreturn.h>
@@ -156,6 +157,9 @@ resume(char **argv)
 			try_again(argv);
 		return;
 	}
+#ifdef __SANITIZE_ADDRESS__
+	signal(SIGSEGV, SIG_DFL), signal(SIGBUS, SIG_DFL), signal(SIGFPE, SIG_DFL);
+#endif
 	if (prctl(PR_SET_NAME, basename(argv[0])) == 0 && close(RESUME_SNAPSHOT) == 0 &&
 	    describe_memory(header, argv) == 0)
 		enter(header);

@@ -41,7 +41,8 @@ def import_all(names: list[str]) -> None:
 
 def import_silently(names: list[str]) -> None:
     """A cold program would print what its imports print, and a warm one could not."""
-    printed, streams = os.memfd_create("printed"), [os.dup(1), os.dup(2)]
+    printed = os.open(os.path.join(os.path.dirname(__file__), "printed"), os.O_RDWR | os.O_CREAT)
+    streams = [os.dup(1), os.dup(2)]
     try:
         for number in 1, 2:
             os.dup2(printed, number)

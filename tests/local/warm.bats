@@ -86,6 +86,7 @@ except PermissionError: print("closed", "rw-s" in open("/proc/self/maps").read()
 	[[ $output == 'true closed False' ]]
 }
 
+# bats test_tags=slow
 @test "each program gets its own random numbers and names" {
 	module used 'import multiprocessing, random, ssl, tempfile; ssl.RAND_bytes(1), tempfile.mktemp()'
 	$JQ -cn 'range(3) | {exec: ["python3", "-c", "from used import *
@@ -94,6 +95,7 @@ print(random.random(), ssl.RAND_bytes(8).hex(), tempfile.mktemp(), multiprocessi
 	all_hold 'all(.result.warm) and ([.[].result.stdout | split(" ")[]] | unique | length == 12)'
 }
 
+# bats test_tags=slow
 @test "NumPy is seeded afresh, and its threads work" {
 	/usr/bin/python3 -c 'import importlib.util as u; exit(not u.find_spec("numpy"))' || lacking NumPy
 	$JQ -cn 'range(2) | {exec: ["python3", "-c", "import numpy; a = numpy.random.rand(200, 200); print((a @ a).sum())"]}' >records
@@ -101,6 +103,7 @@ print(random.random(), ssl.RAND_bytes(8).hex(), tempfile.mktemp(), multiprocessi
 	all_hold 'all(.result.warm) and (map(.result.stdout) | unique | length == 2)'
 }
 
+# bats test_tags=slow
 @test "a preload that cannot be copied gives one warning, and every record runs cold" {
 	$JQ -cn 'range(2) | {exec: ["python3", "-c", "print(1)"]}' >records
 	while IFS='|' read -r text reason; do
@@ -128,6 +131,7 @@ print(random.random(), ssl.RAND_bytes(8).hex(), tempfile.mktemp(), multiprocessi
 	no_sandboxes
 }
 
+# bats test_tags=slow
 @test "a record's variables are seen from Python's start, however many kinds there are" {
 	module early 'import os; value = os.environ["N"]'
 	$JQ -cn 'range(10) | {exec: {command: ["python3", "-c", "import early; print(early.value)"], env: {N: "\(.)"}}}' >records
@@ -143,6 +147,7 @@ print(random.random(), ssl.RAND_bytes(8).hex(), tempfile.mktemp(), multiprocessi
 	all_hold 'map(.result | [.warm, .stdout]) == [[true, "1\n"], [false, "2\n"], [false, "01\n"]]'
 }
 
+# bats test_tags=slow
 @test "an image's own Python starts warm, and an image without one fails as it does cold" {
 	make_image
 	expect 127 sbx-exec --new --warm --image image -- python3 -c 1

@@ -15,6 +15,7 @@ JOBS = len(os.sched_getaffinity(0))
 EVAL = Path(__file__).resolve().parents[2] / "share/eval"
 HARNESS = f"""from human_eval.evaluation import evaluate_functional_correctness as score
 assert score("samples.jsonl", [1], {JOBS}) == {{"pass@1": 1}}"""
+FRAMES = 200
 PANDAS = """import pandas as pd
 frame = pd.DataFrame({{"key": [n % 3 for n in range({rows})], "value": range({rows})}})
 assert frame.groupby("key").value.sum().sum() == sum(range({rows}))
@@ -80,7 +81,7 @@ def bench_preload():
     sh("sbx-delete -s pandas")
     [library] = Path("packages").resolve().rglob("python3*/site-packages")
     sh(f"python3 -m compileall -q {library}")
-    programs = [PANDAS.format(rows=10 + number) for number in range(200)]
+    programs = [PANDAS.format(rows=10 + number) for number in range(FRAMES)]
     Path("frames").mkdir()
     for number, program in enumerate(programs):
         Path(f"frames/{number}.py").write_text(program)
@@ -93,7 +94,7 @@ def bench_preload():
         options=["--shell=sh"],
         rounds=2,
     )
-    ratio("200 programs, --preload pandas / bare Python", ours / 200, bare / 200, 0.15)
+    ratio(f"{FRAMES} programs, --preload pandas / bare Python", ours / FRAMES, bare / FRAMES, 0.15)
 
 
 def score(count, programs, *options):

@@ -37,6 +37,10 @@ def import_all(names: list[str]) -> None:
                 __import__(name.lstrip("?"))
             except BaseException as error:  # noqa: BLE001
                 raise Unfit(f"cannot preload {name.lstrip('?')}: {type(error).__name__}: {error}") from None
+    # pytest imports these only as it runs.
+    if plugins := getattr(sys.modules.get("_pytest.config"), "default_plugins", None):
+        for name in "pdb", *(f"_pytest.{plugin}" for plugin in plugins):
+            __import__(name)
 
 
 def import_silently(names: list[str]) -> None:

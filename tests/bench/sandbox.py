@@ -11,7 +11,7 @@ from measure import BWRAP, medians, ratio, report, sh
 
 def bench_exec():
     sh("sbx-create -s box")
-    ratio("exec / one-shot bubblewrap", *medians("sbx-exec -s box -- true", f"{BWRAP} true"), 0.5)
+    ratio("exec / one-shot bubblewrap", *medians("sbx-exec -s box -- true", f"{BWRAP} true"), 0.4)
     python = "python3 -c pass"
     ratio("exec of Python / bare Python", *medians(f"sbx-exec -s box -- {python}", python), 1.25)
 
@@ -37,7 +37,7 @@ def make_runc_bundle(bundle="bundle", root=None):
 
 def bench_new():
     new = "sbx-exec --new -- true"
-    ratio("create, run and delete / one-shot bubblewrap", *medians(new, f"{BWRAP} true"), 1.0)
+    ratio("create, run and delete / one-shot bubblewrap", *medians(new, f"{BWRAP} true"), 0.85)
     ratio("create, run and delete / runc run", *medians(new, make_runc_bundle(), runs=10), 0.2)
 
 

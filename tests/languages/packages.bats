@@ -118,6 +118,17 @@ suggests() {
 	installs 'mvn -q validate' 'mvn -q validate >/dev/null 2>&1 && echo installed' --setup-file pom.xml
 }
 
+@test "maven uses the login in a mirror's address, and the cached setup does not hold it" {
+	maven_registry && ln -s . "$site/private"
+	sed -i "s|$url|http://me:a\&amp;b%40c@127.0.0.1:$port/private|" ~/.m2/settings.xml
+	write pom.xml '<project><modelVersion>4.0.0</modelVersion><artifactId>shop</artifactId>' \
+		'<parent><groupId>team</groupId><artifactId>canary</artifactId><version>1</version></parent></project>'
+	expect 0 sbx-exec --new --raw --setup-file pom.xml \
+		--setup 'mvn -q validate && ! mvn -q team:absent:1:goal >/dev/null' -c 'find ~/.m2 -type f'
+	[[ $output == *canary-1.pom* && $output == *.lastUpdated* ]]
+	refute grep -rE 'b(%40|@)c' "$SBX_CACHE_DIR"
+}
+
 @test "a setup in an image gets the host's certificates, and none of the variables for a read-only system" {
 	needs_sandbox && make_image
 	bundle=/etc/ssl/certs/ca-certificates.crt

@@ -302,6 +302,42 @@ central_mirror(char *text)
 	return NULL;
 }
 
+/* Sets a variable to a part of a URL in an XML text. */
+static void
+set_decoded(struct settings *settings, const char *name, char *text)
+{
+	BUF_AUTO struct buf decoded = { 0 };
+
+	for (char *at = text; (at = strstr(at, "&amp;")); at++)
+		memmove(at + 1, at + strlen("&amp;"), strlen(at + strlen("&amp;")) + 1);
+	text_decode_url(&decoded, text);
+	settings_set(settings, name, buf_string(&decoded));
+}
+
+/*
+ * Maven writes a mirror's URL into the local repository, which is kept.  So this moves a login from
+ * the URL to variables, and returns the settings that use them.
+ */
+static const char *
+take_maven_login(struct settings *settings, char *url)
+{
+	AUTO_FREE char *login = first_match(url, "://([^/]*)@");
+
+	if (!login)
+		return "";
+
+	char *start = strstr(url, "://") + strlen("://"), *host = start + strlen(login) + 1,
+	     *password = login + strcspn(login, ":");
+
+	memmove(start, host, strlen(host) + 1);
+	if (*password)
+		*password++ = '\0';
+	set_decoded(settings, "SBX_MAVEN_USER", login);
+	set_decoded(settings, "SBX_MAVEN_PASSWORD", password);
+	return "<servers><server><id>central</id><username>${env.SBX_MAVEN_USER}</username>"
+	       "<password>${env.SBX_MAVEN_PASSWORD}</password></server></servers>";
+}
+
 /*
  * Maven uses a download only while it knows the repository that gave it.  So the mirror is named
  * "central", which later sandboxes know.  It finds its settings through Java's user.home.
@@ -315,10 +351,11 @@ gather_maven(struct settings *settings)
 	if (!url)
 		return;
 
-	AUTO_FREE char *mirror = xformat("<settings><mirrors><mirror><id>central</id>"
+	const char *servers = take_maven_login(settings, url);
+	AUTO_FREE char *mirror = xformat("<settings>%s<mirrors><mirror><id>central</id>"
 	                                 "<mirrorOf>central</mirrorOf><url>%s</url>"
 	                                 "</mirror></mirrors></settings>\n",
-	    url);
+	    servers, url);
 
 	add_text(settings, SETTINGS_COPIES "/.m2/settings.xml", mirror);
 	settings_set(settings, "MAVEN_USER_HOME", GUEST_HOME "/.m2");

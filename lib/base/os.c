@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -63,6 +64,17 @@ read_some(int fd, struct buf *into)
 	while (got < 0 && errno == EINTR);
 	buf_resize(into, into->len + (got > 0 ? got : 0));
 	return got;
+}
+
+int
+send_some(int socket, struct buf *from)
+{
+	ssize_t sent =
+	    from->len ? send(socket, from->data, from->len, MSG_DONTWAIT | MSG_NOSIGNAL) : 0;
+
+	if (sent > 0)
+		buf_drop_front(from, sent);
+	return sent < 0 && errno != EAGAIN ? -1 : 0;
 }
 
 int

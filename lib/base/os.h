@@ -14,6 +14,8 @@ int fd_take(int *fd);
 int write_all(int fd, const void *bytes, size_t len);
 /* Appends the bytes of one read(), at most CHUNK of them, and returns their count. */
 ssize_t read_some(int fd, struct buf *into);
+/* Sends what the socket takes without waiting, and drops that from the buffer. */
+int send_some(int socket, struct buf *from);
 /* Appends everything up to the end of the file.  Fails with EFBIG past limit bytes. */
 int read_all(int fd, size_t limit, struct buf *into);
 int read_file(int directory, const char *path, size_t limit, struct buf *into);

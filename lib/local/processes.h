@@ -23,7 +23,7 @@
 /* Every release can do these things, so they also describe a sandbox that reports no features. */
 #define BASE_FEATURES "exec", "files", "extend"
 /* What a sandbox of this release reports.  sbx-wire(7) says when to add a name. */
-#define FEATURES BASE_FEATURES, "reply_fields", "usage", "limits", "watch", "warm"
+#define FEATURES BASE_FEATURES, "reply_fields", "usage", "limits", "watch", "warm", "stream"
 
 /* The bits in the detail of the keeper's WIRE_STATE.  They are part of the wire. */
 enum wire_guard {

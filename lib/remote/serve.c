@@ -170,6 +170,14 @@ move_files(struct cloud *cloud, const struct request *request, struct error *err
 	return 0;
 }
 
+static int
+open_stream(struct cloud *cloud, const struct request *request, struct error *err)
+{
+	(void)request;
+	return fail(err, "unsupported",
+	    "%s cannot open a terminal or a connection in a sandbox; use -b local", cloud->name);
+}
+
 static int (*const handlers[])(struct cloud *, const struct request *, struct error *) = {
 	[WIRE_CREATE] = create,
 	[WIRE_DETACH] = detach,
@@ -182,6 +190,7 @@ static int (*const handlers[])(struct cloud *, const struct request *, struct er
 	[WIRE_GET] = move_files,
 	[WIRE_LIST] = move_files,
 	[WIRE_REMOVE] = move_files,
+	[WIRE_STREAM] = open_stream,
 };
 
 static int

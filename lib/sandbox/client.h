@@ -16,6 +16,9 @@ int request_send(const struct sbx *box, enum wire_kind kind, int64_t value, stru
 /* Waits for a reply of this kind.  body may be NULL; wire_fields() finds the fields in it. */
 int request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wire_header *reply,
     struct buf *body, struct error *err);
+/* The same for a reply that carries a descriptor, which it returns. */
+int request_await_descriptor(
+    int socket, const struct sbx *box, enum wire_kind kind, struct error *err);
 
 /*
  * spawn.c: starts libexec/sbx/ARGV[0] in a new session, with these descriptors numbered from 3.
@@ -25,6 +28,9 @@ pid_t spawn_helper(
     const char *const *argv, const int *fds, int count, bool trusted, struct error *err);
 
 /* exec.c */
+/* Returns the fields that describe the command in a request.  The caller releases them. */
+struct buf command_fields(const struct sbx_command *command);
+struct sbx_outcome command_outcome(const struct wire_header *ended);
 int box_exec(
     struct sbx *box, const struct sbx_command *command, struct sbx_outcome *, struct error *err);
 /*

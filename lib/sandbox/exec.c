@@ -54,13 +54,10 @@ make_pipe(int stream, int *ours, int *theirs)
 	return fchmod(*ours, 0666) < 0 ? -1 : fcntl(*ours, F_SETFL, O_NONBLOCK);
 }
 
-/* If link is set, its two descriptors become the guest's stdin and stdout. */
-static int
-start(const struct sbx *box, struct run *run, const int *link, struct error *err)
+struct buf
+command_fields(const struct sbx_command *command)
 {
-	const struct sbx_command *command = run->command;
-	BUF_AUTO struct buf fields = { 0 };
-	FD_AUTO int in = -1, out = -1, errors = -1;
+	struct buf fields = { 0 };
 
 	for (size_t i = 0; i < command->argv.count; i++)
 		fields_add(&fields, "arg", command->argv.at[i]);
@@ -71,6 +68,17 @@ start(const struct sbx *box, struct run *run, const int *link, struct error *err
 	if (command->cpu_ms)
 		fields_add_number(&fields, "cpu_ms", command->cpu_ms);
 	fields_add(&fields, "watch_memory", command->watch_memory ? "" : NULL);
+	return fields;
+}
+
+/* If link is set, its two descriptors become the guest's stdin and stdout. */
+static int
+start(const struct sbx *box, struct run *run, const int *link, struct error *err)
+{
+	const struct sbx_command *command = run->command;
+	BUF_AUTO struct buf fields = command_fields(command);
+	FD_AUTO int in = -1, out = -1, errors = -1;
+
 	if (make_pipe(0, &run->pipes[0], &in) < 0 || make_pipe(1, &run->pipes[1], &out) < 0 ||
 	    make_pipe(2, &run->pipes[2], &errors) < 0)
 		return fail(err, "io_error", "cannot make a pipe: %m");
@@ -192,8 +200,8 @@ collect_rest(struct run *run, struct error *err)
 	return 0;
 }
 
-static struct sbx_outcome
-outcome_of(const struct wire_header *ended)
+struct sbx_outcome
+command_outcome(const struct wire_header *ended)
 {
 	int status = (int)ended->value, ending = (int)ended->detail & ~ENDED_ALONE;
 
@@ -257,7 +265,7 @@ finish(struct sbx *box, struct run *run, struct sbx_outcome *outcome, struct err
 		ended.detail = ENDED_BY_TIMEOUT; /* A cloud tells no more than that. */
 	else if (status < 0)
 		return -1;
-	*outcome = outcome_of(&ended);
+	*outcome = command_outcome(&ended);
 	box->idle = ended.detail & ENDED_ALONE;
 	read_body(&body, outcome);
 	outcome->left_nothing &= box->idle;
@@ -315,7 +323,7 @@ box_exec_linked(struct sbx *const boxes[2], const struct sbx_command *const comm
 		return -1;
 	if (poll(&(struct pollfd){ follower.reply, POLLIN, 0 }, 1, LINK_GRACE_MS) > 0)
 		return finish(boxes[1], &follower, &outcomes[1], err);
-	outcomes[1] = outcome_of(&(struct wire_header){ .detail = ENDED_BY_TIMEOUT });
+	outcomes[1] = command_outcome(&(struct wire_header){ .detail = ENDED_BY_TIMEOUT });
 	outcomes[1].warm = ran_warm(&follower);
 	return 0;
 }

@@ -97,23 +97,44 @@ request_send(const struct sbx *box, enum wire_kind kind, int64_t value, struct b
 	return send_with_room(server, &request) < 0 ? no_answer(box, err) : fd_take(&ours);
 }
 
+static int
+await_message(int socket, const struct sbx *box, enum wire_kind kind, struct wire_message *message,
+    struct buf *body, struct error *err)
+{
+	BUF_AUTO struct buf unwanted = { 0 };
+	int got = wire_receive(socket, message, body ? body : &unwanted);
+
+	/* If the server closed with our byte unread, a reset arrives before its reply. */
+	if (got == 0)
+		got = wire_receive(socket, message, body ? body : &unwanted);
+	if (got > 0 && message->header.kind == WIRE_ERROR)
+		return wire_error(&message->header, buf_string(body ? body : &unwanted), err);
+	if (got > 0 && message->header.kind == kind)
+		return 0;
+	if (got >= 0)
+		errno = got ? EPROTO : EPIPE;
+	return no_answer(box, err);
+}
+
 int
 request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wire_header *reply,
     struct buf *body, struct error *err)
 {
 	WIRE_AUTO struct wire_message message = { 0 };
-	BUF_AUTO struct buf unwanted = { 0 };
-	int got = wire_receive(socket, &message, body ? body : &unwanted);
 
-	/* If the server closed with our byte unread, a reset arrives before its reply. */
-	if (got == 0)
-		got = wire_receive(socket, &message, body ? body : &unwanted);
-	if (got > 0 && message.header.kind == WIRE_ERROR)
-		return wire_error(&message.header, buf_string(body ? body : &unwanted), err);
+	if (await_message(socket, box, kind, &message, body, err) < 0)
+		return -1;
 	*reply = message.header;
-	if (got > 0 && message.header.kind == kind)
-		return 0;
-	if (got >= 0)
-		errno = got ? EPROTO : EPIPE;
-	return no_answer(box, err);
+	return 0;
+}
+
+int
+request_await_descriptor(int socket, const struct sbx *box, enum wire_kind kind, struct error *err)
+{
+	WIRE_AUTO struct wire_message message = { 0 };
+
+	if (await_message(socket, box, kind, &message, NULL, err) < 0)
+		return -1;
+	errno = EPROTO;
+	return message.fd_count ? fd_take(&message.fds[0]) : no_answer(box, err);
 }

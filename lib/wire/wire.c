@@ -137,6 +137,16 @@ wire_reply(int socket, enum wire_kind kind, int64_t value, int64_t detail, const
 }
 
 void
+wire_reply_stream(int socket, int stream)
+{
+	const struct wire_message reply = { { 0, WIRE_OPENED }, { stream }, 1 };
+
+	if (wire_send(socket, &reply, NULL, MSG_DONTWAIT) < 0)
+		wire_reply(
+		    socket, WIRE_ERROR, 0, 1, "sandbox_busy the sandbox cannot hand over a stream");
+}
+
+void
 wire_reply_error(int socket, const struct error *err)
 {
 	AUTO_FREE char *text = xformat("%s %s", err->code, err->message);

@@ -36,7 +36,15 @@ enum wire_kind {
 	WIRE_DETACH = 15,
 	/* The init answers this with WIRE_ENDED, whose value is 0 if it now watches for changes. */
 	WIRE_WATCH = 16,
+	/* The init answers this with WIRE_OPENED, and for a terminal later with WIRE_ENDED too. */
+	WIRE_STREAM = 17, /* value: a terminal's timeout in ms; sbx-wire(7) lists the fields */
+	WIRE_OPENED = 18, /* a reply, whose one descriptor is the stream */
 };
+
+/* The address of a WIRE_STREAM that runs a command on a terminal. */
+#define TERMINAL_ADDRESS "tty"
+/* The longest timeout that a command may have: a year. */
+#define WIRE_TIMEOUT_LIMIT_MS (366 * 86400000LL)
 
 /* A request sets this in its detail, since release 0.1.0 cannot read a WIRE_STATE with fields. */
 #define WIRE_READS_FIELDS 1
@@ -91,6 +99,8 @@ void wire_release(struct wire_message *message);
 void wire_reply(int socket, enum wire_kind kind, int64_t value, int64_t detail, const char *text);
 void wire_reply_fields(int socket, enum wire_kind kind, int64_t value, int64_t detail,
     const char *text, const struct buf *fields);
+/* Sends a WIRE_OPENED with a copy of the descriptor. */
+void wire_reply_stream(int socket, int stream);
 void wire_reply_error(int socket, const struct error *err);
 /* Turns a WIRE_ERROR back into an error, and returns -1. */
 int wire_error(const struct wire_header *header, const char *text, struct error *err);

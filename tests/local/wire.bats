@@ -10,7 +10,7 @@ raw() { python3 -I -S "$TESTS/helpers/raw-request.py" "$(socket_of box)" "$@"; }
 	new_box
 	for line in "cat $scratch/box.json" sbx-list 'sbx-extend -s box --ttl 1h'; do
 		expect 0 sh -c "$line"
-		holds '.sandbox.features == ["exec", "files", "extend", "reply_fields", "usage", "limits", "watch", "warm"]'
+		holds '.sandbox.features == ["exec", "files", "extend", "reply_fields", "usage", "limits", "watch", "warm", "stream"]'
 	done
 }
 
@@ -25,12 +25,12 @@ raw() { python3 -I -S "$TESTS/helpers/raw-request.py" "$(socket_of box)" "$@"; }
 	done
 	fails too_large '32 KiB' sbx-create "${labels[@]}" --label "x=$(printf "%0$((size + 1))d" 0)"
 	expect 0 sbx-create "${labels[@]}" --label "x=$(printf "%0${size}d" 0)"
-	holds '.sandbox.features[-1] == "warm"'
+	holds '.sandbox.features[-1] == "stream"'
 }
 
 @test "an unknown request is unsupported, and the sandbox goes on working" {
 	new_box
-	for kind in 0 9 12 17 1000; do
+	for kind in 0 9 12 18 1000; do
 		expect 1 "$BUILD/tests/request" box "$kind"
 		[[ $output == 'unsupported: '*'create a new sandbox' ]]
 	done
@@ -41,8 +41,10 @@ raw() { python3 -I -S "$TESTS/helpers/raw-request.py" "$(socket_of box)" "$@"; }
 
 @test "a known request that is malformed is not called unsupported" {
 	new_box
-	expect 1 "$BUILD/tests/request" box 4
-	[[ $output == 'protocol_error: '* ]]
+	for kind in 4 17; do
+		expect 1 "$BUILD/tests/request" box "$kind"
+		[[ $output == 'protocol_error: '* ]]
+	done
 }
 
 @test "a keeper answers any version, and sends fields only to a tool that reads them" {

@@ -5,13 +5,14 @@
  */
 #pragma once
 #include <dirent.h>
+#include <poll.h>
 #include <stdnoreturn.h>
 #include <sys/resource.h>
 
 #include "local/processes.h"
 
 struct init_config {
-	struct buf fields; /* the creator's fields memory, procs, env and workdir */
+	struct buf fields; /* memory, procs, env, workdir, net and proxy_port */
 	bool has_cgroup;
 };
 
@@ -23,6 +24,35 @@ init_path(const struct init_config *config, const struct guest_directory *direct
 
 /* Serves the keeper's requests until the keeper has gone. */
 int jobs_serve(const struct init_config *config);
+
+/*
+ * Each part of the loop has a function that fills in its entries for poll() and returns their
+ * count, and another that acts on the results.  The first may shorten the wait, which starts as -1.
+ */
+static inline void
+shorten_wait(int *wait_ms, int ms)
+{
+	if (*wait_ms < 0 || ms < *wait_ms)
+		*wait_ms = ms;
+}
+
+/* connections.c: the streams that lead to a listener of the guest. */
+#define MAX_CONNECTING 256
+int connections_start(const struct init_config *config, struct wire_message *request,
+    const struct buf *fields, struct error *err);
+int connections_watch(struct pollfd *events, int *wait_ms);
+void connections_advance(const struct pollfd *events);
+
+/* terminals.c: the streams that lead to a command's terminal. */
+#define MAX_TERMINALS 64
+/* Opens a terminal for the command that will have this tag, and sends the tool its stream. */
+int terminal_open(rlim_t tag, int reply, const struct buf *fields, struct error *err);
+/* In the child, makes the terminal that was just opened its own, and the request's three streams. */
+int terminal_enter(struct wire_message *request);
+/* The command has ended.  If it had a terminal, the stream ends after the last output. */
+void terminal_end(rlim_t tag);
+int terminals_watch(struct pollfd *events, int *wait_ms);
+void terminals_advance(const struct pollfd *events);
 
 /* These run in a child of the init.  They apply the guest's limits and carry out one request. */
 noreturn void run_command(

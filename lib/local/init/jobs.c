@@ -15,7 +15,6 @@
 #include "local/init/init.h"
 
 #define MAX_JOBS 256
-#define YEAR_MS (366 * 86400000LL)
 /* How long the reply waits for killed processes that are slow to die. */
 #define KILL_TIMEOUT_MS 3000
 /* How often a command is measured if it has a limit that only the init enforces. */
@@ -79,8 +78,22 @@ make_room(void)
 	return job_count < MAX_JOBS;
 }
 
+static bool
+has_timeout(const struct wire_header *header)
+{
+	return header->value > 0 && header->value <= WIRE_TIMEOUT_LIMIT_MS;
+}
+
+static bool
+wants_terminal(const struct wire_header *header, const struct buf *fields)
+{
+	const char *address = fields_get(fields, "address");
+
+	return header->kind == WIRE_STREAM && address && strcmp(address, TERMINAL_ADDRESS) == 0;
+}
+
 static int
-check_request(const struct wire_message *request, struct error *err)
+check_request(const struct wire_message *request, const struct buf *fields, struct error *err)
 {
 	const struct wire_header *header = &request->header;
 	bool well_formed;
@@ -88,11 +101,14 @@ check_request(const struct wire_message *request, struct error *err)
 	if (header->kind == WIRE_EXEC)
 		well_formed = (request->fd_count == EXEC_REQUEST_FDS ||
 		                  request->fd_count == WARM_REQUEST_FDS) &&
-		    header->value > 0 && header->value <= YEAR_MS;
+		    has_timeout(header);
 	else if (header->kind >= WIRE_PUT && header->kind <= WIRE_REMOVE)
 		well_formed = request->fd_count == FILE_REQUEST_FDS;
 	else if (header->kind == WIRE_WATCH)
 		well_formed = request->fd_count > 0;
+	else if (header->kind == WIRE_STREAM)
+		well_formed = request->fd_count == FD_FIELDS + 1 &&
+		    (!wants_terminal(header, fields) || has_timeout(header));
 	else
 		return wire_unsupported(err);
 	return well_formed
@@ -100,55 +116,80 @@ check_request(const struct wire_message *request, struct error *err)
 	    : fail(err, "protocol_error", "the request has the wrong descriptors or timeout");
 }
 
-static int
-start_job(struct wire_message *request, struct error *err)
+static noreturn void
+run_job(const struct guest_request *job, struct wire_message *request, const struct buf *fields)
 {
-	enum wire_kind kind = request->header.kind;
-	bool command = kind == WIRE_EXEC;
-	BUF_AUTO struct buf fields = { 0 };
+	if (tag_set(job->tag) < 0 || setsid() < 0 ||
+	    (request->header.kind == WIRE_STREAM && terminal_enter(request) < 0))
+		_exit(126);
+	if (job->kind == WIRE_EXEC)
+		run_command(config, request, fields);
+	if (job->kind == WIRE_WATCH)
+		run_watch_request(config);
+	run_file_request(config, request);
+}
 
-	if (check_request(request, err) < 0)
-		return -1;
+/* Apart from its streams, a command on a terminal is a job like any other command. */
+static int
+start_job(struct wire_message *request, const struct buf *fields, struct error *err)
+{
+	bool terminal = request->header.kind == WIRE_STREAM;
+	enum wire_kind kind = terminal ? WIRE_EXEC : request->header.kind;
+	bool command = kind == WIRE_EXEC;
+
 	if (!make_room())
 		return fail_for_now(
 		    err, "sandbox_busy", "the sandbox is serving %d requests already", MAX_JOBS);
 	if (kind == WIRE_WATCH && changes_prepare(err) < 0)
 		return -1;
-	/* If this fails, the child reports that it has no command. */
-	if (command && fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0)
-		buf_release(&fields);
 
 	struct guest_request job = { .outputs = { -1, -1 },
 		.tag = tag_next(),
 		.kind = kind,
 		.reads_fields = request->header.detail & WIRE_READS_FIELDS,
-		.deadline = now_ms() + (command ? request->header.value : YEAR_MS),
+		.deadline = now_ms() + (command ? request->header.value : WIRE_TIMEOUT_LIMIT_MS),
 		.oom_kills = count_oom_kills(),
-		.watch_memory = fields_get(&fields, "watch_memory"),
-		.cpu_limit_ms = fields_number(&fields, "cpu_ms"),
+		.watch_memory = fields_get(fields, "watch_memory"),
+		.cpu_limit_ms = fields_number(fields, "cpu_ms"),
 		.next_sample = now_ms() + SAMPLE_MS };
 
 	if (!config->has_cgroup && job.watch_memory)
 		job.memory_limit = fields_number(&config->fields, "memory");
+	if (terminal && terminal_open(job.tag, request->fds[FD_REPLY], fields, err) < 0)
+		return -1;
 	/* With vfork(), a guest could stop the child and so block the init. */
-	if ((job.pid = fork()) < 0)
-		return fail_for_now(err, "sandbox_busy", "the sandbox cannot start a process: %m");
-	if (job.pid == 0) {
-		if (tag_set(job.tag) < 0 || setsid() < 0)
-			_exit(126);
-		if (command)
-			run_command(config, request, &fields);
-		if (kind == WIRE_WATCH)
-			run_watch_request(config);
-		run_file_request(config, request);
+	if ((job.pid = fork()) < 0) {
+		error_set(err, "sandbox_busy", "the sandbox cannot start a process: %m");
+		err->retryable = true;
+		terminal_end(job.tag);
+		return -1;
 	}
+	if (job.pid == 0)
+		run_job(&job, request, fields);
 	job.reply = fd_take(&request->fds[FD_REPLY]);
-	for (int i = 0; command && i < 2; i++) {
+	for (int i = 0; command && !terminal && i < 2; i++) {
 		job.outputs[i] = fd_take(&request->fds[FD_STDOUT_READ + i]);
 		fcntl(job.outputs[i], F_SETFL, O_NONBLOCK);
 	}
 	jobs[job_count++] = job;
 	return 0;
+}
+
+static int
+serve_request(struct wire_message *request, struct error *err)
+{
+	const struct wire_header *header = &request->header;
+	BUF_AUTO struct buf fields = { 0 };
+
+	/* If this fails, the request is refused later, for having no command or address. */
+	if ((header->kind == WIRE_EXEC || header->kind == WIRE_STREAM) &&
+	    request->fd_count > FD_FIELDS && fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0)
+		buf_release(&fields);
+	if (check_request(request, &fields, err) < 0)
+		return -1;
+	return header->kind == WIRE_STREAM && !wants_terminal(header, &fields)
+	    ? connections_start(config, request, &fields, err)
+	    : start_job(request, &fields, err);
 }
 
 /* Returns false once the keeper has gone. */
@@ -159,7 +200,7 @@ take_request(void)
 	struct error err = { "protocol_error", "the sandbox cannot read the request", false };
 	int got = wire_receive(INIT_KEEPER, &request, NULL);
 
-	if ((got < 0 || (got > 0 && start_job(&request, &err) < 0)) && request.fd_count)
+	if ((got < 0 || (got > 0 && serve_request(&request, &err) < 0)) && request.fd_count)
 		wire_reply_error(request.fds[FD_REPLY], &err);
 	return got != 0;
 }
@@ -187,6 +228,7 @@ report(struct guest_request *job, enum wire_ending ending)
 
 	if (job->kind == WIRE_WATCH && (job->status || ending != ENDED_ITSELF))
 		changes_forget();
+	terminal_end(job->tag);
 	if (job->reply < 0)
 		return;
 	if (job->kind == WIRE_EXEC && job->reads_fields) {
@@ -338,17 +380,17 @@ cancel(struct guest_request *job)
 }
 
 /* A job watches the tool's socket, and once the tool has gone, the command's two output pipes. */
-static int
-watch(const struct guest_request *job, struct pollfd events[2], int wait_ms)
+static void
+watch(const struct guest_request *job, struct pollfd events[2], int *wait_ms)
 {
 	bool attended = job->reply >= 0;
 	int search_ms = job->deadline ? 2 : 100;
 	long long due = is_sampled(job) ? MIN(job->deadline, job->next_sample) : job->deadline;
-	int own_ms = job->killing ? search_ms : job->pid ? ms_until(due) : -1;
 
 	events[0] = (struct pollfd){ attended ? job->reply : job->outputs[0], POLLIN, 0 };
 	events[1] = (struct pollfd){ attended ? -1 : job->outputs[1], POLLIN, 0 };
-	return own_ms >= 0 && (wait_ms < 0 || own_ms < wait_ms) ? own_ms : wait_ms;
+	if (job->killing || job->pid)
+		shorten_wait(wait_ms, job->killing ? search_ms : ms_until(due));
 }
 
 static void
@@ -369,7 +411,7 @@ advance(struct guest_request *job, const struct pollfd events[2])
 int
 jobs_serve(const struct init_config *given)
 {
-	static struct pollfd events[2 + 2 * MAX_JOBS];
+	static struct pollfd events[2 + 2 * (MAX_JOBS + MAX_CONNECTING + MAX_TERMINALS)];
 	sigset_t children;
 
 	config = given;
@@ -385,9 +427,16 @@ jobs_serve(const struct init_config *given)
 		int wait_ms = -1;
 
 		for (int i = 0; i < job_count; i++)
-			wait_ms = watch(&jobs[i], &events[2 + 2 * i], wait_ms);
-		if (poll(events, 2 + 2 * job_count, wait_ms) < 0 && errno != EINTR)
+			watch(&jobs[i], &events[2 + 2 * i], &wait_ms);
+
+		struct pollfd *connections = events + 2 + 2 * job_count;
+		struct pollfd *terminals = connections + connections_watch(connections, &wait_ms);
+		struct pollfd *end = terminals + terminals_watch(terminals, &wait_ms);
+
+		if (poll(events, end - events, wait_ms) < 0 && errno != EINTR)
 			break;
+		connections_advance(connections);
+		terminals_advance(terminals);
 		if (events[1].revents)
 			reap(signals);
 		for (int i = job_count - 1; i >= 0; i--) {

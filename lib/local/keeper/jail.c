@@ -21,6 +21,7 @@
 
 #include "base/os.h"
 #include "local/keeper/keeper.h"
+#include "proxy/proxy.h"
 
 static int
 write_map(pid_t child, const char *file, const char *text)
@@ -75,12 +76,14 @@ receive_from_keeper(int channel, struct wire_message *message, struct error *err
 static int
 select_init_fields(const struct buf *fields, struct error *err)
 {
-	static const char *const keys[] = { "memory", "procs", "env", "workdir" };
+	static const char *const keys[] = { "memory", "procs", "env", "workdir", "net" };
 	BUF_AUTO struct buf selected = { 0 };
 
 	for (size_t i = 0; i < COUNT(keys); i++)
 		FIELDS_EACH (value, fields, keys[i])
 			fields_add(&selected, keys[i], value);
+	if (fields_get(fields, "proxy"))
+		fields_add_number(&selected, "proxy_port", PROXY_PORT);
 
 	int memfd = fields_to_memfd(&selected);
 

@@ -13,7 +13,7 @@
  *     layer build                      a setup: "build" is its size limit while it is built
  *     workspace home                   set if it has the image's files, or will get the setup's
  *     own_cgroup                       set by the keeper if the jail starts in its cgroup
- *     memory procs env workdir         the init, which gets no others
+ *     memory procs env workdir         the init, which also gets net and proxy_port
  */
 #pragma once
 #include "local/cgroup.h"

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "ops/ops.h"
 #include "ops/registry.h"
+#include "ops/tty/tty.h"
 #include "record/input.h"
 #include "tool/batch/halt.h"
 
@@ -28,6 +29,7 @@ static const struct cli_option options[] = {
 	{ "require", 0, "PATH", "fail unless it writes this", .list = &outputs },
 	{ "no-fail", 0, NULL, "exit 0 whatever the command's status", .flag = &no_fail },
 	{ "raw", 0, NULL, "stream its output and print no record", .flag = &tool_raw },
+	{ "tty", 't', NULL, "run it, or else a shell, on a terminal", .flag = &flags.tty },
 	{ "new", 0, NULL, "create a sandbox, put the files, run, and delete it", .flag = &fresh },
 	{ "put", 0, "PATH", "with --new, copy this host path in first", .list = &host_paths },
 	{ 0 },
@@ -155,7 +157,7 @@ start(struct error *err)
 	    : explore         ? STAGE_EXPLORE
 	                      : STAGE_CHECK;
 	sbx_spec.env = flags.env; /* for the setup of --new */
-	return 0;
+	return flags.tty ? tty_prepare(&flags, fresh, err) : 0;
 }
 
 int

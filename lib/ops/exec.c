@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "ops/ops.h"
+#include "ops/tty/tty.h"
 #include "sandbox/capture.h"
 #include "tool/output.h"
 
@@ -277,7 +278,7 @@ sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, struct
 
 	long long start = now_ms();
 
-	if (box_exec(box, &plan.command, &outcome, err) < 0)
+	if ((flags->tty ? tty_run : box_exec)(box, &plan.command, &outcome, err) < 0)
 		return -1;
 	store_result(&plan, &outcome, now_ms() - start, flags->stage, record);
 	return outcome.exit_code;

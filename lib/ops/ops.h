@@ -19,6 +19,8 @@ int sbx_find(jv record, struct sbx *box, struct error *err);
 int sbx_name_new(struct sbx *box, struct error *err);
 /* Adds a record for each live sandbox that has all these K=V labels, and any name that -s gave. */
 int sbx_list(const struct strvec *labels, jv *records, struct error *err);
+/* Makes the record's handle name this sandbox, and stores the value in it. */
+void sbx_note(const struct sbx *box, jv *record, const char *key, jv value);
 /* Ends the sandbox, if it is still there, and says so in the record. */
 int sbx_delete(struct sbx *box, jv *record, struct error *err);
 
@@ -77,7 +79,7 @@ struct sbx_exec_flags {
 	const char *line, *cwd, *input;
 	long long timeout_ms, max_output;
 	enum record_stage stage;
-	bool raw;
+	bool raw, tty;
 	const struct sbx_runner *runner; /* if the command is a test runner */
 	struct sbx_tap *tap;             /* or NULL */
 };

@@ -132,18 +132,23 @@ sbx_list(const struct strvec *labels, jv *records, struct error *err)
 	return 0;
 }
 
-int
-sbx_delete(struct sbx *box, jv *record, struct error *err)
+void
+sbx_note(const struct sbx *box, jv *record, const char *key, jv value)
 {
-	if (box->backend->delete (box, err) < 0 && !error_is(err, "sandbox_not_found"))
-		return -1;
-
 	AUTO_FREE char *id = xformat("%s:%s", box->backend->name, box->name);
 	jv handle = is_same(*record, box) ? jv_copy(json_at(*record, "sandbox")) : jv_null();
 
 	if (!json_has(handle, "id"))
 		json_set(&handle, "id", json_text(id));
-	json_set(&handle, "deleted", jv_true());
+	json_set(&handle, key, value);
 	json_set(record, "sandbox", handle);
+}
+
+int
+sbx_delete(struct sbx *box, jv *record, struct error *err)
+{
+	if (box->backend->delete (box, err) < 0 && !error_is(err, "sandbox_not_found"))
+		return -1;
+	sbx_note(box, record, "deleted", jv_true());
 	return 0;
 }

@@ -31,6 +31,8 @@ pid_t spawn_helper(
 /* Returns the fields that describe the command in a request.  The caller releases them. */
 struct buf command_fields(const struct sbx_command *command);
 struct sbx_outcome command_outcome(const struct wire_header *ended);
+/* Fails because a command has outlasted its timeout. */
+int box_overran(const struct sbx *box, struct error *err);
 int box_exec(
     struct sbx *box, const struct sbx_command *command, struct sbx_outcome *, struct error *err);
 /*

@@ -145,6 +145,14 @@ move_output(struct run *run, int stream, struct error *err)
 	return wish < 0 ? -1 : got;
 }
 
+int
+box_overran(const struct sbx *box, struct error *err)
+{
+	return fail(err, "sandbox_unresponsive",
+	    "the sandbox '%s:%s' did not end the command at its timeout", box->backend->name,
+	    box->name);
+}
+
 /*
  * Copies input and output until the reply arrives.  The server enforces the command's timeout.  The
  * deadline here only catches a server that does not answer.
@@ -175,9 +183,7 @@ relay(const struct sbx *box, struct run *run, int interrupt, struct error *err)
 			run->cancelled = true;
 		}
 		if (!endless && now_ms() >= deadline)
-			return fail(err, "sandbox_unresponsive",
-			    "the sandbox '%s:%s' did not end the command at its timeout",
-			    box->backend->name, box->name);
+			return box_overran(box, err);
 		if ((events[0].revents && move_input(run, err) < 0) ||
 		    (events[1].revents && move_output(run, 1, err) < 0) ||
 		    (events[2].revents && move_output(run, 2, err) < 0))

@@ -1,6 +1,7 @@
 #include "wire/frames.h"
 
 #include <arpa/inet.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/param.h>
 

@@ -111,6 +111,8 @@ elif $takes_options && [[ $current == -* || $usage == *'[OPTION...]' ]]; then
 	suggest_options
 elif [[ $usage == *COMMAND* ]] && ((operands == 0)); then
 	echo commands
+elif [[ $usage == *PORT... ]]; then
+	echo words
 else
 	echo files
 fi

@@ -14,6 +14,7 @@ import batch
 import cases
 import docs
 import files
+import forward
 import images
 import models
 import repos
@@ -23,7 +24,7 @@ from measure import missed, sh
 
 
 def main():
-    modules = models, sandbox, files, images, batch, cases, suites, docs, repos
+    modules = models, sandbox, files, forward, images, batch, cases, suites, docs, repos
     names = {name: value for module in modules for name, value in vars(module).items()}
     benches = {name[6:]: bench for name, bench in names.items() if name.startswith("bench_")}
     if set(sys.argv[1:]) - set(benches):

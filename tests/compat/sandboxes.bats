@@ -51,6 +51,13 @@ create() { "$1" sbx-create -s box --label job=a --procs 99 --env WORD=kept "${@:
 	[[ $(guest 'echo on') == on ]]
 }
 
+@test "a released sandbox has no terminal and no ports" {
+	create released
+	fails unsupported 'create a new sandbox' sbx-forward -s box 0:80
+	expect 125 sbx-exec -s box --tty touch ran
+	[[ $stderr == *'create a new sandbox' && ! $(guest ls) ]]
+}
+
 @test "a released sandbox keeps its setup and its allowed hosts" {
 	echo fetched >page
 	serve files.py . "$scratch/log"

@@ -32,6 +32,10 @@ SEEDS = {
         struct.pack("IIqq", 1, 9, 0, 0) + b"{}\0feature=exec\0feature=files\0",
         b"arg=a\0env=A=1\0procs=5\0",
     ],
+    "stream": [
+        b"\5\1\0\3ls\r\2\0\4\0\x18\0\x50\x09\0\1x\3\0\0",
+        b"\2\033[?1049;25h\033[?25l\033[?2004h text \033[?2004l",
+    ],
     "tree": [
         DIRECTORY + entry(0, b"d/x") + frame(2, b"data") + frame(2) + entry(3, b"d/up/s") + frame(3),
         entry(2, b"", b"a/../..") + frame(3, b"file_not_found words"),

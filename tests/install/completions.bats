@@ -38,7 +38,7 @@ offers() (
 	[[ $(offers sbx-loop --language ru | sort | xargs) == 'ruby rust' ]]
 	[[ $(offers sbx-loop --net '') == $'none\nopen' ]]
 	[[ $(offers llm-gen --format '') == $'schema\ntool\njson\ntext' ]]
-	[[ ! $(offers sbx-exec --timeout '') && ! $(offers sbx-exec -s '') ]]
+	[[ ! $(offers sbx-exec --timeout '') && ! $(offers sbx-exec -s '') && ! $(offers sbx-forward '') ]]
 }
 
 # What is typed before the tab key, and the line that it must give.

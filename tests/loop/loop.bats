@@ -160,6 +160,8 @@ nothing_left() {
 	expect 0 sbx-loop --keep --no-judge --json task
 	[[ $stderr == *"kept the sandbox $(jq -r .sandbox.id <<<"$output");"* ]]
 	sbx-get kept <<<"$output"
+	line=$(sed -n 's/.*for a shell in it, type: //p' <<<"$stderr")
+	expect 7 sh -c "$line" <<<'test -e kept && exit 7'
 }
 
 @test "C is compiled and run" {

@@ -110,3 +110,12 @@ asked() { fake sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 	[[ $(copy) == two && $(fake snapshots | jq length) == 2 ]]
 	[[ $PROVIDER != daytona ]] || [[ $(copy --allow a.invalid) == two && $(fake snapshots | jq length) == 3 ]]
 }
+
+@test "a terminal and a forwarded port are unsupported, and no sandbox is made for them" {
+	expect 125 sbx-exec --new --tty
+	[[ $stderr == *'cannot open a terminal'*'use -b local' && $(fake stats | jq .created) == 0 ]]
+	new_box
+	fails unsupported 'use -b local' sbx-forward -s "$box" 0:80
+	expect 125 sbx-exec -s "$box" --tty
+	[[ $stderr == *'use -b local' ]]
+}

@@ -49,7 +49,8 @@ aim_at_port(
 		    port);
 	if (port == fields_number(&config->fields, "proxy_port"))
 		return fail(err, "permission_denied",
-		    "port %ld is the proxy of --allow, and no server of the guest; use another", port);
+		    "port %ld is the proxy of --allow, and no server of the guest; use another",
+		    port);
 	attempt->to.v4 = (struct sockaddr_in){ AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
 	attempt->to_len = sizeof attempt->to.v4;
 	return 0;
@@ -111,7 +112,8 @@ has_reached_guest(const struct attempt *attempt)
 	socklen_t peer_len = sizeof peer, own_len = sizeof own;
 
 	if (attempt->to.any.sa_family == AF_UNIX)
-		return getsockopt(attempt->socket, SOL_SOCKET, SO_PEERCRED, &peer, &peer_len) == 0 &&
+		return getsockopt(attempt->socket, SOL_SOCKET, SO_PEERCRED, &peer, &peer_len) ==
+		    0 &&
 		    peer.pid > 0;
 	return getsockname(attempt->socket, (struct sockaddr *)&own, &own_len) == 0 &&
 	    own.sin6_port != attempt->to.v6.sin6_port;
@@ -190,7 +192,7 @@ connections_start(const struct init_config *config, struct wire_message *request
 
 	if (!address)
 		return fail(err, "protocol_error", "the request names no address");
-	if (aim(config, address, &attempt, err) < 0)
+	if (strcmp(address, TERMINAL_ADDRESS) != 0 && aim(config, address, &attempt, err) < 0)
 		return -1;
 	if (fields_get(fields, "hold"))
 		return hold(request->fds[FD_REPLY], err);

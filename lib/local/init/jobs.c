@@ -89,7 +89,8 @@ wants_terminal(const struct wire_header *header, const struct buf *fields)
 {
 	const char *address = fields_get(fields, "address");
 
-	return header->kind == WIRE_STREAM && address && strcmp(address, TERMINAL_ADDRESS) == 0;
+	return header->kind == WIRE_STREAM && address && strcmp(address, TERMINAL_ADDRESS) == 0 &&
+	    !fields_get(fields, "hold");
 }
 
 static int
@@ -183,7 +184,8 @@ serve_request(struct wire_message *request, struct error *err)
 
 	/* If this fails, the request is refused later, for having no command or address. */
 	if ((header->kind == WIRE_EXEC || header->kind == WIRE_STREAM) &&
-	    request->fd_count > FD_FIELDS && fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0)
+	    request->fd_count > FD_FIELDS &&
+	    fields_from_memfd(request->fds[FD_FIELDS], &fields) < 0)
 		buf_release(&fields);
 	if (check_request(request, &fields, err) < 0)
 		return -1;

@@ -22,7 +22,8 @@
 struct terminal {
 	rlim_t tag;
 	int stream;
-	/* Both are -1 once the command has ended.  While the slave is open, the master never fails. */
+	/* Both are -1 once the command has ended.  While the slave is open, the master never fails.
+	 */
 	int master, slave;
 	struct frame_reader input;
 	struct buf output; /* what the tool has not taken yet */

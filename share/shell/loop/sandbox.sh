@@ -142,6 +142,7 @@ clean_up_sandbox() {
 	done
 	if ${box[may_exist]} && given keep && ! given sample; then
 		say "kept the sandbox ${box[id]}; end it with: sbx-delete -s ${box[id]}"
+		[[ ${box[id]} != local:* ]] || say "for a shell in it, type: sbx-exec --tty -s ${box[id]}"
 	elif ${box[may_exist]}; then
 		sbx-delete -s "${box[name]}" >/dev/null
 	fi

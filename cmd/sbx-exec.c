@@ -10,6 +10,7 @@
 #include "tool/batch/halt.h"
 
 static struct sbx_exec_flags flags = { .max_output = 1 << 20 };
+static struct sbx_get_flags fetch = { .max_size = DEFAULT_GET_SIZE };
 static struct strvec host_paths, outputs;
 static bool fresh, no_fail, imports, vet, explore;
 
@@ -32,6 +33,11 @@ static const struct cli_option options[] = {
 	{ "tty", 't', NULL, "run it, or else a shell, on a terminal", .flag = &flags.tty },
 	{ "new", 0, NULL, "create a sandbox, put the files, run, and delete it", .flag = &fresh },
 	{ "put", 0, "PATH", "with --new, copy this host path in first", .list = &host_paths },
+	{ "get", 0, "PATH", "with --new, copy this path or pattern out afterwards",
+	    .list = &fetch.patterns },
+	{ "to", 0, "DIR", "where --get copies to, in place of the record", .string = &fetch.to },
+	{ "max-size", 0, "SIZE", "the most that one --get may write there (16G)",
+	    .size = &fetch.max_size },
 	{ 0 },
 };
 
@@ -50,6 +56,16 @@ run(struct sbx *box, jv *record, struct error *err)
 	if (tool_raw && !record_run_passed(*record))
 		say("%s", json_string(*record, "result.check.summary"));
 	return !record_run_passed(*record);
+}
+
+/* A command that failed may have left a log, but need not have written everything. */
+static int
+get_files(const struct sbx *box, jv *record, int status, struct error *err)
+{
+	struct sbx_get_flags wanted = fetch;
+
+	wanted.optional = status != 0;
+	return sbx_get(box, record, &wanted, err) < 0 ? -1 : status;
 }
 
 static int
@@ -72,6 +88,8 @@ run_in_new_sandbox(jv *record, struct error *err)
 		status = sbx_put(&box, record, &host_paths, NULL, err);
 	if (status == 0)
 		status = run(&box, record, err);
+	if (status >= 0 && fetch.patterns.count && !interrupt_pending())
+		status = get_files(&box, record, status, err);
 	return sbx_delete(&box, record, status < 0 ? &late : err) < 0 ? -1 : status;
 }
 
@@ -81,6 +99,17 @@ run_in_given_sandbox(jv *record, struct error *err)
 	struct sbx box;
 
 	return sbx_find(*record, &box, err) < 0 ? -1 : run(&box, record, err);
+}
+
+static void
+mention_ignored_input(void)
+{
+	char first;
+
+	/* It is usual for a record to arrive at a tool that has -s. */
+	if (!flags.input && tool_ignored_input(&first) && (fresh || first != '{'))
+		say("warning: the command did not get your input; --stdin - passes it on%s",
+		    first == '{' ? ", and -i reads it as records" : "");
 }
 
 static int
@@ -98,6 +127,8 @@ work(jv *record, struct error *err)
 	int status = fresh ? run_in_new_sandbox(record, err) : run_in_given_sandbox(record, err);
 	const char *ending = json_string(*record, "result.status");
 
+	if (*ending)
+		mention_ignored_input();
 	if (tool_raw && strcmp(ending, "timeout") == 0)
 		say("the command was killed at its --timeout");
 	if (tool_raw && strcmp(ending, "out_of_memory") == 0)
@@ -113,6 +144,7 @@ static int
 check_flags(struct error *err)
 {
 	const char *for_new = host_paths.count ? "put"
+	    : fetch.patterns.count             ? "get"
 	    : sbx_repo                         ? "repo"
 	    : cli_used(sbx_warm_options)       ? cli_used(sbx_warm_options)
 	                                       : cli_used(sbx_create_options);
@@ -146,9 +178,22 @@ check_flags(struct error *err)
 }
 
 static int
+start_fetching(struct error *err)
+{
+	if (fetch.to && (!*fetch.to || !fetch.patterns.count))
+		return fail(err, "usage", "--to needs the name of a directory, and --get PATH");
+	if (tool_raw && fetch.patterns.count && !fetch.to)
+		fetch.to = ".";
+	if ((!fetch.to && fetch.max_size != DEFAULT_GET_SIZE) || fetch.max_size == 0)
+		return fail(err, "usage", "--max-size needs --to, and a size above zero");
+	sbx_get_start();
+	return 0;
+}
+
+static int
 start(struct error *err)
 {
-	if (sbx_start(err) < 0 || check_flags(err) < 0)
+	if (sbx_start(err) < 0 || check_flags(err) < 0 || start_fetching(err) < 0)
 		return -1;
 	flags.argv = tool_operands;
 	flags.raw = tool_raw;

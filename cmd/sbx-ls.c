@@ -57,7 +57,8 @@ static int
 work(jv *record, struct error *err)
 {
 	listed = 0;
-	return sbx_each_path(record, &(struct sbx_path_work){ "entries", ".", list }, err);
+	return sbx_each_path(
+	    record, &(struct sbx_path_work){ "entries", ".", list, .expands = true }, err);
 }
 
 int

@@ -56,11 +56,39 @@ extern const struct cli_option sbx_repo_options[]; /* --repo, which sets sbx_rep
 extern struct strvec sbx_excluded;
 extern const struct cli_option sbx_exclude_options[]; /* --exclude, which fills sbx_excluded */
 
-/* get.c: each fills in the path's item of "fetched". */
+/* get-patterns.c */
+struct sbx_match {
+	char *path;
+	const char
+	    *matched; /* the end of path, from the name that a wildcard first matched, or NULL */
+};
+struct sbx_matches {
+	struct sbx_match *at;
+	size_t count;
+};
+#define MATCHES_AUTO __attribute__((cleanup(sbx_matches_release)))
+/*
+ * Finds the sandbox's paths that match a pattern, in order, and fails if there is none.  A path
+ * that has no wildcard, or that exists as it is spelled, matches only itself.
+ */
+int sbx_match(const struct sbx *box, const char *pattern, struct sbx_matches *, struct error *err);
+void sbx_matches_release(struct sbx_matches *matches);
+
+/* get.c */
+#define DEFAULT_GET_SIZE (16LL << 30)
+struct sbx_get_flags {
+	struct strvec patterns; /* If there are none, the record's "paths" are fetched. */
+	const char *to;         /* a directory of the host, or NULL */
+	long long max_size;     /* what each pattern may write there */
+	bool raw;               /* Print the files.  With neither, they go into the record. */
+	bool optional;          /* A missing path is no failure. */
+};
+/* Call this before any thread starts. */
+void sbx_get_start(void);
+/* Copies files out, and sets "fetched".  Under -j, each record has a subdirectory of `to`. */
+int sbx_get(const struct sbx *box, jv *record, const struct sbx_get_flags *flags, struct error *);
+/* Stores one file's contents in the item, and takes their size from *room. */
 int sbx_get_inline(const struct sbx *box, const char *path, jv *item, size_t *room, struct error *);
-int sbx_get_raw(const struct sbx *box, const char *path, struct error *err);
-int sbx_get_to(const struct sbx *box, const char *path, const char *directory, long long size_limit,
-    jv *item, struct error *err);
 
 /* exec.c */
 /* Lets a caller supply a case's input and hear all of its output, as struct sbx_command describes.
@@ -92,7 +120,7 @@ int sbx_exec_linked(struct sbx *leader, jv *leading, struct sbx *follower, jv *f
     const struct sbx_exec_flags *flags, struct error *err);
 long long sbx_exec_timeout_ms(jv record, const struct sbx_exec_flags *flags);
 
-/* outputs.c: the paths that a run must write. */
+/* outputs.c: the paths that a run must write.  Of a pattern, it must write one match. */
 /* Fails with an error about the path unless the sandbox has it. */
 int sbx_require_path(const struct sbx *box, const char *path, struct error *err);
 /* Describes the paths in *before, ahead of the run. */
@@ -113,9 +141,17 @@ struct sbx_path_work {
 	/* Fills in the path's item, or replaces it with an array of items. */
 	int (*on_path)(
 	    struct sbx_path_work *, const struct sbx *, const char *path, jv *item, struct error *);
+	bool expands;  /* The given paths are patterns.  The record's never are. */
+	bool optional; /* A missing path is reported, but is no failure. */
+	/* These tell on_path about its path. */
+	const char *matched; /* as in struct sbx_match */
+	bool is_first;       /* It is the first match of its pattern, or no match at all. */
 };
 /* Works on the operands, else on the record's "paths". */
 int sbx_each_path(jv *record, struct sbx_path_work *work, struct error *err);
+/* The same, with the sandbox and the paths given. */
+int sbx_each_path_in(const struct sbx *box, jv *record, const struct strvec *given,
+    struct sbx_path_work *work, struct error *err);
 /* Takes ownership of the item.  Returns -1 only for a failure that other paths would meet too. */
 int sbx_tally_add(struct sbx_tally *tally, jv item, int status, const struct error *err);
 /* Stores the items under key.  Fails if status is negative, or if any path failed. */

@@ -36,16 +36,32 @@ digest_path(struct sbx *box, const char *path, jv *digest, struct error *err)
 	return 0;
 }
 
+/* Makes the digest of each match a key of *digests.  A listing includes its path. */
+static int
+digest_matches(struct sbx *box, const char *pattern, jv *digests, struct error *err)
+{
+	MATCHES_AUTO struct sbx_matches matches = { 0 };
+
+	if (sbx_match(box, pattern, &matches, err) < 0)
+		return error_is(err, "file_not_found") || error_is(err, "permission_denied") ? 0
+		                                                                             : -1;
+	for (size_t i = 0; i < matches.count; i++) {
+		JSON_AUTO jv digest = jv_null();
+
+		if (digest_path(box, matches.at[i].path, &digest, err) < 0)
+			return -1;
+		if (json_length(digest))
+			json_set(digests, json_string(digest, ""), jv_true());
+	}
+	return 0;
+}
+
 int
 sbx_note_outputs(struct sbx *box, const struct strvec *paths, jv *before, struct error *err)
 {
-	for (size_t i = 0; i < paths->count; i++) {
-		jv digest;
-
-		if (digest_path(box, paths->at[i], &digest, err) < 0)
+	for (size_t i = 0; i < paths->count; i++)
+		if (digest_matches(box, paths->at[i], before, err) < 0)
 			return -1;
-		json_push(before, digest);
-	}
 	return 0;
 }
 
@@ -94,9 +110,25 @@ require_output(struct sbx *box, jv record, const char *path, jv before, struct e
 		return 0;
 	if (digest_path(box, path, &after, err) < 0)
 		return -1;
-	return json_equal(before, after)
+	return json_is(json_key(before, json_string(after, "")), JSON_BOOL)
 	    ? fail(err, "file_not_found", "%.800s is as it was before the run", path)
 	    : 0;
+}
+
+static int
+require_match(struct sbx *box, jv record, const char *pattern, jv before, struct error *err)
+{
+	MATCHES_AUTO struct sbx_matches matches = { 0 };
+
+	if (sbx_match(box, pattern, &matches, err) < 0)
+		return -1;
+	for (size_t i = 0; i < matches.count; i++) {
+		if (require_output(box, record, matches.at[i].path, before, err) == 0)
+			return 0;
+		if (!error_is_about_path(err))
+			break;
+	}
+	return -1;
 }
 
 int
@@ -104,7 +136,7 @@ sbx_require_outputs(
     struct sbx *box, jv *record, const struct strvec *paths, jv before, struct error *err)
 {
 	for (size_t i = 0; i < paths->count && record_run_passed(*record); i++) {
-		if (require_output(box, *record, paths->at[i], json_item(before, (int)i), err) == 0)
+		if (require_match(box, *record, paths->at[i], before, err) == 0)
 			continue;
 		if (!error_is_about_path(err))
 			return -1;

@@ -41,6 +41,8 @@ int tool_main(const struct tool *tool, const struct service *const *clouds, int 
 /* Leaves stdin unread unless -i was given.  `because` names the argument that is the reason. */
 void tool_skip_input(const char *because);
 bool tool_reads_input(void);
+/* Whether input that was directed at this very tool lies unread.  If so, sets its first byte. */
+bool tool_ignored_input(char *first);
 /* Returns false under --raw and --jq, whose output has no limit on its size. */
 bool tool_prints_records(void);
 /* Called from start, this makes the tool work on the array's records instead of stdin. */

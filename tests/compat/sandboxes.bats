@@ -42,6 +42,13 @@ create() { "$1" sbx-create -s box --label job=a --procs 99 --env WORD=kept "${@:
 	drive released
 }
 
+@test "patterns work on a released sandbox" {
+	create released
+	guest 'mkdir -p d/e; touch a.png d/e/b.png c.txt'
+	expect 0 sbx-get -s box --to out '**/*.png'
+	[[ $(find out -type f | sort) == $'out/a.png\nout/d/e/b.png' ]]
+}
+
 @test "a request that a released sandbox does not know is unsupported" {
 	create released
 	for kind in 0 12 16 1000; do

@@ -24,7 +24,7 @@ OPTIONS=(
 	'--docs          URL|PATH    docs                     key    give the model the passages of this documentation that fit'
 	'--put           PATH        puts,for_briefing        key    copy this host path in for each attempt'
 	'--peek          -           -                        key    show the model the first lines of each --put file'
-	'--get           PATH        gets,for_briefing        key    require this file of the program, and copy it out'
+	'--get           PATH        gets,for_briefing        key    require this file or pattern of the program, and copy it out'
 	'--to            DIR         -                        key    where --get copies to (.)'
 	'--timeout       DURATION    for_exec                 key    kill a run after this long (60s)'
 	'--keep          -           -                        task   leave the sandbox running, and say its id'

@@ -7,7 +7,7 @@
 #   root    It needs root.
 #   smoke   `make test` runs this test of the contract on each fake cloud too.  `make test-cloud` runs them all.
 # The subjects with the longest files come first, so that no core is idle at the end.
-TESTS = $(addprefix tests/,loop languages repo check llm tool local image contract doc edit manual unit)
+TESTS = $(addprefix tests/,loop languages repo check llm tool local eval image contract doc edit manual unit)
 TAGS = !slow$(if $(filter 0,$(shell id -u)),,$(COMMA)!root)
 COMMA = ,
 CLOUDS = $(notdir $(wildcard lib/remote/providers/*))

@@ -10,7 +10,6 @@
 #include "sandbox/capture.h"
 #include "tool/output.h"
 
-#define DEFAULT_TIMEOUT_MS 60000
 /* Linux refuses an argument of 128 KiB. */
 #define LONGEST_ARGUMENT 100000
 
@@ -95,8 +94,7 @@ plan_env(struct plan *plan, jv env, const struct strvec *from_flags)
 long long
 sbx_exec_timeout_ms(jv record, const struct sbx_exec_flags *flags)
 {
-	return flags->timeout_ms ? flags->timeout_ms
-	                         : record_timeout_ms(record, DEFAULT_TIMEOUT_MS);
+	return flags->timeout_ms ? flags->timeout_ms : record_timeout_ms(record, EXEC_TIMEOUT_MS);
 }
 
 static int
@@ -186,8 +184,8 @@ connect_tap(struct plan *plan, struct sbx_tap *tap, struct error *err)
 	return 0;
 }
 
-static int
-pass_output(void *unused, int stream, const char *bytes, size_t len, struct error *err)
+int
+sbx_pass_output(void *unused, int stream, const char *bytes, size_t len, struct error *err)
 {
 	(void)unused;
 	if (stream == STDOUT_FILENO)
@@ -196,8 +194,8 @@ pass_output(void *unused, int stream, const char *bytes, size_t len, struct erro
 	                                                : 0;
 }
 
-static jv
-make_result(
+jv
+sbx_make_result(
     jv argv, const struct sbx_outcome *outcome, const struct capture streams[2], long long ms)
 {
 	static const char *const names[] = { [SBX_EXITED] = "exited",
@@ -241,7 +239,7 @@ get_ready(struct plan *plan, const struct sbx *box, jv record, const struct sbx_
 		return -1;
 	plan->argv = json_strings(&plan->command.argv);
 	plan->streams[0].limit = plan->streams[1].limit = flags->max_output;
-	plan->command.listen = flags->raw ? pass_output : keep_output;
+	plan->command.listen = flags->raw ? sbx_pass_output : keep_output;
 	plan->command.listener = plan;
 	plan->command.keep = flags->raw ? 0 : flags->max_output + 1;
 	if (flags->tap && connect_tap(plan, flags->tap, err) < 0)
@@ -264,7 +262,7 @@ store_result(struct plan *plan, const struct sbx_outcome *outcome, long long ms,
 	if (plan->tap)
 		plan->tap->outcome = *outcome;
 	fit_streams(record, plan->argv, plan->streams);
-	record_set_result(record, stage, make_result(plan->argv, outcome, plan->streams, ms));
+	record_set_result(record, stage, sbx_make_result(plan->argv, outcome, plan->streams, ms));
 }
 
 int

@@ -1,6 +1,7 @@
 /* The operations of the sbx- tools.  Each works on a record, and is the same for every backend. */
 #pragma once
 #include "record/record.h"
+#include "sandbox/capture.h"
 #include "sandbox/client.h"
 #include "sandbox/names.h"
 #include "tool/cli.h"
@@ -91,6 +92,7 @@ int sbx_get(const struct sbx *box, jv *record, const struct sbx_get_flags *flags
 int sbx_get_inline(const struct sbx *box, const char *path, jv *item, size_t *room, struct error *);
 
 /* exec.c */
+#define EXEC_TIMEOUT_MS 60000
 /* Lets a caller supply a case's input and hear all of its output, as struct sbx_command describes.
  */
 struct sbx_tap {
@@ -119,6 +121,24 @@ int sbx_exec(struct sbx *box, jv *record, const struct sbx_exec_flags *flags, st
 int sbx_exec_linked(struct sbx *leader, jv *leading, struct sbx *follower, jv *following,
     const struct sbx_exec_flags *flags, struct error *err);
 long long sbx_exec_timeout_ms(jv record, const struct sbx_exec_flags *flags);
+/* A listener for --raw, which writes each stream to our own. */
+int sbx_pass_output(void *unused, int stream, const char *bytes, size_t len, struct error *err);
+/* Returns a "result".  argv is null if no command ran. */
+jv sbx_make_result(
+    jv argv, const struct sbx_outcome *outcome, const struct capture streams[2], long long ms);
+
+/* eval.c */
+struct sbx_eval_flags {
+	const struct buf *code; /* or NULL for the record's */
+	const char *to;
+	long long timeout_ms, max_output;
+	bool raw;
+};
+/* Sets "result", and returns the cell's exit status. */
+int sbx_eval(struct sbx *box, jv *record, const struct sbx_eval_flags *flags, struct error *err);
+
+/* figures.c: writes a PNG under a new name in the directory, and returns its path or NULL. */
+char *sbx_save_figure(const char *directory, const struct buf *image, struct error *err);
 
 /* outputs.c: the paths that a run must write.  Of a pattern, it must write one match. */
 /* Fails with an error about the path unless the sandbox has it. */

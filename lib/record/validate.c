@@ -52,9 +52,10 @@ int
 record_validate_exec(jv record, struct error *err)
 {
 	static const struct json_field fields[] = { { "command", JSON_NAME | JSON_ARRAY },
-		{ "stdin", JSON_STRING }, { "env", JSON_OBJECT }, { "cwd", JSON_NAME },
-		{ "timeout", JSON_NUMBER | JSON_NAME }, { "cases", JSON_ARRAY },
-		{ "compare", JSON_NUMBER | JSON_NAME }, { "cpu", JSON_NUMBER | JSON_NAME }, { 0 } };
+		{ "code", JSON_STRING }, { "stdin", JSON_STRING }, { "env", JSON_OBJECT },
+		{ "cwd", JSON_NAME }, { "timeout", JSON_NUMBER | JSON_NAME },
+		{ "cases", JSON_ARRAY }, { "compare", JSON_NUMBER | JSON_NAME },
+		{ "cpu", JSON_NUMBER | JSON_NAME }, { 0 } };
 	jv exec = json_at(record, "exec"), env = json_at(exec, "env");
 
 	if (!json_has(record, "exec"))

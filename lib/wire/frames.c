@@ -10,7 +10,7 @@ enum frame_kind { FRAME_KEYS = 1, FRAME_SIZE = 2, FRAME_END = 3 };
 #define HEADER_LEN 3
 
 static void
-add_frame(struct buf *frames, enum frame_kind kind, const void *body, size_t len)
+add_frame(struct buf *frames, int kind, const void *body, size_t len)
 {
 	const unsigned char header[HEADER_LEN] = { kind, len >> 8, len & 0xff };
 
@@ -19,10 +19,16 @@ add_frame(struct buf *frames, enum frame_kind kind, const void *body, size_t len
 }
 
 void
-frames_add_keys(struct buf *frames, const char *keys, size_t len)
+frames_add(struct buf *frames, int kind, const char *bytes, size_t len)
 {
 	for (size_t at = 0; at < len; at += UINT16_MAX)
-		add_frame(frames, FRAME_KEYS, keys + at, MIN(len - at, UINT16_MAX));
+		add_frame(frames, kind, bytes + at, MIN(len - at, UINT16_MAX));
+}
+
+void
+frames_add_keys(struct buf *frames, const char *keys, size_t len)
+{
+	frames_add(frames, FRAME_KEYS, keys, len);
 }
 
 void
@@ -48,6 +54,19 @@ number_at(const char *bytes)
 	return ntohs(number);
 }
 
+bool
+frames_next(const struct buf *bytes, size_t *at, struct frame *frame)
+{
+	const char *start = buf_string(bytes) + *at;
+	size_t left = bytes->len - *at;
+
+	if (left < HEADER_LEN || left - HEADER_LEN < number_at(start + 1))
+		return false;
+	*frame = (struct frame){ *start, start + HEADER_LEN, number_at(start + 1) };
+	*at += HEADER_LEN + frame->len;
+	return true;
+}
+
 static void
 take_frame(struct frame_reader *reader, int kind, const char *body, size_t len)
 {
@@ -68,15 +87,8 @@ frames_read(struct frame_reader *reader, const char *bytes, size_t len)
 	size_t taken = 0;
 
 	buf_add(partial, bytes, len);
-	while (partial->len - taken >= HEADER_LEN) {
-		const char *frame = partial->data + taken;
-		size_t body_len = number_at(frame + 1);
-
-		if (partial->len - taken - HEADER_LEN < body_len)
-			break;
-		take_frame(reader, *frame, frame + HEADER_LEN, body_len);
-		taken += HEADER_LEN + body_len;
-	}
+	for (struct frame frame; frames_next(partial, &taken, &frame);)
+		take_frame(reader, frame.kind, frame.body, frame.len);
 	if (taken)
 		buf_drop_front(partial, taken);
 }

@@ -111,7 +111,7 @@ elif $takes_options && [[ $current == -* || $usage == *'[OPTION...]' ]]; then
 	suggest_options
 elif [[ $usage == *COMMAND* ]] && ((operands == 0)); then
 	echo commands
-elif [[ $usage == *PORT... ]]; then
+elif [[ $usage == *PORT... || $usage == *CODE* ]]; then
 	echo words
 else
 	echo files

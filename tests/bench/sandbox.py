@@ -16,6 +16,13 @@ def bench_exec():
     ratio("exec of Python / bare Python", *medians(f"sbx-exec -s box -- {python}", python), 1.25)
 
 
+def bench_eval():
+    sh("sbx-create -s cells && sbx-eval -s cells 'n = 0'")
+    ratio("a cell / bare Python", *medians("sbx-eval -s cells 'n += 1; n'", "python3 -c pass"), 0.3)
+    # The count shows that every cell ran, in one interpreter.
+    assert int(sh("sbx-eval -s cells --raw n")) >= 300
+
+
 def make_runc_bundle(bundle="bundle", root=None):
     """Returns a command that runs `true` in this root, or else in the host's /usr."""
     for directory in "usr", "proc", "dev", "sys":

@@ -82,3 +82,9 @@ create() { "$1" sbx-create -s box --label job=a --procs 99 --env WORD=kept "${@:
 	expect 0 prefix/bin/sbx-exec --new -j 2 < <(jq -cn 'range(6) | {exec: "echo \(.)"}')
 	all_hold 'map(.result.stdout) == [range(6) | "\(.)\n"]'
 }
+
+@test "a released sandbox has no interpreter, and is left as it was" {
+	create released
+	fails unsupported '' sbx-eval -s box 1
+	[[ ! $(guest 'ls -A /tmp; ls -A /dev/shm') ]]
+}

@@ -36,6 +36,10 @@ SEEDS = {
         b"\5\1\0\3ls\r\2\0\4\0\x18\0\x50\x09\0\1x\3\0\0",
         b"\2\033[?1049;25h\033[?25l\033[?2004h text \033[?2004l",
     ],
+    "cell": [
+        b"\x09r\0\0o\0\2hiv\0\0i\0\x09\x89PNG\r\n\x1a\n.i\0\0x\0\x19wait_status=256\0cpu_ms=1\0",
+        b"\x01r\0\0t\0\1ai\0\1ai\0\0x\0\x27wait_status=9\0timed_out=1\0state_lost=1\0",
+    ],
     "tree": [
         DIRECTORY + entry(0, b"d/x") + frame(2, b"data") + frame(2) + entry(3, b"d/up/s") + frame(3),
         entry(2, b"", b"a/../..") + frame(3, b"file_not_found words"),

@@ -39,6 +39,7 @@ offers() (
 	[[ $(offers sbx-loop --net '') == $'none\nopen' ]]
 	[[ $(offers llm-gen --format '') == $'schema\ntool\njson\ntext' ]]
 	[[ ! $(offers sbx-exec --timeout '') && ! $(offers sbx-exec -s '') && ! $(offers sbx-forward '') ]]
+	[[ ! $(offers sbx-eval '') && $(offers sbx-eval --ti) == --timeout ]]
 }
 
 # What is typed before the tab key, and the line that it must give.

@@ -14,6 +14,7 @@ struct sbx {
 	int owner_fd;   /* Unless this is 0, closing it ends the sandbox. */
 	bool anonymous; /* Its name is random, and it holds nothing of the cache. */
 	bool roomy;     /* It is for a compiler or a checker, so small limits are raised. */
+	bool judges;    /* It is for tests or a checker, which the program must not reach. */
 	bool second;    /* It serves a second request at once, so it needs a second helper. */
 	bool idle;      /* No process was left after our last command. */
 	const struct recipe *recipe; /* how it was made, if its commands may start warm */

@@ -103,28 +103,30 @@ claim(const struct buf *key)
 	return oldest;
 }
 
-static int
-make(const struct recipe *recipe, const struct sbx_command *interpreter,
-    const struct sbx_runner *runner)
+/* A check needs several snapshots, which usually fail for one reason. */
+static void
+warn_once(const char *interpreter, const struct error *err)
 {
-	struct error err;
-	int fd = template_snapshot(&recipe->fields, interpreter, runner, &err);
+	static struct error last;
 
-	if (fd < 0 && !interrupt_pending())
-		say("warning: %s starts cold: %s", interpreter->argv.at[0], err.message);
-	return fd;
+	if (!interrupt_pending() && strcmp(last.message, err->message) != 0)
+		say("warning: %s starts cold: %s", interpreter, err->message);
+	last = *err;
 }
 
 /* Returns a descriptor that the caller closes, or -1. */
 static int
-obtain(const struct recipe *recipe, const struct sbx_command *interpreter,
-    const struct sbx_runner *runner)
+obtain(
+    const struct sbx *box, const struct sbx_command *interpreter, const struct sbx_runner *runner)
 {
 	static long long uses;
 	BUF_AUTO struct buf key = { 0 };
 	struct snapshot *snapshot;
+	struct error err;
 
-	fields_add_number(&key, "recipe", recipe - recipes);
+	fields_add_number(&key, "recipe", box->recipe - recipes);
+	/* A program must not learn the hash seed and the addresses of what judges it. */
+	fields_add_number(&key, "judges", box->judges);
 	fields_add(&key, "runner", runner ? runner->host_path : NULL);
 	fields_add(&key, "module", runner ? runner->module : NULL);
 	for (size_t i = 0; i < interpreter->argv.count; i++)
@@ -136,8 +138,10 @@ obtain(const struct recipe *recipe, const struct sbx_command *interpreter,
 		pthread_cond_wait(&made, &lock);
 	if (!snapshot && (snapshot = claim(&key))) {
 		pthread_mutex_unlock(&lock);
-		snapshot->fd = make(recipe, interpreter, runner);
+		snapshot->fd = template_snapshot(&box->recipe->fields, interpreter, runner, &err);
 		pthread_mutex_lock(&lock);
+		if (snapshot->fd < 0)
+			warn_once(interpreter->argv.at[0], &err);
 		snapshot->in_making = false;
 		pthread_cond_broadcast(&made);
 	}
@@ -167,7 +171,7 @@ local_warm(const struct sbx *box, struct sbx_command *command, const struct sbx_
 	const struct sbx_command interpreter = {
 		.argv = { argv->at + python.program, python.rest - python.program }, .env = env
 	};
-	int fd = obtain(box->recipe, &interpreter, runner);
+	int fd = obtain(box, &interpreter, runner);
 
 	if (fd < 0)
 		return;

@@ -16,7 +16,9 @@ check_box_create(
 	JSON_AUTO jv record = json_object(
 	    "language", json_text(check->language.name), "sbx_packages", jv_copy(packages));
 
-	*box = (struct check_box){ .own = true, .box.roomy = box->box.roomy };
+	*box = (struct check_box){
+		.own = true, .box.roomy = box->box.roomy, .box.judges = role == FOR_JUDGING
+	};
 	if (sbx_create(&record, &box->box, err) < 0) {
 		halt_if_fatal(err);
 		return -1;

@@ -59,6 +59,8 @@ def main(path, *command):
         counts["different" if steady else "unsteady"] += 1
         if steady:
             show_difference(first.get("id", number), first, second)
+        else:
+            print(first.get("id", number), "is unsteady", file=sys.stderr)
     print(json.dumps(counts))
     return counts["different"] > 0
 

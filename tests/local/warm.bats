@@ -7,8 +7,8 @@ setup() {
 	[[ $HOSTTYPE == x86_64 ]] || skip "only x86-64 starts warm"
 }
 
-# records WORDS: prints a record for each program of alike.txt.  WORDS is jq's array of the command.
-records() {
+# programs WORDS: prints a record for each program of alike.txt.  WORDS is jq's array of the command.
+programs() {
 	$JQ -cRs "split(\"=== \")[1:][] | split(\"\\n\") | .[0] as \$id | (.[1:] | join(\"\\n\")) as \$text |
 		{\$id, files: [{path: \"sub/p.py\", \$text}], exec: {command: $1, stdin: \$text}}" "$TESTS/local/guest/alike.txt"
 }
@@ -31,18 +31,18 @@ module() {
 }
 
 @test "a program in a file sees and does the same, warm or cold" {
-	records '["env", "PYTHONUNBUFFERED=", "python3", "sub/p.py", "a b", ""]' >records
+	programs '["env", "PYTHONUNBUFFERED=", "python3", "sub/p.py", "a b", ""]' >records
 	alike records
 }
 
 # bats test_tags=slow
 @test "so does one from -c, -m or stdin, and with options and variables of Python's" {
 	{
-		records '["python3", "-c", $text, "x"]'
-		records '["python", "-m", "sub.p", "x"]'
-		records '["python3", "-", "x"]'
-		records '["/usr/bin/python3", "-I", "-OO"]'
-		records '["env", "PYTHONIOENCODING=latin1", "PYTHONWARNINGS=error", "python3", "-S", "./sub/p.py"]'
+		programs '["python3", "-c", $text, "x"]'
+		programs '["python", "-m", "sub.p", "x"]'
+		programs '["python3", "-", "x"]'
+		programs '["/usr/bin/python3", "-I", "-OO"]'
+		programs '["env", "PYTHONIOENCODING=latin1", "PYTHONWARNINGS=error", "python3", "-S", "./sub/p.py"]'
 	} >records
 	alike records --env A=b
 }
@@ -115,6 +115,7 @@ print(random.random(), ssl.RAND_bytes(8).hex(), tempfile.mktemp(), multiprocessi
 		import missing|No module named 'missing'
 		import os; os.abort()|status 134
 		print("hello\33")|printed: hello
+		import atexit; atexit.register(print, "bye")|an empty program printed: bye
 		import mmap; shared = mmap.mmap(-1, 1)|shared memory
 		kept = open("/etc/passwd")|/etc/passwd open
 		import threading as t; t.Thread(target=t.Event().wait).start()|a thread running
@@ -178,4 +179,30 @@ print(n * 2)' >main.py
 		expect 1 sbx-check -n --warm --put main.py --file main.py --tests test_main.py ${how:+"$how"}
 		holds '.result | .warm and (.stdout | contains("assert 4 == 5") and contains("1 failed, 1 passed"))'
 	done
+}
+
+@test "a suite tests a program that has the name of a preloaded module, and not that module" {
+	$JQ -cn '{file: "bisect.py", files: [{path: "bisect.py", text: "def bisect(items, item): return 0"}],
+		sbx_tests: {script: "import statistics, bisect\nassert bisect.bisect([1], 2) == 1"}}' >record
+	expect 1 sbx-check --warm <record
+	holds '.result.warm and .verdict.apart'
+}
+
+# bats test_tags=slow
+@test "programs share their addresses, and cannot tell those of a suite that runs apart" {
+	$JQ -cn 'range(2) | {file: "main.py", files: [{path: "main.py", text: "import json\ndef place(): return repr(json.loads)"}],
+		sbx_tests: {script: "import json\nfrom main import place\nraise Exception(place(), repr(json.loads))"}}' >records
+	expect 1 sbx-check --warm <records
+	all_hold 'all(.verdict.apart) and (map(.result.stdout | [scan("0x[0-9a-f]+")] | unique) | .[0] == .[1] and (.[0] | length) == 2)'
+}
+
+# bats test_tags=slow
+@test "a preload neither supplies a forgotten import nor loses an exit hook or unwritten data" {
+	module sitecustomize 'import atexit, sys; sys.flags.optimize and atexit.register(lambda: "loud" in sys.argv and print("last"))'
+	mkdir lib/pack && touch lib/pack/__init__.py
+	module pack/part 'import ctypes, typing; ctypes.pythonapi.Py_IncRef(ctypes.py_object(typing.List))'
+	$JQ -cn '["-O", "-c", "", "loud"], ["-c", "import pack; pack.part"],
+		["-c", "import typing\nclass A: f = lambda: 1\ntyping.List[A]; out = open(1, \"w\", closefd=False); out.write(\"a\")"] |
+		{exec: (["python3"] + .)}' >records
+	alike records "${own[@]}" --preload pack.part
 }

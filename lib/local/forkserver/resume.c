@@ -1,7 +1,7 @@
 /*
  * Turns this process into the interpreter of a snapshot.  It runs as the guest, under every guard,
  * so it need not trust the snapshot.  Our own program stays mapped, and its stack keeps the
- * command's arguments and variables for /proc.  share/guest/warm/snapshot.py writes the format.
+ * command's arguments and variables for /proc.  sbx_warm/snapshot.py writes the format.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -32,7 +32,7 @@ resume_is_wanted(void)
 
 #define SNAPSHOT_VERSION 1
 #define MAX_STEPS 65536
-#define MAX_TRIES 4
+#define MAX_TRIES 12
 
 struct header {
 	uint64_t version, step_count;

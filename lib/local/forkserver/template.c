@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/os.h"
+#include "base/text.h"
 #include "config/paths.h"
 #include "local/forkserver/forkserver.h"
 #include "local/local.h"
@@ -16,7 +17,7 @@
 #define MAX_COMPLAINT 600
 
 struct output {
-	int snapshot;
+	int snapshot; /* -1 once it is complete, when any output is a complaint */
 	long long room;
 	struct buf complaint;
 };
@@ -26,7 +27,7 @@ take_output(void *listener, int stream, const char *bytes, size_t len, struct er
 {
 	struct output *output = listener;
 
-	if (stream == STDERR_FILENO) {
+	if (stream == STDERR_FILENO || output->snapshot < 0) {
 		buf_add(&output->complaint, bytes, MIN(len, MAX_COMPLAINT - output->complaint.len));
 		return 0;
 	}
@@ -35,18 +36,6 @@ take_output(void *listener, int stream, const char *bytes, size_t len, struct er
 	return write_all(output->snapshot, bytes, len) < 0
 	    ? fail_errno(err, "cannot keep its snapshot")
 	    : 0;
-}
-
-/* The text is a guest's, so it must not steer the terminal. */
-static const char *
-as_one_line(struct buf *text)
-{
-	while (text->len && text->data[text->len - 1] == '\n')
-		buf_resize(text, text->len - 1);
-	for (size_t i = 0; i < text->len; i++)
-		if (text->data[i] < ' ' || text->data[i] > '~')
-			text->data[i] = ' ';
-	return buf_string(text);
 }
 
 /* Runs the interpreter with these further words.  Returns 1 if it ran warm, 0 if cold, or -1. */
@@ -71,10 +60,14 @@ run(struct sbx *box, struct sbx_command command, const struct strvec *words, str
 	if (outcome.status == SBX_TIMEOUT)
 		return fail(err, "unsupported", "its imports took longer than SBX_PATIENCE, %g s",
 		    (double)io_timeout_ms() / 1000);
-	if (output->complaint.len)
-		return fail(err, "unsupported", "%s", as_one_line(&output->complaint));
+	if (output->complaint.len) {
+		AUTO_FREE char *words = text_trim(output->complaint.data, output->complaint.len);
+
+		return fail(err, "unsupported", "%s%s",
+		    command.snapshot ? "an empty program printed: " : "", words);
+	}
 	if (outcome.exit_code)
-		return fail(err, "unsupported", "a trial ended with status %d", outcome.exit_code);
+		return fail(err, "unsupported", "it ended with status %d", outcome.exit_code);
 	return outcome.warm;
 }
 
@@ -112,6 +105,7 @@ take_snapshot(struct sbx *box, const struct buf *recipe, const struct sbx_comman
 	        F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
 		return fail_errno(err, "cannot seal its snapshot");
 	trial.snapshot = output->snapshot;
+	output->snapshot = -1;
 
 	int warm =
 	    run(box, trial, &(struct strvec){ (const char *[]){ "-c", "" }, 2 }, output, err);

@@ -55,27 +55,33 @@ class Ending:
     def __init__(self) -> None:
         self.status: int | None = None
         self.streams = sys.stdout, sys.stderr
-        # It is registered before the modules' own hooks, so it runs after them.
+        # Hooks run in reverse, so ours follows all but those that Python's start has registered.
+        self.is_last = not atexit._ncallbacks()
         atexit.register(self.finish)
 
     def keep(self, hidden: Hidden, steps: object) -> None:
         self.hidden, self.steps = hidden, steps
+        self.typing_caches = getattr(hidden.modules.get("typing"), "_cleanups", ())
         native.hold_for_ever(self)
 
     def begin(self) -> None:
         self.witness = Witness()
 
     def after(self, succeeded: bool) -> Callable[[], object]:
-        """Returns the last step of a program that did not raise SystemExit."""
-        if not succeeded and getattr(sys, "last_type", None) is KeyboardInterrupt:
+        """Returns the last step of a program that did not raise SystemExit.
+
+        It calls no built-in function, since the program may have replaced any of them.
+        """
+        status = 0 if succeeded else 1
+        if status and sys.__dict__.get("last_type") is KeyboardInterrupt:
             native.at_c_exit(native.address_of("raise"), SIGINT, None)
         else:
-            self.status = int(not succeeded)
-        return partial(native.finalize_and_exit, int(not succeeded))
+            self.status = status
+        return partial(native.finalize_and_exit, status)
 
     def can_skip_teardown(self) -> bool:
         try:
-            if (sys.stdout, sys.stderr) != self.streams or needs_teardown():
+            if not self.is_last or (sys.stdout, sys.stderr) != self.streams or needs_teardown():
                 return False
             for stream in self.streams:
                 stream.flush()
@@ -83,13 +89,21 @@ class Ending:
             return False
         return True
 
+    def let_go(self) -> None:
+        """Lets the teardown reach the program's objects, which those of the snapshot may hold."""
+        # A compiled module that the program never imported may keep `typing` and its caches alive.
+        for clear_cache in self.typing_caches:
+            clear_cache()
+        self.hidden.forget()
+        # What a finalizer prints is flushed only when nothing holds the stream any more.
+        del self.streams
+        gc.unfreeze()
+
     def finish(self) -> None:
+        if sys._getframe().f_back:
+            return  # The program has run the hooks itself, and goes on.
         if not self.can_skip_teardown():
-            # Frozen objects may hold the program's, as the caches of `typing` do. And what a finalizer
-            # prints is flushed only when nothing holds the stream any more.
-            self.hidden.modules.clear()
-            del self.streams
-            gc.unfreeze()
+            self.let_go()
         elif self.status is not None:
             native.exit_now(self.status)
         else:

@@ -6,7 +6,7 @@ import os
 import sys
 
 from . import Unfit
-from .hiding import Hidden, list_directory, module_names
+from .hiding import Hidden, attribute, list_directory, module_names
 
 
 def is_writable(path: str) -> bool:
@@ -39,7 +39,7 @@ class Files:
         self.names = hidden.names
         self.listings = {entry: list_directory(entry) for entry in sys.path if is_writable(entry)}
         modules = [*sys.modules.values(), *hidden.modules.values()]
-        sources = {getattr(module, "__dict__", {}).get("__file__") for module in modules}
+        sources = {attribute(module, "__file__") for module in modules}
         # An installer changes the listing too, and a large package has too many files to look at.
         paths = [path for path in sources if isinstance(path, str) and "/site-packages/" not in path]
         paths += search_for(program)

@@ -9,7 +9,8 @@ from __future__ import annotations
 import importlib.util  # noqa: F401 (It must keep the real module_from_spec.)
 import os
 import sys
-from importlib.machinery import ExtensionFileLoader, ModuleSpec, all_suffixes
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder, all_suffixes
+from os import listdir  # A test may put a mock in the place of os.listdir.
 from types import ModuleType
 
 from .tracing import machinery
@@ -19,13 +20,23 @@ SUFFIXES = ("", *all_suffixes())
 
 def list_directory(path: str) -> set[str]:
     try:
-        return set(os.listdir(path or "."))
-    except (OSError, TypeError, ValueError):
+        return set(listdir(path or "."))
+    except (OSError, ValueError):
         return set()
 
 
 def module_names(files: set[str]) -> set[str]:
     return {stem for stem, dot, end in (file.partition(".") for file in files) if dot + end in SUFFIXES}
+
+
+def attribute(module: object, name: str) -> object:
+    """getattr() could make a lazy module load."""
+    return getattr(module, "__dict__", {}).get(name)
+
+
+def is_standard(module: object) -> bool:
+    file = str(attribute(module, "__file__"))
+    return file.startswith(os.path.dirname(os.__file__)) and "-packages/" not in file
 
 
 class Loaded:
@@ -36,66 +47,96 @@ class Loaded:
 
 
 class Hidden:
-    def __init__(self, needs: dict[str, set[str]], cold: set[str]) -> None:
-        self.path = set(sys.path)
-        self.packages = dict(sys.modules)
-        del self.packages["__main__"]
-        self.modules = {name: sys.modules.pop(name) for name in list(sys.modules) if name not in cold}
+    def __init__(self, needs: dict[str, set[str]], cold: set[str], preloads: list[str]) -> None:
+        """`cold` names the modules that Python itself starts with, which stay in sys.modules."""
+        self.path, self.finders = set(sys.path), list(sys.meta_path)
+        loaded = dict(sys.modules)
+        self.modules = {name: sys.modules.pop(name) for name in loaded if name not in cold}
         self.waiting = set(self.modules)
         self.needs = {name: {*needs.get(name, ()), name.rpartition(".")[0]} - cold for name in self.modules}
         # A file with one of these names might have changed what was imported.
         self.names = {name.partition(".")[0] for name in cold.union(self.modules, *needs.values())}
         self.names |= {"sitecustomize", "usercustomize"}
         self.names -= {"", "__main__", *sys.builtin_module_names}
-        self.detached = {name for name in self.modules if self.detach(name)}
-        self.packages = {
-            name: self.packages[name] for name in {each.rpartition(".")[0] for each in self.detached}
-        }
+        self.parents: dict[str, ModuleType] = {}
+        # The imports of compiled modules cannot all be traced, so other packages keep their children.
+        for name, module in self.modules.items():
+            if is_standard(module) or any(f"{each}.".startswith(f"{name}.") for each in preloads):
+                self.detach(name, loaded.get(name.rpartition(".")[0]))
         self.real_create = machinery.module_from_spec
         machinery.module_from_spec = self.create
 
-    def detach(self, name: str) -> bool:
+    def detach(self, name: str, parent: ModuleType | None) -> None:
         """After `import concurrent` alone, concurrent.futures must be missing."""
         package, _, child = name.rpartition(".")
-        parent = self.packages.get(package)
-        file = str(getattr(self.modules[name], "__dict__", {}).get("__file__"))
-        is_standard = file.startswith(os.path.dirname(os.__file__)) and "-packages/" not in file
-        if not is_standard or parent is None or name in self.closure(package):
-            return False
-        return vars(parent).get(child) is self.modules[name] and vars(parent).pop(child) is not None
+        if parent and attribute(parent, child) is self.modules[name] and name not in self.closure(package):
+            del vars(parent)[child]
+            self.parents[name] = parent
 
     def closure(self, name: str) -> set[str]:
+        """Returns the modules that importing this one would now ask for."""
         found = new = {name}
         while new:
             new = set().union(*[self.needs[each] for each in new & self.waiting]) - found
             found = found | new
         return found
 
+    def origin(self, name: str) -> object:
+        return getattr(attribute(self.modules.get(name), "__spec__"), "origin", None)
+
+    def has_file_for(self, names: set[str]) -> bool:
+        added = [entry for entry in sys.path if isinstance(entry, str) and entry not in self.path]
+        suspects = names & self.names & module_names(set().union(*map(list_directory, added)))
+        specs = map(PathFinder.find_spec, suspects)
+        # A plain directory has no origin, and gives way to any module of its name.
+        return any(spec and spec.origin not in (None, self.origin(spec.name)) for spec in specs)
+
+    def has_hook_for(self, names: set[str]) -> bool:
+        """A suite that runs apart imports the program through such a hook."""
+        added = [each for each in sys.meta_path if each not in self.finders and hasattr(each, "find_spec")]
+        try:
+            return any(
+                each.find_spec(name, None) for each in added for name in names if name and "." not in name
+            )
+        except Exception:  # noqa: BLE001
+            return True
+
     def is_shadowed(self, names: set[str]) -> bool:
         """Says whether the program has its own version of one of these modules."""
-        if any(sys.modules[name] is not self.modules.get(name) for name in names & sys.modules.keys()):
-            return True
-        return any(
-            not names.isdisjoint(module_names(list_directory(entry)) & self.names)
-            for entry in sys.path
-            if isinstance(entry, str) and entry not in self.path
+        present = names & sys.modules.keys()
+        return (
+            any(sys.modules[name] is not self.modules.get(name) for name in present)
+            or self.has_file_for(names - present)
+            or self.has_hook_for(names - present)
         )
 
     def reveal(self, names: set[str]) -> None:
         names = (names & self.waiting) - sys.modules.keys()
-        self.waiting -= names
+        for name in names & self.parents.keys():
+            setattr(self.parents[name], name.rpartition(".")[2], self.modules[name])
         sys.modules.update({name: self.modules[name] for name in names})
-        for name in names & self.detached:
-            package, _, child = name.rpartition(".")
-            setattr(self.packages[package], child, self.modules[name])
+        self.waiting -= names
+
+    def forget(self) -> None:
+        self.waiting.clear()
+        self.modules.clear()
+
+    def is_preloaded(self, spec: ModuleSpec) -> bool:
+        module = self.modules.get(spec.name)
+        # Another thread may have revealed the module while this one looked for it.
+        if spec.name not in self.waiting and sys.modules.get(spec.name) is not module:
+            return False
+        loader = getattr(attribute(module, "__spec__"), "loader", None)
+        return (
+            bool(spec.origin) and spec.origin == self.origin(spec.name) and type(spec.loader) is type(loader)
+        )
 
     def create(self, spec: ModuleSpec) -> object:
-        own = getattr(self.modules[spec.name], "__spec__", None) if spec.name in self.waiting else None
-        if own and own.origin and own.origin == spec.origin and type(own.loader) is type(spec.loader):
+        if self.is_preloaded(spec):
             names = self.closure(spec.name)
-            if self.is_shadowed(names):
+            if self.is_shadowed(names - {spec.name}):
                 # The module is run again, unless it is compiled. Few of those can be loaded twice.
-                names = {spec.name} if isinstance(own.loader, ExtensionFileLoader) else set()
+                names = {spec.name} if isinstance(spec.loader, ExtensionFileLoader) else set()
             if names:
                 self.reveal(names)
                 vars(spec)["loader"] = Loaded()

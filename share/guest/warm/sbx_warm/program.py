@@ -86,7 +86,9 @@ class Program:
         code = compile(text, "<string>", "exec", dont_inherit=True)
         self.hidden.reveal(self.hidden.closure("linecache"))
         linecache = vars(sys.modules["linecache"])
-        linecache["_register_code"](code if "_interactive_cache" in linecache else "<string>", text, "<string>")
+        linecache["_register_code"](
+            code if "_interactive_cache" in linecache else "<string>", text, "<string>"
+        )
         return partial(exec, code, vars(sys.modules["__main__"]))
 
     def choose(self, words: list[str]) -> tuple[list[str], str, partial[object]] | None:
@@ -137,4 +139,4 @@ class Program:
         yield partial(results.extend, map(partial.__call__, [run]))
         del run
         # An exception leaves no result, unless Python has printed it and returned -1.
-        yield self.ending.after(bool(results) and results.pop() != -1)
+        yield self.ending.after(results != [] and results.pop() != -1)

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 VERSION = 1
 MAP, ALLOCATE, ALLOCATE_STACK, COPY, WIPE_ON_FORK, KEEP_FREE, MOVE_VDSO = range(7)
-PAGE, POOL, CHUNK, STACK_ROOM, READ_WRITE = 4096, 16384, 1 << 20, 16 << 20, 3
+PAGE, POOL, CHUNK, READ_WRITE = 4096, 16384, 1 << 20, 3
+# A program may raise its limit and recurse deeply, so sbx-init's own stack must not lie just below.
+STACK_ROOM = 1 << 30
 
 
 class Region:
@@ -103,7 +105,8 @@ class Snapshot:
         if region.name.startswith(("[vvar", "[vdso")):
             self.add(MOVE_VDSO, start, end, 0)
         elif region.name == "[stack]":
-            self.add(KEEP_FREE, start - STACK_ROOM, start, 0)
+            below = max(other.end for other in self.regions if other.end <= start)
+            self.add(KEEP_FREE, max(below, start - STACK_ROOM), start, 0)
             self.add(ALLOCATE_STACK, start, end, protection)
             self.add(COPY, self.stack // PAGE * PAGE, end, protection)
         elif region.name == "[vsyscall]":

@@ -112,7 +112,7 @@ def fork(tracer: Tracer, cold: set[str], adds_directory: bool) -> None:
     tracer.stop()
     for name in [name for name in sys.modules if name.partition(".")[0] == __package__]:
         del sys.modules[name]
-    hidden, process = Hidden(tracer.needs, cold), Process()
+    hidden, process = Hidden(tracer.needs, cold, sys.argv[1:]), Process()
     program = Program(
         len(words) - len(sys.argv), adds_directory, process, hidden, Files(words[0], hidden), ending
     )
@@ -122,6 +122,8 @@ def fork(tracer: Tracer, cold: set[str], adds_directory: bool) -> None:
     # os.fork() would warn of threads that the fork itself ends. Each copy runs the hooks of a child.
     before_fork()
     child = fork_process()
+    if child < 0:
+        raise Unfit("the interpreter cannot fork; raise --procs")
     if child:
         after_fork_in_parent()
         write_snapshot(child, next_step)

@@ -7,7 +7,7 @@
 #   root    It needs root.
 #   smoke   `make test` runs this test of the contract on each fake cloud too.  `make test-cloud` runs them all.
 # The subjects with the longest files come first, so that no core is idle at the end.
-TESTS = $(addprefix tests/,loop languages repo check llm tool local eval image contract doc edit manual unit)
+TESTS = $(addprefix tests/,loop languages repo check llm tool local eval mcp image contract doc edit manual unit)
 TAGS = !slow$(if $(filter 0,$(shell id -u)),,$(COMMA)!root)
 COMMA = ,
 CLOUDS = $(notdir $(wildcard lib/remote/providers/*))
@@ -75,12 +75,14 @@ test-live: all
 SDKS = $(BUILD)/venv/requirements
 AGENTS = $(BUILD)/venv/agents-requirements
 MODELS = $(BUILD)/venv/models-requirements
+MCP = $(BUILD)/venv/mcp-requirements
 $(BUILD)/venv/%/made: tests/interop/%.txt
 	/usr/bin/python3 -m venv --clear $(@D) && $(@D)/bin/pip -q install -r $< && touch $@
 
-test-interop: all $(SDKS)/made $(AGENTS)/made $(MODELS)/made
+test-interop: all $(SDKS)/made $(AGENTS)/made $(MODELS)/made $(MCP)/made
 	$(MODELS)/bin/pip -q install --upgrade -r tests/interop/models-requirements.txt
 	SBX_TEST_VENV="$(abspath $(SDKS))" SBX_TEST_AGENTS_VENV="$(abspath $(AGENTS))" \
+		SBX_TEST_MCP_VENV="$(abspath $(MCP))" \
 		SBX_TEST_MODELS_VENV="$(abspath $(MODELS))" $(BATS) tests/interop
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -100,7 +102,7 @@ $(BUILD)/tests/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/obj/libsbx.a | $(BUI
 	$(CC) $(OUR_CFLAGS) -fsanitize=fuzzer $(OUR_LDFLAGS) -o $@ $^ $(LIBS)
 
 # libjq 1.6 itself leaks a value on some syntax errors.
-run-fuzzer-reply run-fuzzer-guest: export ASAN_OPTIONS = detect_leaks=0
+run-fuzzer-reply run-fuzzer-guest run-fuzzer-mcp: export ASAN_OPTIONS = detect_leaks=0
 run-fuzzer-%: $(BUILD)/tests/fuzz-%
 	python3 -B tests/fuzz/seeds.py $(BUILD)/corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -verbosity=0 -print_final_stats=1 \

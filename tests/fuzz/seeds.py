@@ -58,6 +58,19 @@ SEEDS = {
         b"setup.cfg\n```\n[a]\nb = 2\n\n[tool:pytest]\nc = 3\n```\n*** Delete File: tests/t.py\n\0sh -c 'diff <(a) -'",
         b"I removed os.\n```python\ndef f():\n    # ... rest unchanged\n```\nd/b.md\n~~~\ncaf\xef\xbf\xbd\n~~~\n",
     ],
+    "mcp": [
+        b'{"jsonrpc":"2.0","id":"a","method":"initialize","params":{"protocolVersion":"2025-06-18"}}\r\n\n[]',
+        (
+            b'{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{"_meta":{'
+            b'"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}'
+        ),
+        (
+            b'{"jsonrpc":"2.0","method":"tools/call","params":{"name":"check_program","arguments":{"path":"a\\"",'
+            b'"cases":[{"stdin":"","stdout":"\\ud83d"}],"other_files":["b"],"timeout":1.5}},"id":2}\n'
+            b'{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}\n'
+        ),
+        b'{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"read_file","arguments":{"offset":1}}}',
+    ],
     "dotenv": [b"# c\r\nexport OPENAI_MODEL = 'm' # c\nX=\"a\\\"\nb\"\nSBX_FORMAT=${A}\n"],
     "reply": [
         (

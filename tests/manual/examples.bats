@@ -85,6 +85,11 @@ run_example() {
 	case $text in
 	'generate ->'* | 'check ->'*) return ;;                              # a drawing
 	*a.example* | *deepagents*) return ;;                  # loop/hosts.bats and interop/ run these
+	'{"mcpServers"'*)
+		mapfile -t words < <(jq -r '.mcpServers.sbx | .command, .args[]' <<<"$text")
+		expect 0 "${words[@]}" <<<'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'
+		holds '.result.tools[0].name == "run_command"'
+		;;
 	'{"prefix"'*) model "$text" && expect 0 llm-gen --raw task && model ANY ;;
 	'{"fortran"'* | '"syntax"'*)
 		[[ $text == '{'* ]] || text=$(jq '{fortran: ({file: "a", command: ["b"]} + .)}' <<<"{$text}")

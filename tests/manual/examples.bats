@@ -1,5 +1,6 @@
 # Runs every example of the README and the manual, so that none can rot.
 # bats file_tags=slow
+load ../mcp/mcp
 load ../image/image
 load ../helpers/clouds
 
@@ -86,9 +87,9 @@ run_example() {
 	'generate ->'* | 'check ->'*) return ;;                              # a drawing
 	*a.example* | *deepagents*) return ;;                  # loop/hosts.bats and interop/ run these
 	'{"mcpServers"'*)
-		mapfile -t words < <(jq -r '.mcpServers.sbx | .command, .args[]' <<<"$text")
-		expect 0 "${words[@]}" <<<'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'
-		holds '.result.tools[0].name == "run_command"'
+		mapfile -t words < <(jq -r '.mcpServers.sbx | select(.command == "sbx-mcp").args[]' <<<"$text")
+		connect_to "${words[@]}" && shell 'python -c "import pandas, matplotlib"' || return
+		exec 7>&- && wait "$server"
 		;;
 	'{"prefix"'*) model "$text" && expect 0 llm-gen --raw task && model ANY ;;
 	'{"fortran"'* | '"syntax"'*)

@@ -9,6 +9,7 @@ page() { sed -E 's/\\-/-/g; s/Fl /-/g' "$TESTS/../man/$1"; }
 pages_of() {
 	page "$1.1" && page sbx.7
 	[[ $1 != @(sbx-exec|sbx-check|sbx-loop|sbx-each) ]] || { page sbx-create.1 && page sbx-batch.7; }
+	[[ $1 != sbx-mcp ]] || page sbx-create.1
 	[[ $1 != @(llm-gen|llm-judge|sbx-loop) ]] || { page llm-gen.1 && page sbx-models.7; }
 	[[ $1 != sbx-loop ]] || { page sbx-check.1 && page sbx-put.1 && page sbx-exec.1 && page doc-crawl.1 && page doc-pick.1; }
 }

@@ -25,12 +25,12 @@ DESCRIBE='find /opt | sort | xargs stat -c "%N %A"; cat /opt/edited /opt/same-ti
 }
 
 @test "the setup is root in name only, and later sandboxes have every guard of a plain one" {
-	status='id -u; grep -E "^(Cap(Prm|Eff|Bnd)|NoNewPrivs|Seccomp):" /proc/self/status'
-	new_box --image root --setup "{ $status; } >/then; touch /mine; chown 7:7 /mine && chmod 4755 /mine &&
+	report='id -u; grep -E "^(Cap(Prm|Eff|Bnd)|NoNewPrivs|Seccomp):" /proc/self/status'
+	new_box --image root --setup "{ $report; } >/then; touch /mine; chown 7:7 /mine && chmod 4755 /mine &&
 		! mount -t tmpfs x /opt && ! unshare -U true && chroot /opt ls /opt/kept && ! sh -c 'echo 9 >/proc/1/oom_score_adj' &&
 		! mknod /disk b 8 0 &&
 		! sh -c 'echo 1 >/proc/sys/kernel/msgmax' && ! cat /proc/1/environ && ! touch /run/sbx/x /dev/x"
-	plain=$(sbx-exec --new --raw -c "$status")
+	plain=$(sbx-exec --new --raw -c "$report")
 	[[ $(guest 'cat /then') == "${plain/1000/0}" && $(guest "$status") == "$plain" ]]
 	[[ $(guest 'stat -c %u /mine') == 1000 ]]
 	refute guest 'touch /mine || touch /opt/new || chown 7 ~'

@@ -32,7 +32,7 @@ user() {
 
 @test "suspending puts the terminal back, and continuing takes it again" {
 	hash dash || lacking dash
-	new_box && user suspend
+	new_box && user suspend && user inside_a_script
 }
 
 @test "a guest that floods is made to wait, and can be interrupted" {

@@ -203,6 +203,25 @@ def suspend():
     terminal.ends(0)
 
 
+def inside_a_script():
+    terminal = Terminal("dash", "-i")
+    terminal.shows("host> ")
+    terminal.type(f"sh -c '{' '.join(TTY)}; true'\r")
+    terminal.shows(PROMPT)
+    job = os.tcgetpgrp(terminal.master)
+    terminal.type("~\x1a")
+    terminal.shows("host> ")
+    assert terminal.is_as_before()
+    terminal.type("fg\r")
+    eventually(lambda: not terminal.is_as_before())
+    os.kill(job, signal.SIGKILL)
+    terminal.shows("host> ")
+    os.killpg(job, signal.SIGTERM)
+    eventually(terminal.is_as_before)
+    terminal.type("exit 0\r")
+    terminal.ends(0)
+
+
 def flood():
     terminal = Terminal(*TTY, "yes")
     terminal.shows("y\r\n")

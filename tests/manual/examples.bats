@@ -79,7 +79,7 @@ llm-local() {
 }
 
 run_example() {
-	local text=${1//https:\/\/docs.python.org/$site} wanted=0
+	local text=${1//https:\/\/docs.python.org/$site} wanted=0 shell=(bash)
 	text=${text//\/srv\/datasets/$PWD/datasets}
 	[[ $text != *"-s box"* || $text == *"sbx-create -s box"* ]] || a_box >/dev/null
 	[[ ! $text =~ --image[\ =]([a-z]+(:[a-z0-9.-]+)?)( |$) ]] || an_image "${BASH_REMATCH[1]}"
@@ -115,8 +115,10 @@ run_example() {
 	*)
 		[[ $text != *"-b daytona"* ]] || two_clouds
 		[[ $text != *"exit 3"* ]] || wanted=3
+		# Otherwise a shell in a sandbox would wait for keys from whoever runs the tests.
+		[[ $text != *--tty* ]] || shell=(setsid -w bash)
 		export -f llm-local
-		SERVER=$TESTS/fakes/llama-server expect "$wanted" bash -e -o pipefail -c "$text"
+		SERVER=$TESTS/fakes/llama-server expect "$wanted" "${shell[@]}" -e -o pipefail -c "$text"
 		;;
 	esac
 	[[ $output != *'"error":{'* ]]

@@ -47,8 +47,7 @@ void connections_advance(const struct pollfd *events);
 #define MAX_TERMINALS 64
 /* Opens a terminal for the command that will have this tag, and sends the tool its stream. */
 int terminal_open(rlim_t tag, int reply, const struct buf *fields, struct error *err);
-/* In the child, makes the terminal that was just opened its own, and the request's three streams.
- */
+/* In the child, makes that terminal its own, and puts it in the request as the three streams. */
 int terminal_enter(struct wire_message *request);
 /* The command has ended.  If it had a terminal, the stream ends after the last output. */
 void terminal_end(rlim_t tag);

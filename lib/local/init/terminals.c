@@ -22,9 +22,8 @@
 struct terminal {
 	rlim_t tag;
 	int stream;
-	/* Both are -1 once the command has ended.  While the slave is open, the master never fails.
-	 */
-	int master, slave;
+	/* We keep the slave open until the command ends, so that the master never fails. */
+	int master, slave; /* -1 after that */
 	struct frame_reader input;
 	struct buf output; /* what the tool has not taken yet */
 	long long next_end;

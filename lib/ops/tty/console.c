@@ -17,7 +17,7 @@ static const int deadly[] = { SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
 	SIGUSR2, SIGALRM, SIGSTKFLT, SIGXCPU, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGSYS };
 
 static int keyboard = -1; /* the input, if it is a terminal */
-static struct termios saved;
+static struct termios saved, raw;
 static volatile sig_atomic_t has_saved; /* The keyboard's modes are ours, and `saved` has theirs. */
 static bool taken, shows_output;
 static struct screen screen;
@@ -42,14 +42,32 @@ is_in_foreground(void)
 	return group <= 0 || group == getpgrp();
 }
 
-/* This is safe in a signal handler. */
+static bool
+is_still_raw(void)
+{
+	struct termios now;
+
+	return tcgetattr(keyboard, &now) == 0 && now.c_lflag == raw.c_lflag &&
+	    now.c_oflag == raw.c_oflag;
+}
+
+/*
+ * If a script around us has died first, the user's shell has the terminal back already.  We then
+ * mend its modes only if that shell has not.  This is safe in a signal handler.
+ */
 static void
 put_back(void)
 {
-	if (has_saved && is_in_foreground())
+	sigset_t background_write, before;
+
+	sigemptyset(&background_write);
+	sigaddset(&background_write, SIGTTOU);
+	sigprocmask(SIG_BLOCK, &background_write, &before);
+	if (has_saved && (is_in_foreground() || is_still_raw()))
 		tcsetattr(keyboard, TCSANOW, &saved);
 	has_saved = taken = false;
 	write_codes(true);
+	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 static void
@@ -136,8 +154,7 @@ console_take(void)
 	if (!is_in_foreground())
 		return false;
 	if (has_saved || tcgetattr(keyboard, &saved) == 0) {
-		struct termios raw = saved;
-
+		raw = saved;
 		cfmakeraw(&raw);
 		has_saved = true;
 		tcsetattr(keyboard, TCSANOW, &raw);
@@ -152,7 +169,7 @@ console_forget(void)
 }
 
 void
-console_suspend(void)
+console_suspend(bool whole_job)
 {
 	sigset_t stop, before;
 
@@ -160,7 +177,7 @@ console_suspend(void)
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
 	sigprocmask(SIG_UNBLOCK, &stop, &before);
-	raise(SIGTSTP);
+	kill(whole_job ? 0 : getpid(), SIGTSTP);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (is_in_foreground())
 		write_codes(false);

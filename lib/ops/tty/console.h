@@ -21,7 +21,7 @@ cc_t console_erase_key(void);
 bool console_take(void);
 /* After a stop, the shell may have changed the terminal, so console_take() must start over. */
 void console_forget(void);
-/* Stops this process as Ctrl-Z would, and returns when it is continued. */
-void console_suspend(void);
+/* Stops this process, or its whole job as Ctrl-Z would, and returns when it is continued. */
+void console_suspend(bool whole_job);
 /* Notes what the guest's output does to the terminal. */
 void console_follow(const char *output, size_t len);

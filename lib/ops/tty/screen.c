@@ -4,29 +4,26 @@
 
 #include "base/error.h"
 
-#define MODE(number, usually_set)                                                                  \
-	{                                                                                          \
-		number, "\033[?" #number, usually_set                                              \
-	}
+#define MODE(number) "\033[?" #number, number
 
 /* ESC [ ? N h sets one of these, and ESC [ ? N l resets it. */
 static const struct {
-	unsigned number;
 	const char *code;
+	unsigned number;
 	bool usually_set;
 } modes[] = {
-	MODE(1, false),    /* other codes for the arrow keys */
-	MODE(7, true),     /* long lines wrap */
-	MODE(25, true),    /* the cursor shows */
-	MODE(47, false),   /* the alternate screen */
-	MODE(1047, false), /* the same */
-	MODE(1049, false), /* the same, and the cursor is saved */
-	MODE(1000, false), /* reports of the mouse's buttons */
-	MODE(1002, false), /* and of dragging */
-	MODE(1003, false), /* and of all motion */
-	MODE(1006, false), /* in a longer format */
-	MODE(1004, false), /* reports of focus */
-	MODE(2004, false), /* marks around pasted text */
+	{ MODE(1), false },    /* other codes for the arrow keys */
+	{ MODE(7), true },     /* long lines wrap */
+	{ MODE(25), true },    /* the cursor shows */
+	{ MODE(47), false },   /* the alternate screen */
+	{ MODE(1047), false }, /* the same */
+	{ MODE(1049), false }, /* the same, and the cursor is saved */
+	{ MODE(1000), false }, /* reports of the mouse's buttons */
+	{ MODE(1002), false }, /* and of dragging */
+	{ MODE(1003), false }, /* and of all motion */
+	{ MODE(1006), false }, /* in a longer format */
+	{ MODE(1004), false }, /* reports of focus */
+	{ MODE(2004), false }, /* marks around pasted text */
 };
 
 static void

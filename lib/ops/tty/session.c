@@ -12,8 +12,7 @@
 #include "sandbox/stream.h"
 #include "tool/output.h"
 
-/* So much may wait for a guest that does not read.  Past it, further input waits with its sender.
- */
+/* So much may wait for a guest that does not read.  Further input waits with its sender. */
 #define UNSENT_LIMIT (1 << 20)
 /* No signal says that a running job has been brought to the foreground, so we look this often. */
 #define FOREGROUND_CHECK_MS 100
@@ -30,9 +29,9 @@ struct session {
 };
 
 static void
-suspend(struct session *session)
+suspend(struct session *session, bool whole_job)
 {
-	console_suspend();
+	console_suspend(whole_job);
 	frames_add_size(&session->unsent, console_size());
 }
 
@@ -51,7 +50,7 @@ take_key(struct session *session, char key, struct buf *keys)
 		session->state = USER_LEFT;
 	} else if (escaped && key == CTRL_Z) {
 		session->place = AT_LINE_START;
-		suspend(session);
+		suspend(session, true);
 	} else {
 		if (escaped && key != '~')
 			buf_add(keys, "~", 1);
@@ -105,7 +104,7 @@ take_signal(struct session *session, int signals)
 	if (info.ssi_signo == SIGCONT)
 		console_forget();
 	if (info.ssi_signo == SIGTSTP)
-		suspend(session);
+		suspend(session, false);
 	else
 		frames_add_size(&session->unsent, console_size());
 }

@@ -48,6 +48,8 @@ job = subprocess.Popen("read go; seq 100000; touch done", shell=True, stdin=subp
 	expect 124 cell --timeout 0.2 'await queue.get(); late = True'
 	holds '.result | .state_lost == false and (.traceback | contains("KeyboardInterrupt"))'
 	[[ $(value_of 'await queue.put(4); await asyncio.sleep(0); "late" in dir(), queue.qsize()') == '(False, 1)' ]]
+	expect 1 cell -i --timeout 10ms < <($JQ -cn 'range(10) | {exec: {code: ("while True: await asyncio.sleep(0)", "await asyncio.sleep(0)\nwhile True: pass")}}')
+	all_hold 'length == 20 and all(.result | .status == "timeout" and .state_lost == false)'
 }
 
 @test "the workdir's modules can be imported, and cannot hide the interpreter's own" {

@@ -7,7 +7,7 @@ import sys
 
 if __name__ == "__main__":
     if sys.version_info < (3, 8):  # noqa: UP036
-        sys.exit("sbx-eval needs Python 3.8 or later")
+        sys.exit("this is Python " + sys.version.split()[0])
     here = __file__.rpartition("/")[0]
     # Under PYTHONSAFEPATH, Python puts no directory of the program's on its path.
     adds_directory = sys.path[0] == here
@@ -18,4 +18,7 @@ if __name__ == "__main__":
     sys.path[:1] = [""] * adds_directory
     name, mark, grace_ms = sys.argv[1:]
     sys.argv = [""]
-    start(name, mark, int(grace_ms) / 1000)
+    try:
+        start(name, mark, int(grace_ms) / 1000)
+    except BlockingIOError:
+        sys.exit("the interpreter takes two processes, and --procs leaves no room for them")

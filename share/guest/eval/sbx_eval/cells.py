@@ -11,11 +11,8 @@ import os
 import sys
 import traceback
 import types
-from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    import asyncio
+from .awaiting import Awaiter
 
 # The last expression is assigned to this name, which no cell can spell.
 VALUE = "<value>"
@@ -31,31 +28,22 @@ def keep_last_value(tree: ast.Module, code: str) -> None:
         tree.body[-1] = ast.copy_location(ast.Assign([target], last.value), last)
 
 
-async def outcome_of(cell: Coroutine[Any, Any, None]) -> BaseException | None:
-    """Returns the exception, whose traceback would otherwise pass through the event loop."""
-    try:
-        await cell
-    except BaseException as error:  # noqa: BLE001
-        return error
-    return None
-
-
 class Cells:
-    def __init__(self) -> None:
+    def __init__(self, awaiter: Awaiter) -> None:
         # pickle and multiprocessing look for a cell's functions in this module.
         sys.modules["__main__"] = main = types.ModuleType("__main__")
         self.names = vars(main)
         self.names["__builtins__"] = builtins
         self.count = 0
         self.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        self.loop: asyncio.AbstractEventLoop | None = None
+        self.awaiter = awaiter
 
     def run(self, code: str) -> object:
         """Returns the value of the last expression, or None."""
         # The cell gives a coroutine if it awaits something, and otherwise has already run.
         coroutine = eval(self.compile(code), self.names)
         if coroutine is not None:
-            self.wait_for(coroutine)
+            self.awaiter.run(coroutine)
         value = self.names.pop(VALUE, None)
         if value is not None:
             vars(builtins)["_"] = value
@@ -71,24 +59,6 @@ class Cells:
         compiled: types.CodeType = compile(tree, name, "exec", self.flags, dont_inherit=True)
         self.flags |= compiled.co_flags & __future__.annotations.compiler_flag
         return compiled
-
-    def wait_for(self, cell: Coroutine[Any, Any, None]) -> None:
-        """Only such cells run in the loop, so that the others can call asyncio.run()."""
-        import asyncio  # It takes longer to import than all the rest.
-
-        if not self.loop or self.loop.is_closed():
-            self.loop = asyncio.new_event_loop()
-        asyncio.set_event_loop(self.loop)
-        task = self.loop.create_task(outcome_of(cell))
-        try:
-            failure = self.loop.run_until_complete(task)
-        except (KeyboardInterrupt, SystemExit) as stop:
-            # The rest of the cell would otherwise run during a later one.
-            task.cancel()
-            waited = self.loop.run_until_complete(task)
-            failure = stop.with_traceback(waited.__traceback__ if waited else None)
-        if failure:
-            raise failure
 
 
 def exit_code(failure: BaseException | None) -> int:

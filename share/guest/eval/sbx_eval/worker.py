@@ -13,8 +13,10 @@ import signal
 import site
 import socket
 import sys
+from types import FrameType
 
 from . import frames
+from .awaiting import Awaiter
 from .cells import Cells, describe, exit_code
 from .figures import Figures
 
@@ -79,7 +81,8 @@ class Runner:
         self.channel = channel
         self.pid = os.getpid()
         self.interruptible = False
-        self.cells = Cells()
+        self.awaiter = Awaiter()
+        self.cells = Cells(self.awaiter)
         self.figures = Figures()
         vars(builtins)["display"] = self.display
 
@@ -89,9 +92,9 @@ class Runner:
             print(repr(value))
             self.figures.add_value(value)
 
-    def on_interrupt(self, *_: object) -> None:
+    def on_interrupt(self, _: int, frame: FrameType | None) -> None:
         if self.interruptible:
-            raise KeyboardInterrupt
+            self.awaiter.interrupt(frame)
 
     def run(self, code: str) -> None:
         started = cpu_seconds()

@@ -19,10 +19,10 @@ from .program import Program, read_command_line
 from .snapshot import Snapshot
 from .tracing import Tracer, machinery
 
-# These cost a program nothing unless it imports them.
-COMMON = """__future__ abc array ast bisect collections collections.abc contextlib copy dataclasses datetime decimal
-enum fractions functools hashlib heapq itertools json linecache math operator random re runpy statistics string traceback
-typing"""
+# These cost a program nothing unless it imports them. hashlib would, since OpenSSL tidies up at each exit.
+COMMON = """__future__ abc array ast bisect collections collections.abc contextlib copy dataclasses datetime
+decimal enum fractions functools heapq itertools json linecache math operator random re runpy statistics
+string traceback typing"""
 
 
 def import_all(names: list[str]) -> None:

@@ -181,6 +181,19 @@ print(n * 2)' >main.py
 	done
 }
 
+# bats test_tags=slow
+@test "a suite under pytest gets a preloaded module as it is, even beside a lazy one" {
+	needs_pytest
+	module once 'import json, sys, types
+class Lazy(types.ModuleType): __dict__ = property(lambda _: vars(__import__("json")))
+sys.modules["lazy"], early = Lazy("lazy"), "start.py" in sys.argv[0]'
+	echo 'from once import early' >main.py
+	printf 'import main, once\ndef test_early(): assert main.early and once.early\n' >test_main.py
+	for how in '' --together; do
+		expect 0 sbx-check -n "${own[@]}" --preload once --put main.py --file main.py --tests test_main.py ${how:+"$how"}
+	done
+}
+
 @test "a suite tests a program that has the name of a preloaded module, and not that module" {
 	$JQ -cn '{file: "bisect.py", files: [{path: "bisect.py", text: "def bisect(items, item): return 0"}],
 		sbx_tests: {script: "import statistics, bisect\nassert bisect.bisect([1], 2) == 1"}}' >record

@@ -16,6 +16,7 @@ from types import ModuleType
 from .tracing import machinery
 
 SUFFIXES = ("", *all_suffixes())
+NAMESPACE = vars(ModuleType)["__dict__"]
 
 
 def list_directory(path: str) -> set[str]:
@@ -29,9 +30,13 @@ def module_names(files: set[str]) -> set[str]:
     return {stem for stem, dot, end in (file.partition(".") for file in files) if dot + end in SUFFIXES}
 
 
+def namespace(module: object) -> dict[str, object]:
+    """Even vars() can make a lazy module import others, as those of the package `py` do."""
+    return NAMESPACE.__get__(module) if issubclass(type(module), ModuleType) else {}
+
+
 def attribute(module: object, name: str) -> object:
-    """getattr() could make a lazy module load."""
-    return getattr(module, "__dict__", {}).get(name)
+    return namespace(module).get(name)
 
 
 def is_standard(module: object) -> bool:
@@ -58,7 +63,7 @@ class Hidden:
         self.names = {name.partition(".")[0] for name in cold.union(self.modules, *needs.values())}
         self.names |= {"sitecustomize", "usercustomize"}
         self.names -= {"", "__main__", *sys.builtin_module_names}
-        self.parents: dict[str, ModuleType] = {}
+        self.parents: dict[str, object] = {}
         # The imports of compiled modules cannot all be traced, so other packages keep their children.
         for name, module in self.modules.items():
             if is_standard(module) or any(f"{each}.".startswith(f"{name}.") for each in preloads):
@@ -66,11 +71,12 @@ class Hidden:
         self.real_create = machinery.module_from_spec
         machinery.module_from_spec = self.create
 
-    def detach(self, name: str, parent: ModuleType | None) -> None:
+    def detach(self, name: str, parent: object) -> None:
         """After `import concurrent` alone, concurrent.futures must be missing."""
         package, _, child = name.rpartition(".")
-        if parent and attribute(parent, child) is self.modules[name] and name not in self.closure(package):
-            del vars(parent)[child]
+        children = namespace(parent)
+        if child in children and children[child] is self.modules[name] and name not in self.closure(package):
+            del children[child]
             self.parents[name] = parent
 
     def closure(self, name: str) -> set[str]:

@@ -116,6 +116,8 @@ def fork(tracer: Tracer, cold: set[str], adds_directory: bool) -> None:
     program = Program(
         len(words) - len(sys.argv), adds_directory, process, hidden, Files(words[0], hidden), ending
     )
+    if strays := sys.modules.keys() - cold:
+        raise Unfit(f"{min(strays)} cannot be kept out of sys.modules")
     next_step = program.steps().__next__
     ending.keep(hidden, next_step)
     gc.collect()

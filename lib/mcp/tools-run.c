@@ -21,17 +21,28 @@ run(struct mcp_job *job, const char *tool, jv exec, jv *record, struct error *er
 	return 0;
 }
 
-static bool
-has_status(jv result, const char *status)
+static void
+add_ending(struct mcp_content *content, jv result, const char *after_timeout)
 {
-	return strcmp(json_string(result, "status"), status) == 0;
+	const char *how = json_string(result, "status");
+	int status = (int)json_number(result, "exit_code");
+
+	if (strcmp(how, "timeout") == 0)
+		mcp_add_note(content, "%s", after_timeout);
+	else if (strcmp(how, "out_of_memory") == 0)
+		mcp_add_note(content, "killed at the sandbox's memory limit");
+	else if (strcmp(how, "signaled") == 0)
+		mcp_add_note(
+		    content, "killed by signal %d: %s", status - 128, strsignal(status - 128));
+	else if (!json_has(result, "traceback"))
+		mcp_add_note(
+		    content, "exit status %d%s", status, content->text.len ? "" : ", no output");
 }
 
 int
 mcp_run_command(struct mcp_job *job, struct error *err)
 {
 	const char *cwd = json_string(job->arguments, "cwd");
-	struct mcp_content *content = &job->content;
 	JSON_AUTO jv record = jv_object();
 
 	if (run(job, "sbx-exec",
@@ -39,21 +50,8 @@ mcp_run_command(struct mcp_job *job, struct error *err)
 	            mcp_job_argument(job, "stdin"), "cwd", json_text(*cwd ? cwd : NULL)),
 	        &record, err) < 0)
 		return -1;
-
-	jv result = json_at(record, "result");
-	int status = (int)json_number(result, "exit_code");
-
-	if (has_status(result, "timeout"))
-		mcp_add_note(content,
-		    "killed at its timeout; give a longer one, or run it in the background");
-	else if (has_status(result, "out_of_memory"))
-		mcp_add_note(content, "killed at the sandbox's memory limit");
-	else if (has_status(result, "signaled"))
-		mcp_add_note(
-		    content, "killed by signal %d: %s", status - 128, strsignal(status - 128));
-	else
-		mcp_add_note(
-		    content, "exit status %d%s", status, content->text.len ? "" : ", no output");
+	add_ending(&job->content, json_at(record, "result"),
+	    "killed at its timeout; give a longer one, or run it in the background");
 	return 0;
 }
 
@@ -90,12 +88,8 @@ mcp_run_python(struct mcp_job *job, struct error *err)
 
 	mcp_add_output(content, content->text.len ? "value" : NULL, json_at(result, "value"));
 	add_figures(content, json_at(result, "images"));
-	if (has_status(result, "timeout"))
-		mcp_add_note(content, "interrupted at its timeout");
-	else if (has_status(result, "out_of_memory"))
-		mcp_add_note(content, "killed at the sandbox's memory limit");
-	else if (content->failed && !json_has(result, "traceback"))
-		mcp_add_note(content, "exit status %g", json_number(result, "exit_code"));
+	if (content->failed)
+		add_ending(content, result, "interrupted at its timeout");
 	if (json_equal(json_at(result, "state_lost"), jv_true()))
 		mcp_add_note(content,
 		    "Python had to restart, so earlier variables and imports are gone; files remain");

@@ -10,9 +10,12 @@ sleepers() { [[ $(pgrep -fc "^sleep $1\$") == "$2" ]]; }
 	mark=$(marker)
 	start '"slow"' "sleep $mark"
 	{ request 1 write_file '{"path": "a", "content": "text"}' && request 2 read_file '{"path": "a"}'; } >&7
-	receive 1 && receive 2 && [[ $text == text ]]
+	receive 1
+	receive 2
+	[[ $text == text ]]
 	eventually is_sleeping "$mark"
-	cancel 99 && cancel '"slow"'
+	cancel 99
+	cancel '"slow"'
 	eventually has_ended "$mark"
 	shell 'test -e a'
 	hang_up
@@ -26,7 +29,8 @@ sleepers() { [[ $(pgrep -fc "^sleep $1\$") == "$2" ]]; }
 	for id in {1..257}; do
 		request "$id" run_command "{\"command\": \"sleep $mark\", \"timeout\": 600}"
 	done >&7
-	receive 257 true && [[ $text == 'Too many calls'* ]]
+	receive 257 true
+	[[ $text == 'Too many calls'* ]]
 	eventually sleepers "$mark" 8
 	[[ $(helper sbx-call | wc -l) == 8 ]]
 	request 0 reset_sandbox >&7
@@ -74,7 +78,8 @@ sleepers() { [[ $(pgrep -fc "^sleep $1\$") == "$2" ]]; }
 	new_box
 	connect_to -s box
 	call_fails "a sandbox named 'box' is running" list_files
-	exec 7>&- && wait "$server"
+	exec 7>&-
+	wait "$server"
 	guest true
 }
 
@@ -83,7 +88,8 @@ sleepers() { [[ $(pgrep -fc "^sleep $1\$") == "$2" ]]; }
 	mark=$(marker)
 	start 1 "touch a; sleep $mark"
 	kill -KILL "$(keeper_of "$mark")"
-	receive 1 true && [[ $text == *'variables are gone'* ]]
+	receive 1 true
+	[[ $text == *'variables are gone'* ]]
 	shell 'ls; touch b'
 	[[ $text == '[exit status 0, no output]' ]]
 	sbx-delete -s box
@@ -112,7 +118,8 @@ sleepers() { [[ $(pgrep -fc "^sleep $1\$") == "$2" ]]; }
 	start 1 "touch a; sleep $mark"
 	eventually is_sleeping "$mark"
 	kill -KILL "$(helper sbx-owner)" "$(helper sbx-call)"
-	receive 1 true && [[ $text == *'was killed'* ]]
+	receive 1 true
+	[[ $text == *'was killed'* ]]
 	shell 'test -e a'
 	hang_up
 }
@@ -137,7 +144,8 @@ sleepers() { [[ $(pgrep -fc "^sleep $1\$") == "$2" ]]; }
 	start 1 "sleep $mark"
 	eventually is_sleeping "$mark"
 	hang_up
-	receive 1 true && [[ $text == *'input ended'* ]]
+	receive 1 true
+	[[ $text == *'input ended'* ]]
 }
 
 # bats test_tags=slow

@@ -9,8 +9,10 @@ cell() {
 @test "cells keep their state, run in order, and show their output, value or traceback" {
 	connect_to
 	{ request 1 run_python "$(cell 'import time; time.sleep(0.1); x = 6')" && request 2 run_python "$(cell 'x * 7')"; } >&7
-	receive 1 && [[ $text == '[done, no output]' ]]
-	receive 2 && [[ $text == 42 ]]
+	receive 1
+	[[ $text == '[done, no output]' ]]
+	receive 2
+	[[ $text == 42 ]]
 	call run_python "$(cell 'print("-" * 99999); "--raw"')"
 	[[ $text == -*'bytes omitted'*$'-\n[value]\n\'--raw\'' ]]
 	call_fails ZeroDivisionError run_python "$(cell 'x / 0')"

@@ -22,12 +22,14 @@ PNG=iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAA
 	[[ $text =~ ^$'1\n2\n'.*'bytes omitted'.*$'1000000\n[stderr]\n1\n'.*'bytes omitted'.*1000000$ ]]
 	((${#text} < 33000))
 	shell 'head -c 9000000 /dev/zero'
-	[[ $text == *'binary data'* ]] && ((${#text} < 500))
+	[[ $text == *'binary data'* ]]
+	((${#text} < 500))
 	shell 'tr "\0" "\1" </dev/zero | head -c 9000000'
 	((${#text} < 21000))
 	shell 'mkdir many && cd many && seq 10000 12999 | xargs touch'
 	call list_files '{"path": "many"}'
-	[[ $text == '10000  (0 bytes)'*' more entries; '* ]] && ((${#text} < 17000))
+	[[ $text == '10000  (0 bytes)'*' more entries; '* ]]
+	((${#text} < 17000))
 	hang_up
 }
 
@@ -97,7 +99,9 @@ PNG=iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAA
 }
 
 @test "the options reach the sandbox and those of a check, and the model hears of them" {
-	mkdir -m 755 shared && echo 7 >shared/n && chmod 644 shared/n
+	mkdir -m 755 shared
+	echo 7 >shared/n
+	chmod 644 shared/n
 	connect_to -s box --mount shared --env 'KEY=a secret' --label a=b --procs 300 --disk 20M --allow a.example
 	echo '{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}' >&7
 	read -r -t 120 line <&8

@@ -13,8 +13,9 @@ declare -A value_of=() about=() given=()
 options=() awaiting='' operands=0 takes_options=true
 
 # read_table HELP: learns from the lines like "  -s, --sandbox ID    the sandbox", and sets listed.
+# A description never starts with a dash, so a line that only lists options is no row.
 read_table() {
-	local line option row='^ {2,6}((-[[:alnum:]]), )?(--?[[:alnum:]-]+)( ([^ ]+))? +([^ ].*)'
+	local line option row='^ {2,6}((-[[:alnum:]]), )?(--?[[:alnum:]-]+)( ([^ ]+))? +([^ -].*)'
 	listed=()
 	while IFS= read -r line; do
 		[[ $line =~ $row ]] || continue

@@ -138,8 +138,8 @@ run_examples() {
 	((count >= $#))
 }
 
-# pages PATTERN: those that have examples.
-pages() { (cd "$ROOT" && grep -lE '^\.(Bd -literal|Dl)' man/* | grep -E "$1"); }
+# pages PATTERN: those that have examples.  interop/inspect.bats runs those of its page.
+pages() { (cd "$ROOT" && grep -lE '^\.(Bd -literal|Dl)' man/* | grep -E "$1" | grep -v sbx-inspect); }
 
 # shellcheck disable=SC2046 # the names have no blanks
 check_pages() { run_examples $(pages "$1"); }

@@ -1,6 +1,19 @@
-"""A LangChain Deep Agents backend that runs on the sbx tools. See sbx-deepagents(7)."""
+"""Sandboxes for LangChain Deep Agents and for Inspect AI. See sbx-deepagents(7) and sbx-inspect(7)."""
 
-from ._sandbox import SbxSandbox
+from typing import TYPE_CHECKING
+
 from ._tools import SbxError
 
 __all__ = ["SbxError", "SbxSandbox"]
+
+if TYPE_CHECKING:
+    from ._sandbox import SbxSandbox
+else:
+
+    def __getattr__(name: str) -> type:
+        """Imports LangChain only on demand, so that Inspect can do without it."""
+        if name != "SbxSandbox":
+            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        from ._sandbox import SbxSandbox
+
+        return SbxSandbox

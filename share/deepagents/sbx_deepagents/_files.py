@@ -5,8 +5,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from deepagents.backends.protocol import INVALID_PATH, IS_DIRECTORY, FileDownloadResponse, FileUploadResponse
+from typing import NamedTuple
 
 from ._tools import Record, checked, is_text, run
 
@@ -15,24 +14,29 @@ File = tuple[str, bytes]
 BATCH_BYTES = 1 << 20  # beyond this, a file travels many times faster outside a record
 BATCH_FILES = 500  # so that even the longest paths leave a record below its limit
 # A download is held in memory, and a guest can make a sparse file of any size.
-LARGEST_DOWNLOAD = "2G"
+LARGEST_DOWNLOAD = 2 << 30
 NAME_MAX, PATH_MAX = 255, 4096
 
 
-def upload(sandbox: str, files: list[File]) -> list[FileUploadResponse]:
+class Download(NamedTuple):
+    """A file's content, or else an error code of sbx-record(5)."""
+
+    content: bytes | None = None
+    error: str | None = None
+
+
+def upload(sandbox: str, files: list[File]) -> list[str | None]:
+    """Returns each file's error code, or None."""
     valid = [file for file in files if _is_file_path(file[0])]
     items = (item for batch in _batches(valid) for item in _put(sandbox, batch))
-    return [
-        FileUploadResponse(path, next(items).get("error") if _is_file_path(path) else INVALID_PATH)
-        for path, _ in files
-    ]
+    return [next(items).get("error") if _is_file_path(path) else "invalid_path" for path, _ in files]
 
 
-def download(sandbox: str, paths: list[str]) -> list[FileDownloadResponse]:
+def download(sandbox: str, paths: list[str], largest: int = LARGEST_DOWNLOAD) -> list[Download]:
     valid = [path for path in paths if _is_path(path)]
     items = iter(_get(sandbox, valid) if valid else [])
     return [
-        _response(sandbox, next(items)) if _is_path(path) else FileDownloadResponse(path, error=INVALID_PATH)
+        _unpacked(sandbox, next(items), largest) if _is_path(path) else Download(error="invalid_path")
         for path in paths
     ]
 
@@ -99,22 +103,22 @@ def _get(sandbox: str, paths: list[str], *options: str) -> list[Record]:
     return _items(run("sbx-get", {"sandbox": sandbox, "paths": paths}, *options), "fetched", len(paths))
 
 
-def _response(sandbox: str, item: Record) -> FileDownloadResponse:
-    path, error = item["path"], item.get("error")
+def _unpacked(sandbox: str, item: Record, largest: int) -> Download:
+    error = item.get("error")
     if error == "too_large":
-        return _get_large(sandbox, path)
-    if error:
-        return FileDownloadResponse(path, error=error)
-    return FileDownloadResponse(path, item["text"].encode() if "text" in item else b64decode(item["base64"]))
+        return _get_large(sandbox, item["path"], largest)
+    if error or item["size"] > largest:
+        return Download(error=error or "too_large")
+    return Download(item["text"].encode() if "text" in item else b64decode(item["base64"]))
 
 
-def _get_large(sandbox: str, path: str) -> FileDownloadResponse:
+def _get_large(sandbox: str, path: str, largest: int) -> Download:
     with TemporaryDirectory(prefix="sbx-") as scratch:
-        [item] = _get(sandbox, [path], f"--to={scratch}", f"--max-size={LARGEST_DOWNLOAD}")
+        [item] = _get(sandbox, [path], f"--to={scratch}", f"--max-size={largest}")
         if "error" in item:
-            return FileDownloadResponse(path, error=item["error"])
+            return Download(error=item["error"])
         copy = Path(item["to"])
         if not copy.is_file():  # the guest has replaced it meanwhile
-            return FileDownloadResponse(path, error=IS_DIRECTORY)
+            return Download(error="is_directory")
         copy.chmod(0o600)
-        return FileDownloadResponse(path, copy.read_bytes())
+        return Download(copy.read_bytes())

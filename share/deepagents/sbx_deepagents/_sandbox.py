@@ -10,13 +10,11 @@ from deepagents.backends.sandbox import BaseSandbox
 
 from ._files import download, upload
 from ._options import CreateOptions, flags
-from ._tools import checked, in_thread, is_text, run
+from ._tools import CANNOT_RUN, NOT_TEXT, OUT_OF_MEMORY, checked, in_thread, is_text, run, timeout_seconds
 
 DEFAULT_TIMEOUT = 60
-LONGEST_TIMEOUT = 366 * 86400  # the most that sbx-exec takes; no sandbox lives longer
 # read() prints up to 500 KiB as JSON, which can make it six times as long.
 MAX_OUTPUT = "4M"
-CANNOT_RUN = 126
 
 
 class SbxSandbox(BaseSandbox):
@@ -32,7 +30,7 @@ class SbxSandbox(BaseSandbox):
         A command is killed after `timeout` seconds, unless it has its own; 0 is no limit.
         """
         self._id = id
-        self._timeout = _seconds(timeout)
+        self._timeout = timeout_seconds(timeout)
 
     @classmethod
     @contextmanager
@@ -63,25 +61,27 @@ class SbxSandbox(BaseSandbox):
 
     def execute(self, command: str, *, timeout: float | None = None) -> ExecuteResponse:
         """Runs a line with sh. The output is its stdout, its stderr, and why it was killed, if it was."""
-        seconds = self._timeout if timeout is None else _seconds(timeout)
+        seconds = self._timeout if timeout is None else timeout_seconds(timeout)
         if not is_text(command):
-            return ExecuteResponse("sbx: a command cannot hold a NUL or a lone surrogate\n", CANNOT_RUN)
+            return ExecuteResponse(NOT_TEXT, CANNOT_RUN)
         record = {"sandbox": self.id, "exec": {"command": command, "timeout": seconds}}
         result = checked(run("sbx-exec", record, f"--max-output={MAX_OUTPUT}"))["result"]
         ending = {
             "timeout": f"sbx: the command was killed at its timeout of {seconds:g}s\n",
-            "out_of_memory": "sbx: the command was killed at the sandbox's memory limit\n",
+            "out_of_memory": OUT_OF_MEMORY,
         }.get(result["status"], "")
         output = _joined(result["stdout"], result["stderr"], ending)
         return ExecuteResponse(output, result["exit_code"], result["truncated"])
 
     def upload_files(self, files: list[tuple[str, bytes]]) -> list[FileUploadResponse]:
         """Writes each file, in order, at its absolute path, and makes missing directories."""
-        return upload(self.id, files)
+        errors = upload(self.id, files)
+        return [FileUploadResponse(path, error) for (path, _), error in zip(files, errors, strict=True)]
 
     def download_files(self, paths: list[str]) -> list[FileDownloadResponse]:
         """Reads the file at each absolute path."""
-        return download(self.id, paths)
+        files = download(self.id, paths)
+        return [FileDownloadResponse(path, *file) for path, file in zip(paths, files, strict=True)]
 
     # These three are overridden because the inherited ones leave their tool running when cancelled.
 
@@ -93,12 +93,6 @@ class SbxSandbox(BaseSandbox):
 
     async def adownload_files(self, paths: list[str]) -> list[FileDownloadResponse]:
         return await in_thread(lambda: self.download_files(paths))
-
-
-def _seconds(timeout: float) -> float:
-    if not timeout >= 0:
-        raise ValueError(f"timeout must be seconds, or 0 for no limit, not {timeout}")
-    return min(max(timeout, 0.001), LONGEST_TIMEOUT) if timeout else LONGEST_TIMEOUT
 
 
 def _joined(*parts: str) -> str:

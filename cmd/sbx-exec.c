@@ -182,7 +182,7 @@ start_fetching(struct error *err)
 {
 	if (fetch.to && (!*fetch.to || !fetch.patterns.count))
 		return fail(err, "usage", "--to needs the name of a directory, and --get PATH");
-	if (tool_raw && fetch.patterns.count && !fetch.to)
+	if ((tool_raw || flags.tty) && fetch.patterns.count && !fetch.to)
 		fetch.to = ".";
 	if ((!fetch.to && fetch.max_size != DEFAULT_GET_SIZE) || fetch.max_size == 0)
 		return fail(err, "usage", "--max-size needs --to, and a size above zero");

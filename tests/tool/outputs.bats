@@ -11,6 +11,11 @@ setup() { enter_scratch && needs_sandbox; }
 	[[ $(cat out/*/n) == "$(seq 6)" && $(stat -c %a out/*/n | uniq) == 640 ]]
 }
 
+@test "--get copies to here after a terminal session" {
+	on_terminal "sbx-exec --new --tty --get note -c 'echo typed >note'"
+	[[ $(<note) == typed ]]
+}
+
 @test "--get copies after a timeout too" {
 	echo early >log
 	expect 124 sbx-exec --new --put log --timeout 0.1 --get log --get late --to out sleep 60

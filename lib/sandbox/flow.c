@@ -24,6 +24,7 @@ splice_piece(struct flow *flow, const int pipe[2])
 	ssize_t sent = splice(pipe[0], NULL, flow->to, NULL, got, SPLICE_F_NONBLOCK);
 	ssize_t left = got - MAX(sent, 0);
 
+	flow->met_reset |= sent < 0 && errno == ECONNRESET;
 	if (left && read(pipe[0], buf_reserve(&flow->held, left), left) == left)
 		buf_resize(&flow->held, left);
 	return got;
@@ -44,11 +45,14 @@ take_piece(struct flow *flow, const int pipe[2])
 }
 
 enum flow_result
-flow_move(struct flow *flow, const int pipe[2])
+flow_move(struct flow *flow, const struct flow *opposite, const int pipe[2])
 {
 	for (int piece = 0; piece < PIECES_IN_A_TURN; piece++) {
 		/* A peer that has stopped reading may still have an answer, in the other flow. */
-		flow->ended |= send_some(flow->to, &flow->held) < 0;
+		if (send_some(flow->to, &flow->held) < 0) {
+			flow->ended = true;
+			flow->met_reset |= errno == ECONNRESET;
+		}
 		if (flow->held.len && !flow->ended)
 			return FLOW_WAITS;
 		buf_release(&flow->held);
@@ -59,6 +63,8 @@ flow_move(struct flow *flow, const int pipe[2])
 
 		if (got < 0)
 			return errno == EAGAIN ? FLOW_WAITS : FLOW_RESET;
+		if (got == 0 && opposite->met_reset)
+			return FLOW_RESET;
 		if ((flow->ended = got == 0))
 			shutdown(flow->to, SHUT_WR);
 	}

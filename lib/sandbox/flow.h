@@ -8,6 +8,8 @@ struct flow {
 	int from, to;
 	struct buf held; /* what `to` has not taken yet; nothing more is read meanwhile */
 	bool ended;
+	bool
+	    met_reset; /* Sending has taken the news that `to` was reset, so no read will get it. */
 };
 
 enum flow_result {
@@ -17,4 +19,4 @@ enum flow_result {
 };
 
 /* Moves bytes, and passes on their end.  `pipe` is empty and non-blocking, and is left empty. */
-enum flow_result flow_move(struct flow *flow, const int pipe[2]);
+enum flow_result flow_move(struct flow *flow, const struct flow *opposite, const int pipe[2]);

@@ -140,8 +140,7 @@ finish_connecting(struct forwarder *forwarder, struct connection *connection)
 	int guest = connection->guest =
 	    box_connect_finish(&forwarder->box, connection->reply, &err);
 
-	if (guest < 0 || fcntl(guest, F_SETFL, O_NONBLOCK) < 0 ||
-	    watch_end(forwarder, EPOLL_CTL_ADD, connection, client) < 0 ||
+	if (guest < 0 || watch_end(forwarder, EPOLL_CTL_ADD, connection, client) < 0 ||
 	    watch_end(forwarder, EPOLL_CTL_ADD, connection, guest) < 0) {
 		refuse(forwarder, connection, &err);
 		return;
@@ -158,8 +157,8 @@ static void
 relay(struct forwarder *forwarder, struct connection *connection)
 {
 	struct flow *inward = &connection->flows[0], *outward = &connection->flows[1];
-	enum flow_result in = flow_move(inward, forwarder->pipe);
-	enum flow_result out = in == FLOW_RESET ? in : flow_move(outward, forwarder->pipe);
+	enum flow_result in = flow_move(inward, outward, forwarder->pipe);
+	enum flow_result out = in == FLOW_RESET ? in : flow_move(outward, inward, forwarder->pipe);
 
 	if (out == FLOW_RESET)
 		disconnect(forwarder, connection, true);

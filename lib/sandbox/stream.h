@@ -6,10 +6,11 @@
 #include "wire/frames.h"
 
 /*
- * Returns a blocking stream socket that is connected to a listener of the guest.  The address is
- * "tcp:PORT" on the guest's loopback, or "unix:NAME" for an abstract socket.  Fails with
- * connection_refused if nothing listens there.  The other end is the guest's, so never send a
- * descriptor on it, and never wait on it without a limit.
+ * Returns a stream socket that is connected to a listener of the guest.  The address is "tcp:PORT"
+ * on the guest's loopback, or "unix:NAME" for an abstract socket.  Fails with connection_refused if
+ * nothing listens there.  The other end is the guest's, so never send a descriptor on it, and never
+ * wait on it without a limit.  It is non-blocking and must stay so: with urgent data, a guest can
+ * make poll() report input that read() would wait for.
  */
 int box_connect(const struct sbx *box, const char *address, struct error *err);
 /* The same in two steps.  The first returns a socket, which is readable once the second is due. */

@@ -47,6 +47,12 @@ lie() {
 	holds '.result.state_lost'
 }
 
+@test "urgent data does not keep the tool waiting" {
+	lie
+	expect 137 timeout 60 sbx-eval -s box 'urgent()'
+	holds '.result.state_lost'
+}
+
 @test "any reply gives one record, with a result or an error" {
 	lie
 	expect 125 cell -i < <($JQ -cn --argjson seed "${SBX_TEST_SEED:-1}" 'range(200) | {exec: {code: "garbage(\($seed * 1000 + .))"}}')

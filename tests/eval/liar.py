@@ -30,6 +30,12 @@ def stall():
     time.sleep(600)
 
 
+def urgent():
+    """Makes the tool's socket look readable, and leaves nothing to read."""
+    tool.send(b"!", socket.MSG_OOB)
+    stall()
+
+
 def garbage(seed):
     """Well-formed frames of any kind and any content, of which one byte may be changed."""
     chance = random.Random(seed)

@@ -2,6 +2,7 @@
  * usage: connect NAME ADDRESS
  * Connects to a listener in a local sandbox, and prints all that it sends, or else the error.
  */
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/os.h"
@@ -24,5 +25,6 @@ main(int argc, char **argv)
 		printf("%s: %s\n", err.code, err.message);
 		return 1;
 	}
+	fcntl(stream, F_SETFL, 0);
 	return read_all(stream, CHUNK, &text) < 0 || fputs(buf_string(&text), stdout) < 0;
 }

@@ -57,12 +57,14 @@ reach() { "$BUILD/tests/connect" box "$1"; }
 
 @test "a server may start late, reset a connection or die" {
 	new_box
-	forward -s box 0:8001 0:8002
+	forward -s box 0:800{1,2,3}
 	client is_reset "${ports[0]}" && client is_reset "${ports[0]}"
 	[[ $(<said) == 'sbx-forward: nothing in the sandbox listens on port 8001' ]]
 	listens die 127.0.0.1 8001 && listens reset 127.0.0.1 8002
 	client dies "${ports[0]}"
 	client is_reset "${ports[1]}"
+	listens cut_short 127.0.0.1 8003
+	client is_cut_short "${ports[2]}"
 }
 
 @test "it ends with its sandboxes, or by a signal, and frees its ports" {

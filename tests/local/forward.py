@@ -129,6 +129,20 @@ def dies(port):
     is_reset(port)
 
 
+def is_cut_short(port):
+    """The server closes with our upload unread, which is a reset. That must not look like an end."""
+    client = connect(port)
+    assert client.recv(4) == b"half"
+    while select.select([], [client], [], 0.2)[1]:
+        client.send(bytes(1 << 12))
+    subprocess.run(["sbx-exec", "-s", "box", "--raw", "touch", "cut"], check=True)
+    try:
+        client.recv(1)
+    except ConnectionResetError:
+        return
+    raise AssertionError("the reset was passed on as an end")
+
+
 def outlives_the_sandbox(port):
     client = connect(port)
     client.sendall(b"x")

@@ -145,7 +145,6 @@ proceed(struct attempt *attempt)
 	if (number == EINPROGRESS)
 		return false;
 	if (number == 0 && has_reached_guest(attempt)) {
-		fcntl(attempt->socket, F_SETFL, 0);
 		wire_reply_stream(attempt->reply, attempt->socket);
 		return true;
 	}

@@ -44,6 +44,12 @@ def reset(client):
     client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
 
+def cut_short(client):
+    client.sendall(b"half")
+    while not os.path.exists("cut"):
+        time.sleep(0.02)
+
+
 def die(client):
     client.recv(1)
     client.sendall(b"last words")

@@ -59,9 +59,9 @@ check_screen(const char *output, size_t len)
 	char codes[SCREEN_CODES_SIZE];
 
 	screen_follow(&screen, output, len);
-	screen_follow(&again, codes, screen_codes(&screen, false, codes));
+	screen_follow(&again, codes, screen_redo(&screen, codes));
 	REQUIRE(again.changed == screen.changed);
-	screen_follow(&screen, codes, screen_codes(&screen, true, codes));
+	screen_follow(&screen, codes, screen_undo(&screen, codes));
 	REQUIRE(!screen.changed);
 }
 

@@ -26,6 +26,10 @@ user() {
 	new_box && user endings
 }
 
+@test "modes are reset however the guest spelled them, and however slow the terminal is" {
+	new_box && user modes && user slow_terminal
+}
+
 @test "a tilde gets the user out of a guest that stalls" {
 	new_box && user tilde
 }

@@ -10,13 +10,14 @@ import signal
 import subprocess
 import sys
 import termios
+import threading
 import time
 
 TTY = ["sbx-exec", "--tty", "-s", "box"]
 PROMPT = "user@sandbox:/workspace$ "
 # A program that takes over the screen, and that no key can end.
 STUCK = r"stty raw -echo; printf '\033[?1049h\033[?25l\033[?1000;1006hstuck'; exec sleep 600"
-UNDONE = b"\033[?25h\033[?1049l\033[?1000l\033[?1006l"
+UNDONE = b"\033[?1049l\033[?1l\033[?7h\033[?25h\033[?9l\033[?1000l"
 
 
 def guest(line):
@@ -126,7 +127,30 @@ def every_byte():
     os.write(terminal.master, bytes(range(256)))
     assert terminal.shows(bytes(range(256))) == b""
     terminal.ends(0)
+
+
+def modes():
+    terminal = Terminal(*TTY, "printf", "plain")
+    assert terminal.shows("plain") == b""
+    terminal.ends(0)
     assert not terminal.read(0) and not terminal.unread
+    # Terminals take each of these as the code that turns on reports of the mouse.
+    for code in r"\033[?10\r00h", r"\302\233?1000h":
+        terminal = Terminal(*TTY, "printf", code)
+        assert b"1049" not in terminal.shows("\033[?1000l")
+        for reset in "\033[?2048l", "\033[>4m", "\033[=0u", "\033[r", "\033(B", "\033[m":
+            terminal.shows(reset)
+        terminal.ends(0)
+
+
+def slow_terminal():
+    terminal = stuck()
+    termios.tcflow(terminal.slave, termios.TCOOFF)
+    guest("kill -9 -1")
+    time.sleep(0.8)
+    termios.tcflow(terminal.slave, termios.TCOON)
+    terminal.shows(UNDONE)
+    terminal.ends(137)
 
 
 def apart():
@@ -166,9 +190,7 @@ def tilde():
     terminal.shows("~. ~a b~.\r\n")
     terminal.ends(0)
     terminal = stuck()
-    for _ in range(500):
-        terminal.type("x" * 1000)
-    terminal.type("\r~.")
+    threading.Thread(target=terminal.type, args=["x" * (5 << 20) + "\r~."], daemon=True).start()
     terminal.shows(UNDONE)
     terminal.ends(129)
     assert nothing_sleeps()

@@ -9,7 +9,7 @@
 #include "base/interrupt.h"
 #include "ops/tty/screen.h"
 
-/* A terminal that takes no output must not keep us from ending. */
+/* A terminal that takes no output must not keep a signal from ending us. */
 #define CODES_TIMEOUT_MS 500
 
 /* These end a process.  base/interrupt.h handles the others that do. */
@@ -23,10 +23,10 @@ static bool taken, shows_output;
 static struct screen screen;
 
 static void
-write_codes(bool undo)
+write_codes(size_t (*make)(const struct screen *, char *))
 {
 	char codes[SCREEN_CODES_SIZE];
-	size_t len = screen_codes(&screen, undo, codes);
+	size_t len = make(&screen, codes);
 
 	if (len && poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, CODES_TIMEOUT_MS) > 0 &&
 	    write(STDOUT_FILENO, codes, len) < 0)
@@ -66,7 +66,7 @@ put_back(void)
 	if (has_saved && (is_in_foreground() || is_still_raw()))
 		tcsetattr(keyboard, TCSANOW, &saved);
 	has_saved = taken = false;
-	write_codes(true);
+	write_codes(screen_undo);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -74,7 +74,7 @@ static void
 put_back_for_good(void)
 {
 	put_back();
-	screen.changed = 0;
+	screen = (struct screen){ 0 };
 }
 
 static void
@@ -123,6 +123,9 @@ console_open(int input)
 void
 console_close(void)
 {
+	/* A slow terminal may still be full of the guest's last output. */
+	if (screen.has_seen_codes && !interrupt_pending())
+		poll(&(struct pollfd){ STDOUT_FILENO, POLLOUT, 0 }, 1, -1);
 	put_back_for_good();
 	interrupt_undo_with(NULL, NULL);
 	keyboard = -1;
@@ -180,9 +183,9 @@ console_suspend(bool whole_job)
 	kill(whole_job ? 0 : getpid(), SIGTSTP);
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (is_in_foreground())
-		write_codes(false);
+		write_codes(screen_redo);
 	else
-		screen.changed = 0;
+		screen = (struct screen){ 0 };
 }
 
 void

@@ -8,6 +8,7 @@
 
 /* Start from { 0 }. */
 struct screen {
+	bool has_seen_codes;
 	unsigned changed; /* a bit for each mode that is not as usual */
 	/* These describe the escape sequence that is being read. */
 	enum { IN_TEXT, AFTER_ESCAPE, AFTER_BRACKET, IN_MODES } place;
@@ -17,5 +18,6 @@ struct screen {
 void screen_follow(struct screen *screen, const char *output, size_t len);
 
 #define SCREEN_CODES_SIZE 256
-/* Writes the codes that undo the changes, or that make them again.  Safe in a signal handler. */
-size_t screen_codes(const struct screen *screen, bool undo, char codes[SCREEN_CODES_SIZE]);
+/* These write the codes that undo the changes, or make them again.  Safe in a signal handler. */
+size_t screen_undo(const struct screen *screen, char codes[SCREEN_CODES_SIZE]);
+size_t screen_redo(const struct screen *screen, char codes[SCREEN_CODES_SIZE]);

@@ -12,8 +12,11 @@
 #include "sandbox/stream.h"
 #include "tool/output.h"
 
-/* So much may wait for a guest that does not read.  Further input waits with its sender. */
-#define UNSENT_LIMIT (1 << 20)
+/*
+ * So much may wait for a guest that does not read.  Further input waits with its sender, except
+ * that a keyboard is still read for the tilde, and its other keys are dropped.
+ */
+#define UNSENT_LIMIT (4 << 20)
 /* No signal says that a running job has been brought to the foreground, so we look this often. */
 #define FOREGROUND_CHECK_MS 100
 #define CTRL_Z 0x1a
@@ -58,6 +61,12 @@ take_key(struct session *session, char key, struct buf *keys)
 	}
 }
 
+static bool
+has_room(const struct session *session)
+{
+	return session->unsent.len < UNSENT_LIMIT;
+}
+
 static int
 take_input(struct session *session, struct error *err)
 {
@@ -72,7 +81,8 @@ take_input(struct session *session, struct error *err)
 		return fail_errno(err, "cannot read the command's input");
 	for (size_t i = 0; session->is_typed && i < bytes.len; i++)
 		take_key(session, bytes.data[i], &typed);
-	frames_add_keys(&session->unsent, keys->data, keys->len);
+	if (!session->is_typed || has_room(session))
+		frames_add_keys(&session->unsent, keys->data, keys->len);
 	if (got <= 0) {
 		frames_add_end(&session->unsent);
 		session->input = -1;
@@ -123,7 +133,7 @@ relay(struct session *session, int signals, int interrupt, long long deadline, s
 		if (send_some(session->terminal.stream, &session->unsent) < 0)
 			buf_resize(&session->unsent, 0);
 
-		bool reads = is_ours && session->unsent.len < UNSENT_LIMIT;
+		bool reads = is_ours && (session->is_typed || has_room(session));
 		struct pollfd events[] = { { reads ? session->input : -1, POLLIN, 0 },
 			{ session->terminal.stream, POLLIN | (session->unsent.len ? POLLOUT : 0),
 			    0 },

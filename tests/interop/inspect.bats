@@ -79,7 +79,7 @@ print(sandbox.config.options, [name for name in sys.modules if name.startswith((
 @test "sandboxes can be kept, and the cleanup command ends only Inspect's" {
 	new_box
 	write_task 'echo left >note'
-	expect 0 inspect eval run.py --model none --display none --no-sandbox-cleanup
+	expect 0 inspect eval run.py --model none --display plain --no-sandbox-cleanup
 	mapfile -t kept < <(grep -oP 'sbx-exec -s \K\S+' "$scratch/stderr")
 	[[ ${#kept[@]} == 2 && $(sbx-get -s "${kept[1]}" --raw note) == left ]]
 	expect 0 inspect sandbox cleanup sbx "${kept[0]}"

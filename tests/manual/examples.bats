@@ -81,7 +81,11 @@ llm-local() {
 run_example() {
 	local text=${1//https:\/\/docs.python.org/$site} wanted=0 shell=(bash)
 	text=${text//\/srv\/datasets/$PWD/datasets}
-	[[ $text != *"-s box"* || $text == *"sbx-create -s box"* ]] || a_box >/dev/null
+	if [[ $text == *"sbx-create -s box"* ]]; then
+		sbx-delete -b local -s box
+	elif [[ $text == *"-s box"* ]]; then
+		a_box
+	fi >/dev/null </dev/null
 	[[ ! $text =~ --image[\ =]([a-z]+(:[a-z0-9.-]+)?)( |$) ]] || an_image "${BASH_REMATCH[1]}"
 	case $text in
 	'generate ->'* | 'check ->'*) return ;;                              # a drawing

@@ -58,6 +58,7 @@ def bench_batch():
         "files": f"{ours} <files.jsonl",
         "warm": f"{ours} --warm <files.jsonl",
         "samples.jq": f"{ours} <joined.jsonl",
+        "warm samples.jq": f"{ours} --warm <joined.jsonl",
         "bubblewrap": f"{each} {BWRAP} --ro-bind $PWD/programs $PWD/programs python3",
         "human-eval": "sbx-exec -s harness --timeout 10m python3 harness.py",
         "bare -S": f"{each} python3 -S",
@@ -69,7 +70,7 @@ def bench_batch():
     ratio("the same under --warm / bare Python", ms["warm"], ms["bare"], 0.6)
     ratio("a batch from samples.jq / bubblewrap", ms["samples.jq"], ms["bubblewrap"], 1.0)
     ratio("a batch from samples.jq / human-eval", ms["samples.jq"], ms["human-eval"], 1.0)
-    for name in "samples.jq", "bubblewrap", "human-eval":
+    for name in "samples.jq", "warm samples.jq", "bubblewrap", "human-eval":
         print(f"  {name} / bare Python: {ms[name] / ms['bare']:.2f}x")
     print(f"  with python3 -S on both sides: {ms['ours -S'] / ms['bare -S']:.2f}x of {ms['bare -S']:.2f} ms")
 

@@ -94,6 +94,7 @@ struct tree_unpacker {
 	struct tree_sink sink;
 	int directory;
 	const char *name;
+	const char *prefix; /* goes before the path of an entry that cannot be written */
 	bool keep_times;
 	/*
 	 * If this is set, the tree is untrusted.  Set-id bits, special files and the links that

@@ -51,7 +51,8 @@ static int
 note_failure(struct tree_unpacker *u)
 {
 	if (!*u->failure.code)
-		error_set_errno(&u->failure, "cannot write '%.800s'", u->path.data);
+		error_set_errno(
+		    &u->failure, "cannot write '%.400s%.400s'", u->prefix, u->path.data);
 	discard_temporary(u);
 	return TREE_SKIP;
 }
@@ -228,7 +229,10 @@ check_room(const struct tree_unpacker *u, const struct tree_entry *entry, struct
 	if (entry->size < (*entry->path ? CHUNK : 1) || fstatvfs(u->parent.fd, &disk) < 0 ||
 	    !disk.f_blocks || (disk.f_flag & ST_RDONLY))
 		return 0;
-	return tree_check_room(u->path.data, entry->size,
+
+	AUTO_FREE char *path = xformat("%s%s", u->prefix, u->path.data);
+
+	return tree_check_room(path, entry->size,
 	    (int64_t)(disk.f_frsize * (entry->type == TREE_FILE ? disk.f_bfree : disk.f_blocks)),
 	    err);
 }
@@ -295,6 +299,7 @@ tree_unpacker(int directory, const char *name)
 	struct tree_unpacker u = { .sink = { unpack_entry, unpack_data },
 		.directory = directory,
 		.name = name,
+		.prefix = "",
 		.parent.fd = -1,
 		.file = -1 };
 	char token[TOKEN_SIZE];

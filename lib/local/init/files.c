@@ -58,7 +58,9 @@ put(const char *path, bool keep_times, struct error *err)
 		return fail_errno(err, "cannot write '%.800s'", path);
 
 	struct tree_unpacker unpacker = tree_unpacker(directory, name);
+	AUTO_FREE char *prefix = xformat("%s/", strcmp(parent, "/") == 0 ? "" : parent);
 
+	unpacker.prefix = strcmp(parent, ".") == 0 ? "" : prefix;
 	unpacker.keep_times = keep_times;
 	return tree_unpack_end(&unpacker, tree_decode(STREAM, &unpacker.sink, err), err);
 }

@@ -9,7 +9,7 @@
 #include "base/os.h"
 #include "eval/eval.h"
 #include "eval/protocol.h"
-#include "sandbox/client.h"
+#include "sandbox/stream.h"
 
 /* A cell waits for its turn this much longer than its timeout, which outlasts a cell's grace. */
 #define TURN_MS (EVAL_GRACE_MS + 2000)
@@ -22,6 +22,7 @@ struct talk {
 	struct buf request;
 	size_t sent;
 	long long timeout_ms, deadline;
+	int64_t oom_kills; /* the sandbox's count before the cell */
 	enum { WAITING, RUNNING, OVERDUE } phase;
 	bool cancelled;
 };
@@ -98,7 +99,7 @@ static int
 connect_and_converse(
     struct sbx *box, struct talk *talk, struct eval_reply *reply, struct error *err)
 {
-	FD_AUTO int stream = interpreter_connect(box, err);
+	FD_AUTO int stream = interpreter_connect(box, &talk->oom_kills, err);
 
 	if ((talk->stream = stream) < 0)
 		return -1;
@@ -145,5 +146,11 @@ eval_cell(struct sbx *box, const char *code, size_t len, long long timeout_ms,
 	for (int i = 0; i < CONNECTIONS && status == HUNG_UP && !reply->ready; i++)
 		status = connect_and_converse(box, &talk, reply, err);
 	buf_release(&talk.request);
-	return status == HUNG_UP ? note_hang_up(box, reply, err) : status;
+	if (status < 0 || (status == HUNG_UP && note_hang_up(box, reply, err) < 0))
+		return -1;
+	/* The server sees only the signal, and the init knows whether the kernel sent it. */
+	if (reply->outcome.status == SBX_SIGNALED && reply->outcome.exit_code == 128 + SIGKILL &&
+	    box_count_oom_kills(box) > talk.oom_kills)
+		reply->outcome.status = SBX_OUT_OF_MEMORY;
+	return 0;
 }

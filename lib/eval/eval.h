@@ -22,7 +22,7 @@ int eval_cell(struct sbx *box, const char *code, size_t len, long long timeout_m
 int eval_refuse_size(struct error *err);
 
 /* interpreter.c */
-/* Returns a stream to the server, which is started if none listens. */
-int interpreter_connect(struct sbx *box, struct error *err);
+/* Works like box_connect(), for the server, which is started if none listens. */
+int interpreter_connect(struct sbx *box, int64_t *oom_kills, struct error *err);
 /* Notes that the loss of the state has been reported.  Fails if the whole sandbox has gone. */
 int interpreter_forget(const struct sbx *box, struct error *err);

@@ -106,7 +106,7 @@ socket_name(const struct sbx *box, struct error *err)
 }
 
 int
-interpreter_connect(struct sbx *box, struct error *err)
+interpreter_connect(struct sbx *box, int64_t *oom_kills, struct error *err)
 {
 	AUTO_FREE char *name = socket_name(box, err);
 
@@ -116,7 +116,7 @@ interpreter_connect(struct sbx *box, struct error *err)
 	AUTO_FREE char *address = xformat("unix:%s", name);
 
 	for (int i = 0; i < CONNECT_TRIES; i++) {
-		int stream = box_connect(box, address, err);
+		int stream = box_connect(box, address, oom_kills, err);
 
 		if (stream >= 0 || !error_is(err, "connection_refused"))
 			return stream;

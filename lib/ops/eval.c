@@ -119,6 +119,8 @@ warn(const struct eval_reply *reply, const struct sbx_eval_flags *flags)
 {
 	if (flags->raw && reply->outcome.status == SBX_TIMEOUT)
 		say("the cell was interrupted at its --timeout");
+	if (flags->raw && reply->outcome.status == SBX_OUT_OF_MEMORY)
+		say("the cell was killed at the sandbox's --memory limit");
 	if (reply->state_lost)
 		say("the interpreter has ended, so the state of earlier cells is lost");
 	if (reply->images_dropped)

@@ -16,9 +16,8 @@ int request_send(const struct sbx *box, enum wire_kind kind, int64_t value, stru
 /* Waits for a reply of this kind.  body may be NULL; wire_fields() finds the fields in it. */
 int request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wire_header *reply,
     struct buf *body, struct error *err);
-/* The same for a reply that carries a descriptor, which it returns. */
-int request_await_descriptor(
-    int socket, const struct sbx *box, enum wire_kind kind, struct error *err);
+/* Waits for a WIRE_OPENED, and returns its descriptor.  oom_kills, for its value, may be NULL. */
+int request_await_stream(int socket, const struct sbx *box, int64_t *oom_kills, struct error *err);
 
 /*
  * spawn.c: starts libexec/sbx/ARGV[0] in a new session, with these descriptors numbered from 3.

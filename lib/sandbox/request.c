@@ -129,12 +129,14 @@ request_await(int socket, const struct sbx *box, enum wire_kind kind, struct wir
 }
 
 int
-request_await_descriptor(int socket, const struct sbx *box, enum wire_kind kind, struct error *err)
+request_await_stream(int socket, const struct sbx *box, int64_t *oom_kills, struct error *err)
 {
 	WIRE_AUTO struct wire_message message = { 0 };
 
-	if (await_message(socket, box, kind, &message, NULL, err) < 0)
+	if (await_message(socket, box, WIRE_OPENED, &message, NULL, err) < 0)
 		return -1;
+	if (oom_kills)
+		*oom_kills = message.header.value;
 	errno = EPROTO;
 	return message.fd_count ? fd_take(&message.fds[0]) : no_answer(box, err);
 }

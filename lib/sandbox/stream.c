@@ -23,19 +23,19 @@ box_connect_start(const struct sbx *box, const char *address, struct error *err)
 int
 box_connect_finish(const struct sbx *box, int reply, struct error *err)
 {
-	return request_await_descriptor(reply, box, WIRE_OPENED, err);
+	return request_await_stream(reply, box, NULL, err);
 }
 
 int
-box_connect(const struct sbx *box, const char *address, struct error *err)
+box_connect(const struct sbx *box, const char *address, int64_t *oom_kills, struct error *err)
 {
 	FD_AUTO int reply = box_connect_start(box, address, err);
 
-	return reply < 0 ? -1 : box_connect_finish(box, reply, err);
+	return reply < 0 ? -1 : request_await_stream(reply, box, oom_kills, err);
 }
 
-int
-box_hold(const struct sbx *box, const char *address, struct error *err)
+static int
+hold(const struct sbx *box, const char *address, int64_t *oom_kills, struct error *err)
 {
 	BUF_AUTO struct buf fields = { 0 };
 
@@ -43,7 +43,24 @@ box_hold(const struct sbx *box, const char *address, struct error *err)
 
 	FD_AUTO int reply = ask_for_stream(box, address, 0, &fields, err);
 
-	return reply < 0 ? -1 : box_connect_finish(box, reply, err);
+	return reply < 0 ? -1 : request_await_stream(reply, box, oom_kills, err);
+}
+
+int
+box_hold(const struct sbx *box, const char *address, struct error *err)
+{
+	return hold(box, address, NULL, err);
+}
+
+int64_t
+box_count_oom_kills(const struct sbx *box)
+{
+	int64_t count = -1;
+	struct error ignored;
+	int held = hold(box, TERMINAL_ADDRESS, &count, &ignored);
+
+	fd_close(&held);
+	return count;
 }
 
 int

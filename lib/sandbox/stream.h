@@ -12,7 +12,7 @@
  * wait on it without a limit.  It is non-blocking and must stay so: with urgent data, a guest can
  * make poll() report input that read() would wait for.
  */
-int box_connect(const struct sbx *box, const char *address, struct error *err);
+int box_connect(const struct sbx *box, const char *address, int64_t *oom_kills, struct error *err);
 /* The same in two steps.  The first returns a socket, which is readable once the second is due. */
 int box_connect_start(const struct sbx *box, const char *address, struct error *err);
 int box_connect_finish(const struct sbx *box, int reply, struct error *err);
@@ -21,6 +21,11 @@ int box_connect_finish(const struct sbx *box, int reply, struct error *err);
  * descriptor that becomes readable when the sandbox ends.
  */
 int box_hold(const struct sbx *box, const char *address, struct error *err);
+/*
+ * Returns how many processes have been killed at the memory limit so far, or -1.  box_connect()
+ * also stores this count, unless oom_kills is NULL.
+ */
+int64_t box_count_oom_kills(const struct sbx *box);
 
 /* A command that runs on a terminal inside the sandbox.  Closing `reply` kills it. */
 struct box_terminal {

@@ -137,9 +137,9 @@ wire_reply(int socket, enum wire_kind kind, int64_t value, int64_t detail, const
 }
 
 void
-wire_reply_stream(int socket, int stream)
+wire_reply_stream(int socket, int stream, int64_t oom_kills)
 {
-	const struct wire_message reply = { { 0, WIRE_OPENED }, { stream }, 1 };
+	const struct wire_message reply = { { 0, WIRE_OPENED, oom_kills }, { stream }, 1 };
 
 	if (wire_send(socket, &reply, NULL, MSG_DONTWAIT) < 0)
 		wire_reply(

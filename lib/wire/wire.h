@@ -38,7 +38,7 @@ enum wire_kind {
 	WIRE_WATCH = 16,
 	/* The init answers this with WIRE_OPENED, and for a terminal later with WIRE_ENDED too. */
 	WIRE_STREAM = 17, /* value: a terminal's timeout in ms; sbx-wire(7) lists the fields */
-	WIRE_OPENED = 18, /* a reply, whose one descriptor is the stream */
+	WIRE_OPENED = 18, /* a reply with the stream; value: kills at the memory limit so far */
 };
 
 /* The address of a WIRE_STREAM that runs a command on a terminal. */
@@ -100,7 +100,7 @@ void wire_reply(int socket, enum wire_kind kind, int64_t value, int64_t detail, 
 void wire_reply_fields(int socket, enum wire_kind kind, int64_t value, int64_t detail,
     const char *text, const struct buf *fields);
 /* Sends a WIRE_OPENED with a copy of the descriptor. */
-void wire_reply_stream(int socket, int stream);
+void wire_reply_stream(int socket, int stream, int64_t oom_kills);
 void wire_reply_error(int socket, const struct error *err);
 /* Turns a WIRE_ERROR back into an error, and returns -1. */
 int wire_error(const struct wire_header *header, const char *text, struct error *err);

@@ -59,9 +59,15 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)"
 }
 
 @test "a cell that passes the memory limit fails, and the next one runs" {
-	sbx-create -s small --memory 100M
+	guard=$(sbx-create -s small --memory 100M --jq .sandbox.guards.memory)
 	expect 0 sbx-eval -s small --no-fail 'x = b"a" * 2**30'
-	holds '.result | (.exit_code == 137 and .state_lost) or (.traceback | contains("MemoryError"))'
+	if [[ $guard == *cgroup* ]]; then
+		holds '.result | .status == "out_of_memory" and .exit_code == 137 and .state_lost'
+	else
+		holds '.result.traceback | contains("MemoryError")'
+	fi
+	expect 137 sbx-eval -s small 'import os; os.kill(os.getpid(), 9)'
+	holds '.result.status == "signaled"'
 	[[ $(sbx-eval -s small --raw 1) == 1 ]]
 }
 

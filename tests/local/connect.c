@@ -19,7 +19,7 @@ main(int argc, char **argv)
 		return 2;
 	snprintf(box.name, sizeof box.name, "%s", argv[1]);
 
-	FD_AUTO int stream = box_connect(&box, argv[2], &err);
+	FD_AUTO int stream = box_connect(&box, argv[2], NULL, &err);
 
 	if (stream < 0) {
 		printf("%s: %s\n", err.code, err.message);

@@ -145,7 +145,7 @@ proceed(struct attempt *attempt)
 	if (number == EINPROGRESS)
 		return false;
 	if (number == 0 && has_reached_guest(attempt)) {
-		wire_reply_stream(attempt->reply, attempt->socket);
+		wire_reply_stream(attempt->reply, attempt->socket, count_oom_kills());
 		return true;
 	}
 	fd_close(&attempt->socket);
@@ -170,7 +170,7 @@ hold(int reply, struct error *err)
 
 	if (ends[0] < 0 && pipe2(ends, O_CLOEXEC) < 0)
 		return fail_for_now(err, "sandbox_busy", "the sandbox cannot make a pipe: %m");
-	wire_reply_stream(reply, ends[0]);
+	wire_reply_stream(reply, ends[0], count_oom_kills());
 	return 0;
 }
 

@@ -24,6 +24,8 @@ init_path(const struct init_config *config, const struct guest_directory *direct
 
 /* Serves the keeper's requests until the keeper has gone. */
 int jobs_serve(const struct init_config *config);
+/* Returns how many processes have been killed at the memory limit so far. */
+long long count_oom_kills(void);
 
 /*
  * Each part of the loop has a function that fills in its entries for poll() and returns their

@@ -40,7 +40,7 @@ static const struct init_config *config;
 static struct guest_request jobs[MAX_JOBS];
 static int job_count;
 
-static long long
+long long
 count_oom_kills(void)
 {
 	char events[512];

@@ -80,7 +80,7 @@ terminal_open(rlim_t tag, int reply, const struct buf *fields, struct error *err
 	}
 	terminal.stream = pair[0];
 	setsockopt(terminal.stream, SOL_SOCKET, SO_SNDBUF, &(int){ STREAM_BUFFER }, sizeof(int));
-	wire_reply_stream(reply, pair[1]);
+	wire_reply_stream(reply, pair[1], count_oom_kills());
 	close(pair[1]);
 	terminals[terminal_count++] = terminal;
 	return 0;

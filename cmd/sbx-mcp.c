@@ -120,6 +120,8 @@ serve(const struct strvec *operands, struct error *err)
 	if ((dotenv && dotenv_load(dotenv, cloud_services, err) < 0) || sbx_start(err) < 0 ||
 	    sbx_check_create_flags(err) < 0)
 		return -1;
+	/* The name of a client's file would otherwise mount a toolchain, and run the setup anew. */
+	strvec_add(&settings.check_options, "--toolchain=none");
 	pass_options(create_options, &settings.check_options);
 	pass_options(shared_options, &settings.check_options);
 	for (size_t i = 0; i < settings.check_options.count; i++)

@@ -177,5 +177,11 @@ mcp_run_tool(
 	collect(tool, output, stoppable, &printed);
 	if (json_parse(buf_string(&printed), printed.len, record, NULL) < 0)
 		return fail(err, "io_error", "%s ended without an answer", name);
-	return record_get_error(*record, err) ? -1 : 0;
+	if (!record_get_error(*record, err))
+		return 0;
+	/* That message quotes the setup's output, which may show a password in any form. */
+	return error_is(err, "setup_failed")
+	    ? fail(err, err->code,
+	          "the user's --setup failed; the user can read why in the log of this MCP server")
+	    : -1;
 }

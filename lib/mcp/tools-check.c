@@ -1,6 +1,7 @@
 /* check_program: copies a program out of the sandbox, and has sbx-check judge it in new ones. */
 #include <string.h>
 
+#include "base/text.h"
 #include "check/suite.h"
 #include "mcp/helper.h"
 #include "mcp/tools.h"
@@ -20,8 +21,9 @@ place_of(const struct mcp_job *job, const char *path)
 	return within && !strstr(within, "../") ? xformat("%s", within) : sbx_copy_name(plain);
 }
 
+/* A file that took the place of another, or had a byte replaced, would change the verdict. */
 static int
-copy_file(struct mcp_job *job, const char *path, jv *record, size_t *total, struct error *err)
+copy_file(struct mcp_job *job, const char *path, jv *files, size_t *total, struct error *err)
 {
 	AUTO_FREE char *place = place_of(job, path);
 	BUF_AUTO struct buf bytes = { 0 };
@@ -30,7 +32,17 @@ copy_file(struct mcp_job *job, const char *path, jv *record, size_t *total, stru
 		return -1;
 	if ((*total += bytes.len) > COPY_LIMIT)
 		return fail(err, "too_large", "the program's files pass the limit of 16 MiB");
-	record_set_file(record, place, &bytes);
+
+	JSON_AUTO jv entry = record_file_entry(place, &bytes, 0644);
+
+	JSON_EACH (earlier, *files)
+		if (strcmp(json_string(earlier.value, "path"), place) == 0)
+			return json_equal(earlier.value, entry)
+			    ? 0
+			    : fail(err, "usage",
+			          "two files would both be '%.800s'; put them in the working directory",
+			          place);
+	json_push(files, json_take(&entry));
 	return 0;
 }
 
@@ -52,6 +64,8 @@ add_suite(struct mcp_job *job, const char *program, jv *record, struct error *er
 		    err, "usage", "the tests and the program need files of different names");
 	if (mcp_fetch(job, path, &text, err) < 0)
 		return -1;
+	if (text_valid_len(text.data, text.len) < text.len)
+		return fail(err, "usage", "the tests must be in UTF-8");
 	return suite_install(record, &language, place, &text, program, err);
 }
 
@@ -60,6 +74,7 @@ make_record(struct mcp_job *job, jv *record, struct error *err)
 {
 	jv arguments = job->arguments;
 	AUTO_FREE char *program = place_of(job, json_string(arguments, "path"));
+	JSON_AUTO jv files = jv_array();
 	size_t total = 0;
 
 	if (json_has(arguments, "tests") == json_has(arguments, "cases"))
@@ -67,10 +82,12 @@ make_record(struct mcp_job *job, jv *record, struct error *err)
 	if (json_has(arguments, "tolerance") && json_has(arguments, "tests"))
 		return fail(err, "usage", "'tolerance' is only for 'cases'");
 	JSON_EACH (path, json_at(arguments, "other_files"))
-		if (copy_file(job, json_string(path.value, ""), record, &total, err) < 0)
+		if (copy_file(job, json_string(path.value, ""), &files, &total, err) < 0)
 			return -1;
-	if (copy_file(job, json_string(arguments, "path"), record, &total, err) < 0 ||
-	    (json_has(arguments, "tests") && add_suite(job, program, record, err) < 0))
+	if (copy_file(job, json_string(arguments, "path"), &files, &total, err) < 0)
+		return -1;
+	json_set(record, "files", json_take(&files));
+	if (json_has(arguments, "tests") && add_suite(job, program, record, err) < 0)
 		return -1;
 
 	jv exec = jv_copy(json_at(*record, "exec"));

@@ -4,14 +4,17 @@
 
 #include "mcp/helper.h"
 
-/* A model that asks for several calls at once expects its cells and its files to come in order. */
+/*
+ * A model that asks for several calls at once expects its cells and its files to come in order.
+ * Checks take turns because each has sandboxes of its own, which would multiply the limits.
+ */
 static const struct mcp_tool tools[] = {
 	{ "run_command", mcp_run_command, MCP_ANY_ORDER },
 	{ "run_python", mcp_run_python, MCP_ONE_AT_A_TIME },
 	{ "read_file", mcp_read_file, MCP_ANY_ORDER },
 	{ "write_file", mcp_write_file, MCP_BEFORE_ALL },
 	{ "list_files", mcp_list_files, MCP_ANY_ORDER },
-	{ "check_program", mcp_check_program, MCP_ANY_ORDER },
+	{ "check_program", mcp_check_program, MCP_ONE_AT_A_TIME },
 	{ "reset_sandbox" },
 };
 

@@ -110,11 +110,15 @@ int
 toolchains_add(struct toolchains *toolchains, jv record, const struct strvec *names,
     const char *project, bool sees_host, struct sbx_spec *spec, struct error *err)
 {
+	bool heeds_record = true;
+
 	for (size_t i = 0; i < names->count; i++)
-		if (add_named(toolchains, names->at[i], sees_host, err) < 0)
+		if (strcmp(names->at[i], "none") == 0)
+			heeds_record = false;
+		else if (add_named(toolchains, names->at[i], sees_host, err) < 0)
 			return -1;
 	if ((project && add_project(toolchains, project, sees_host, err) < 0) ||
-	    add_from_record(toolchains, record, sees_host, err) < 0)
+	    (heeds_record && add_from_record(toolchains, record, sees_host, err) < 0))
 		return -1;
 	/* The user's variables come last, so that they win. */
 	for (size_t i = 0; i < spec->env.count; i++)

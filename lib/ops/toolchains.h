@@ -12,7 +12,8 @@ struct toolchains {
 #define TOOLCHAINS_AUTO __attribute__((cleanup(toolchains_release)))
 /*
  * Serves the record's language, each that is named, and those of the project, which is a directory
- * or NULL.  A name with a dot or a slash is a file's, or another project's.
+ * or NULL.  A name with a dot or a slash is a file's, or another project's.  The name "none"
+ * leaves out the record's language.
  */
 int toolchains_add(struct toolchains *, jv record, const struct strvec *names, const char *project,
     bool sees_host, struct sbx_spec *spec, struct error *err);

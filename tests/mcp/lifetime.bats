@@ -74,6 +74,14 @@ sleepers() { [[ $(pgrep -fc "^sleep $1\$") == "$2" ]]; }
 	hang_up
 }
 
+@test "the output of a setup that fails goes to the log, and not to the model" {
+	connect_to --setup 'set -x; false --password hunter2'
+	call_fails '--setup failed' list_files
+	[[ $text != *hunter2* ]]
+	hang_up
+	grep -q '+ false' "$scratch/log"
+}
+
 @test "a name that is taken is an error, and that sandbox is left alone" {
 	new_box
 	connect_to -s box

@@ -50,7 +50,7 @@ PNG=iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAA
 	call_fails 'use list_files' read_file '{"path": "d"}'
 	call_fails 'special file' read_file '{"path": "d/g"}'
 	call_fails "'d/a*'" read_file '{"path": "d/a*"}'
-	call_fails 'Read-only file system' write_file '{"path": "/usr/a", "content": ""}'
+	call_fails "'/usr/a': Read-only file system" write_file '{"path": "/usr/a", "content": ""}'
 	hang_up
 }
 
@@ -127,6 +127,32 @@ PNG=iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAA
 	call_fails "give either 'cases' or 'tests'" check_program "{$files}"
 	call_fails "give 'cases'" check_program "{$files, \"tests\": \"t.sh\"}"
 	shell 'test ! -e litter'
+	hang_up
+}
+
+@test "a check gets the very files that were named" {
+	connect_to
+	shell 'printf "\351" >data; echo "wc -c <data" >size.sh; echo other >/tmp/data'
+	files='"path": "size.sh", "other_files": ["data", "size.sh"'
+	call check_program "{$files], \"cases\": [{\"stdin\": \"\", \"stdout\": \"1\"}]}"
+	call_fails "two files would both be 'data'" \
+		check_program "{$files, \"/tmp/data\"], \"cases\": [{\"stdin\": \"\", \"stdout\": \"6\"}]}"
+	hang_up
+}
+
+@test "only an option shows a toolchain of the host, and never the name of a program" {
+	chmod 755 "$scratch" "$HOME"
+	(umask 22 && mkdir -p "$HOME"/ruby/{bin,lib/ruby})
+	printf '#!/bin/sh\necho private\n' >"$HOME/ruby/bin/ruby" && chmod 755 "$HOME/ruby/bin/ruby"
+	PATH=$HOME/ruby/bin:$PATH
+	check='{"path": "a.rb", "cases": [{"stdin": "", "stdout": "private"}]}'
+	connect_to --toolchain ruby
+	write a.rb 'puts 1'
+	call check_program "$check"
+	hang_up
+	connect_to
+	write a.rb 'puts 1'
+	call_fails '' check_program "$check"
 	hang_up
 }
 

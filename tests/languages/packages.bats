@@ -45,6 +45,14 @@ suggests() {
 		'python -c "import matplotlib, numpy; print(matplotlib.WORD); print(numpy.WORD)"'
 }
 
+@test "pip: a setup's part of a namespace package comes before the host's" {
+	pip_registry
+	[[ -d /usr/lib/python3/dist-packages/mpl_toolkits ]] || lacking python3-matplotlib
+	mkdir "$site/canary3d" && (cd "$site/canary3d" && make_wheel canary3d && python3 -c 'import zipfile
+zipfile.ZipFile("canary3d-1-py3-none-any.whl", "a").writestr("mpl_toolkits/mplot3d/__init__.py", "print(\"installed\")")')
+	installs 'pip install -q canary3d' 'python -c "import mpl_toolkits.mplot3d, mpl_toolkits.axes_grid1"'
+}
+
 @test "nothing is suggested for another failure, for a project without a manifest, or beside a --setup" {
 	needs_sandbox
 	model 'No.' 'No.' 'No.'

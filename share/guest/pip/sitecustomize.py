@@ -15,6 +15,11 @@ from importlib.machinery import ModuleSpec, PathFinder
 HOSTS = [path for path in sys.path if path in site.getsitepackages()]
 HISTORY = os.path.join(os.path.dirname(__file__), "commands")
 VIEW = "SBX_PIP_VIEW"
+AT_START = set(sys.modules)
+CLAIM = (
+    "import sys, importlib.machinery as m, importlib.util as u; s = m.PathFinder.find_spec({0!a}, [{1!a}]);"
+    " s and sys.modules.setdefault({0!a}, u.module_from_spec(s))\n"
+)
 
 
 class HostFinder:
@@ -74,6 +79,19 @@ def install(words: "list[str]") -> int:
     return run(".", words, "own")
 
 
+def claim_namespaces() -> None:
+    """A host's .pth file may bind a namespace package to its own copy, as Debian's does with mpl_toolkits.
+
+    The setup's .pth files are read earlier, so one of those gets in first.
+    """
+    own = site.getusersitepackages()
+    for name in AT_START:
+        directory = os.path.join(own, name)
+        if os.path.isdir(directory) and not os.path.exists(os.path.join(directory, "__init__.py")):
+            with open(os.path.join(own, f"sbx-{name}.pth"), "w") as file:
+                file.write(CLAIM.format(name, own))
+
+
 def main() -> None:
     with open("/proc/self/cmdline", "rb") as file:
         words = os.fsdecode(file.read()).split("\0")[1:-1]
@@ -83,6 +101,7 @@ def main() -> None:
         return
     if VIEW not in os.environ:
         status = install(words)
+        claim_namespaces()
         os._exit(status if status >= 0 else 128 - status)
     if os.environ[VIEW] == "own":
         sys.path[:] = [path for path in sys.path if path not in HOSTS]

@@ -1,5 +1,6 @@
 # What an image's configuration changes in a sandbox.
 load image
+load ../repo/repo
 
 setup() { enter_scratch && needs_sandbox && busybox_root root && /bin/busybox --install -s root/bin; }
 
@@ -74,4 +75,22 @@ with_workdir() {
 	model "$(fenced 'touch left; echo 41' sh)" "$(fenced 'test ! -e left && answer' sh)"
 	expect 0 sbx-loop --image oci:layout --language sh --check '[ "$(sh main.sh)" = 42 ]' 'print the answer'
 	requests 'length == 2'
+}
+
+@test "a repository replaces the copy of it in WorkingDir, for every attempt" {
+	mkdir -p root/testbed/build project && echo x=2 >root/testbed/a.sh
+	echo built >root/testbed/build/out && with_workdir /testbed
+	echo x=0 >project/a.sh
+	model "$(block a.sh x=0 x=1)" "$(block a.sh x=1 x=2)"
+	expect 0 sbx-loop --image oci:layout --repo project --no-judge \
+		--check '. /testbed/a.sh && [ $x = 2 ] && [ -e build/out ] && [ ! -e left ]; s=$?; touch left; exit $s' task
+	[[ $output == *$'-x=0\n+x=2' ]]
+	requests 'length == 2'
+}
+
+@test "a file that a patch deletes is gone from WorkingDir, though the image has it" {
+	mkdir -p root/testbed project && echo x=1 | tee root/testbed/a.sh >project/a.sh && with_workdir /testbed
+	model $'*** Begin Patch\n*** Delete File: a.sh\n*** End Patch'
+	expect 0 sbx-loop --image oci:layout --repo project --no-judge --attempts 1 --check '[ ! -e a.sh ]' task
+	[[ $output == *'deleted file'* ]]
 }

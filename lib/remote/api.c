@@ -211,17 +211,32 @@ api_call(struct cloud *cloud, const struct call *call, struct error *err)
 }
 
 int
-api_page(struct cloud *cloud, const char *path, const char *parameter, const char *items,
-    const char *next, jv *cursor, jv *page, struct error *err)
+api_unknown_list(const struct cloud *cloud, jv part, struct error *err)
+{
+	BUF_AUTO struct buf text = { 0 };
+
+	json_dump(&text, part);
+	text_hide(&text, cloud->key);
+	return fail(err, "provider_error", "the list of %s has an unknown shape; check %s: %.200s",
+	    cloud->name, cloud->provider->service->url_variables[0], buf_string(&text));
+}
+
+int
+api_page(struct cloud *cloud, const struct paging *paging, jv *cursor, jv *page, struct error *err)
 {
 	JSON_AUTO jv reply = jv_null();
+	bool is_first = !json_length(*cursor);
 
 	if (api(cloud, err, "GET",
-	        json_length(*cursor) ? http_with_query(path, parameter, json_string(*cursor, ""))
-	                             : xformat("%s", path),
+	        is_first
+	            ? xformat("%s", paging->path)
+	            : http_with_query(paging->path, paging->parameter, json_string(*cursor, "")),
 	        .reply = &reply) < 0)
 		return -1;
-	json_replace(page, jv_copy(json_at(reply, items)));
-	json_replace(cursor, jv_copy(json_at(reply, next)));
-	return 0;
+	json_replace(page, jv_copy(json_at(reply, paging->items)));
+	json_replace(cursor, paging->parameter ? jv_copy(json_at(reply, paging->next)) : jv_null());
+	if ((json_is(*page, JSON_ARRAY) || (paging->is_empty && paging->is_empty(reply))) &&
+	    (!json_has(*cursor, "") || json_is(*cursor, JSON_STRING)))
+		return 0;
+	return api_unknown_list(cloud, reply, err);
 }

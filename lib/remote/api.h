@@ -57,12 +57,21 @@ struct call {
 /* Makes the request, and repeats it for as long as that is safe and may help. */
 int api_call(struct cloud *cloud, const struct call *call, struct error *err);
 #define api(cloud, err, ...) api_call(cloud, &(struct call){ __VA_ARGS__ }, err)
-/*
- * Fetches one page of a list.  The cursor is sent in the query parameter `parameter`, and `items`
- * and `next` name the fields of the answer that hold the page and the next cursor.
- */
-int api_page(struct cloud *cloud, const char *path, const char *parameter, const char *items,
-    const char *next, jv *cursor, jv *page, struct error *err);
+
+/* How a service hands out a list. */
+struct paging {
+	const char *path;
+	const char *parameter; /* of the query, which takes the cursor; NULL if there is one page */
+	const char *items; /* the field of the answer that holds the page, or "" for all of it */
+	const char *next;  /* the field that holds the next cursor */
+	/* Whether an answer without that field is an empty page.  If this is NULL, none is. */
+	bool (*is_empty)(jv reply);
+};
+/* Fetches one page.  An answer of any other shape is an error. */
+int api_page(
+    struct cloud *cloud, const struct paging *paging, jv *cursor, jv *page, struct error *err);
+/* Fails because a list, or this part of it, has a shape that we do not know. */
+int api_unknown_list(const struct cloud *cloud, jv part, struct error *err);
 
 /* Returns a digest of the address and the key, which identifies the account.  Free it. */
 char *api_account(const struct cloud *cloud);

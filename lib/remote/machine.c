@@ -118,10 +118,14 @@ machine_list(struct cloud *cloud, jv *machines, struct error *err)
 	for (int pages = 0; pages < MAX_PAGES; pages++) {
 		if (cloud->provider->list(cloud, &cursor, &page, err) < 0)
 			return -1;
-		JSON_EACH (sandbox, page)
-			if (machine_describe(cloud, sandbox.value, &machine, err) == 0 &&
-			    !machine_is(machine, "gone"))
+		JSON_EACH (sandbox, page) {
+			bool is_usable = machine_describe(cloud, sandbox.value, &machine, err) == 0;
+
+			if (!*json_string(machine, "id"))
+				return api_unknown_list(cloud, sandbox.value, err);
+			if (is_usable && !machine_is(machine, "gone"))
 				json_push(machines, json_take(&machine));
+		}
 		if (!json_length(cursor))
 			return 0;
 	}

@@ -64,14 +64,17 @@ struct provider {
 	bool lacks_env;
 	/* write and read can carry only text, so we pass base64 through them. */
 	bool text_only;
+	/* The variable that chooses a project or region, if a snapshot works only in its own. */
+	const char *scope_variable;
 
 	/* Makes the body of a create, or fails as "unsupported".  It sends nothing. */
 	int (*create_body)(const struct create_request *request, jv *body, struct error *err);
 	/* Turns the service's description of a sandbox into a machine. */
 	jv (*describe)(jv sandbox);
 	/*
-	 * Turns its description of a snapshot into {id, state, reason, cold}.  The state is ready,
-	 * starting or failed.  cold is set while a ready snapshot is still being warmed up.
+	 * Turns its description of a snapshot into {id, state, reason, cold, scopes}.  The state is
+	 * ready, starting or failed.  cold is set while a ready snapshot is still being warmed up.
+	 * scopes lists the values of scope_variable with which it works, if the service says.
 	 */
 	jv (*describe_snapshot)(jv snapshot);
 	void (*parse_refusal)(struct refusal *refusal);
@@ -99,6 +102,11 @@ bool refusal_may_concern_account(long status);
 
 /* Fetches a machine by its id.  Fails as sandbox_not_found if it is gone. */
 int machine_get(struct cloud *cloud, const char *id, jv *machine, struct error *err);
+/* Adds to a lifetime.  With `once`, the server must not carry the request out twice. */
+typedef int time_adder(struct cloud *, const char *id, long long ms, bool once, struct error *);
+/* Does the work of `extend` for a service that can only add time. */
+int machine_lengthen(
+    struct cloud *cloud, const char *id, long long ttl_ms, time_adder *add, struct error *err);
 /*
  * Translates a provider's word for a state.  The table holds pairs up to a NULL: our word, then
  * all of theirs for it, each between blanks.  Any other word becomes "starting".

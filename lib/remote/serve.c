@@ -1,7 +1,9 @@
 /* The loop of sbx-remote, which carries out one tool's requests at one provider. */
+#include <stdlib.h>
 #include <sys/wait.h>
 
 #include "base/os.h"
+#include "base/text.h"
 #include "remote/remote.h"
 #include "remote/spec.h"
 
@@ -50,10 +52,13 @@ list(struct cloud *cloud, const struct request *request, struct error *err)
 	return answer_with(request, json_take(&handles), err);
 }
 
+#define UNMOVED_MS 5000 /* A deadline this near to the wanted one had no need to move. */
+
 static int
 extend(struct cloud *cloud, const struct request *request, struct error *err)
 {
 	JSON_AUTO jv machine = jv_null(), now = jv_null();
+	long long wanted = unix_ms() + request->message->header.value;
 
 	if (machine_find(cloud, request->name, false, &machine, err) < 0)
 		return -1;
@@ -61,6 +66,13 @@ extend(struct cloud *cloud, const struct request *request, struct error *err)
 		return check_gone(cloud, machine, err);
 	if (machine_get(cloud, json_string(machine, "id"), &now, err) < 0)
 		return -1;
+
+	long long shown = (long long)(json_number(now, "expires") * 1000);
+
+	if (json_equal(json_at(now, "expires"), json_at(machine, "expires")) &&
+	    llabs(shown - wanted) > UNMOVED_MS)
+		say("warning: the deadline that %s shows for '%s' did not move, so it may still end then",
+		    cloud->name, json_string(now, "id"));
 	return answer_with(request, machine_handle(cloud, now), err);
 }
 

@@ -80,7 +80,7 @@ build(struct cloud *cloud, const struct sbx_spec *given, struct setup_files *fil
 
 static jv
 key_of(struct cloud *cloud, const struct sbx_spec *spec, const struct setup_files *files,
-    bool with_sources)
+    bool with_sources, const char *scope)
 {
 	char digest[SHA256_DIGEST_STRING_LENGTH];
 	AUTO_FREE char *account = api_account(cloud);
@@ -97,6 +97,7 @@ key_of(struct cloud *cloud, const struct sbx_spec *spec, const struct setup_file
 	fields_add(&recipe, "files", *files->digest ? files->digest : NULL);
 	if (with_sources)
 		sbx_add_setup_hosts(&recipe, spec);
+	fields_add(&recipe, "scope", scope);
 	return json_bytes(SHA256Data((const uint8_t *)recipe.data, recipe.len, digest), 32);
 }
 
@@ -116,16 +117,27 @@ lock_key(struct cloud *cloud, int store, const char *key, struct error *err)
 	return lock;
 }
 
-/* Sets *id if the cache names a snapshot that the provider still has. */
+static bool
+works_in(jv snapshot, const char *scope)
+{
+	JSON_EACH (each, json_at(snapshot, "scopes"))
+		if (scope && strcmp(json_string(each.value, ""), scope) == 0)
+			return true;
+	return !scope || !json_length(json_at(snapshot, "scopes"));
+}
+
+/* Sets *id if the cache names a snapshot that the provider still has, in the scope if one is given.
+ */
 static int
-find_cached(struct cloud *cloud, int store, const char *key, jv *id, struct error *err)
+find_cached(
+    struct cloud *cloud, int store, const char *key, const char *scope, jv *id, struct error *err)
 {
 	JSON_AUTO jv entry = store_read(store, key), snapshot = jv_null();
 
 	if (json_has(entry, "snapshot") &&
 	    snapshot_get(cloud, json_string(entry, "snapshot"), &snapshot, err) < 0)
 		return -1;
-	if (machine_is(snapshot, "ready")) {
+	if (machine_is(snapshot, "ready") && works_in(snapshot, scope)) {
 		json_replace(id, jv_copy(json_at(entry, "snapshot")));
 		store_touch(store, key);
 	}
@@ -185,27 +197,30 @@ snapshot_of_setup(
 {
 	struct error *failure = &cloud->setup_failure;
 	FD_AUTO int store = store_open(err), lock = -1;
+	const char *variable = cloud->provider->scope_variable,
+	           *scope = variable ? env_value(variable) : NULL;
 	struct setup_files files;
 
 	if (store < 0 || setup_files_read(&files, &spec->setup_files, err) < 0)
 		return -1;
-	json_replace(key, key_of(cloud, spec, &files, false));
+	/* An entry without a version has a key that leaves out the hosts and the scope. */
+	json_replace(key, key_of(cloud, spec, &files, false, NULL));
 
 	JSON_AUTO jv old = store_read(store, json_string(*key, ""));
 
 	if (!json_has(old, "version") &&
-	    find_cached(cloud, store, json_string(*key, ""), id, err) < 0)
+	    find_cached(cloud, store, json_string(*key, ""), scope, id, err) < 0)
 		return -1;
 	if (json_has(*id, ""))
 		return 0;
-	json_replace(key, key_of(cloud, spec, &files, true));
+	json_replace(key, key_of(cloud, spec, &files, true, scope));
 
 	const char *name = json_string(*key, "");
 
-	if (find_cached(cloud, store, name, id, err) < 0 ||
+	if (find_cached(cloud, store, name, NULL, id, err) < 0 ||
 	    (!json_has(*id, "") &&
 	        ((lock = lock_key(cloud, store, name, err)) < 0 ||
-	            find_cached(cloud, store, name, id, err) < 0)))
+	            find_cached(cloud, store, name, NULL, id, err) < 0)))
 		return -1;
 	if (json_has(*id, "") ||
 	    ((!error_is(failure, "setup_failed") || strcmp(cloud->failed_setup, name) != 0) &&

@@ -32,6 +32,7 @@ def parse_options():
     parser.add_argument("--page", type=int, default=50, help="the most sandboxes in a page")
     parser.add_argument("--list-lag", type=float, default=0, help="seconds until a new sandbox is listed")
     parser.add_argument("--minute", type=float, default=60, help="seconds in Daytona's minute")
+    parser.add_argument("--fixed-timeout", action="store_true", help="Lightning shows no extension")
     parser.add_argument("--tls", nargs=2, metavar=("CERT", "KEY"))
     parser.add_argument("--model", metavar="URL", help="a loopback endpoint behind Lightning's gateway")
     return parser.parse_args()

@@ -225,3 +225,35 @@ setup() { enter_cloud; }
 	SBX_PATIENCE=3 python3 -B "$TESTS/remote/soak.py" "$origin" "${SBX_TEST_RUNS:-8}"
 	eventually live 0
 }
+
+@test "a list of an unknown shape is an error, never an empty account" {
+	needs_case
+	item=$(by_provider '{"items": [{"uid": "a"}]}' '{"sandboxes": [{"uid": "a"}]}' '[{"uid": "a"}]')
+	for body in '{"data": [{"id": "a"}]}' '{"items": {}, "sandboxes": {}}' "$item" \
+		'{"items": [], "sandboxes": [], "nextCursor": 2, "nextPageToken": 2}' "$(by_provider '[]' '[]' '{}')"; do
+		fault list answer "$(jq -cn --arg body "$body" '{status: 200, $body}')"
+		fails provider_error "unknown shape" sbx-list
+	done
+	expect 0 sbx-list
+	[[ ! $output ]]
+}
+
+@test "an extension that the service does not show is reported, and no time is added twice" {
+	[[ $PROVIDER == lightning ]] || skip "only Lightning adds time"
+	new_box
+	fault extend 500
+	expect 0 sbx-extend -s "$box" --ttl 1h
+	[[ $stderr != *"did not move"* ]]
+	fake sandboxes | jq -e '.[0].seconds_left | . > 3580 and . < 3602'
+	cloud lightning --fixed-timeout
+	new_box
+	for _ in 1 2; do
+		expect 0 sbx-extend -s "$box" --ttl 1h
+		[[ $stderr == *"did not move"* ]]
+		fake sandboxes | jq -e '.[0].seconds_left | . > 3580 and . < 3602'
+	done
+	fault extend 500-after
+	fails provider_error "not asked again" sbx-extend -s "$box" --ttl 2h
+	sbx-extend -s "$box" --ttl 2h
+	fake sandboxes | jq -e '.[0].seconds_left | . > 7180 and . < 7203'
+}

@@ -119,3 +119,35 @@ asked() { fake sandboxes | jq -e "length == 1 and (.[0].request | $1)"; }
 	expect 125 sbx-exec -s "$box" --tty
 	[[ $stderr == *'use -b local' ]]
 }
+
+@test "a size gets a template that it can run" {
+	[[ $PROVIDER == lizard ]] || skip "only Lizard has templates"
+	fails unsupported "base claude codex" sbx-create --size nano --image interpreter
+	fails unsupported "--size big" sbx-create --size big --image pi
+	[[ ! -s $scratch/calls ]]
+	sbx-create --size nano
+	asked '.template == "base" and .size == "nano"'
+}
+
+@test "a setup is built once in each project or region" {
+	variable=$(by_provider DAYTONA_TARGET '' LIZARD_PROJECT_ID)
+	[[ $variable ]] || skip "the key alone chooses the project"
+	for scope in $(by_provider 'us eu us' '' 'project-1 project-2 project-1'); do
+		env "$variable=$scope" sbx-exec --new --setup 'touch made' cat made
+	done
+	[[ $(fake snapshots | jq length) == 2 ]]
+	sbx-cache --prune
+	[[ $(fake snapshots) == '[]' ]]
+}
+
+@test "a setup whose key names no project is used only in its own" {
+	[[ $PROVIDER == lizard ]] || skip "only Lizard has projects"
+	sbx-exec --new --setup true true
+	entry=$(echo "$SBX_CACHE_DIR"/snapshot-v1/*)
+	key=$(printf 'account=%s\0setup=true\0memory=0\0disk=0\0' "$(jq -r .account "$entry")" | sha256sum)
+	jq 'del(.version)' "$entry" >old && rm "$entry" && mv old "${entry%/*}/${key:0:32}"
+	for n in 1 2; do
+		LIZARD_PROJECT_ID=project-$n sbx-exec --new --setup true true
+		[[ $(fake snapshots | jq length) == "$n" ]]
+	done
+}

@@ -43,6 +43,10 @@ def allowed_hosts(body):
     return [] if body.get("networkBlockAll") else ranges + domains or None
 
 
+def region_of(body):
+    return body.get("target", "us")
+
+
 class Daytona(Toolbox, Service):
     URL_VARIABLE, URL_PATH = "DAYTONA_API_URL", "/api"
     STATES = "creating", "started", "error"
@@ -121,7 +125,10 @@ class Daytona(Toolbox, Service):
         if (name := body.get("snapshot", "daytona-small")) in STOCK:
             return None
         try:
-            return self.origin(self.find_snapshot(name))
+            snapshot = self.find_snapshot(name)
+            if region_of(snapshot.source.request) != region_of(body):
+                raise Refusal(400, f"Snapshot {name} is not available in region {region_of(body)}")
+            return self.origin(snapshot)
         except Refusal as refusal:
             raise Refusal(400, refusal.message) from None
 
@@ -200,6 +207,7 @@ class Daytona(Toolbox, Service):
             raise Refusal(404, f"Snapshot {id} not found")
         made = timestamp(snapshot.created)
         shown = {"id": snapshot.id, "name": snapshot.name, "state": snapshot.state, "general": False}
+        shown["regionIds"] = [region_of(snapshot.source.request)]
         shown |= {"sourceSandboxId": snapshot.source.id, "createdAt": made, "updatedAt": made}
         shown |= {"cpu": 1, "gpu": 0, "mem": 1, "disk": 3, "size": None, "entrypoint": [], "lastUsedAt": None}
         return {**shown, "errorReason": "it could not be saved" if snapshot.state == "error" else None}

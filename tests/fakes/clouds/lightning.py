@@ -99,6 +99,8 @@ class Lightning(Service):
         fields = {"instanceType": size, "storageGb": DISKS[size], "persistent": True, **box.request, **OWNER}
         # There is no field for the deadline: an extension shows only in the timeout.
         fields["timeout"] = str(round((box.deadline - box.created) * 1000)) if box.deadline else "0"
+        if self.options.fixed_timeout:  # the SDK calls the timeout "fixed once the sandbox exists"
+            fields["timeout"] = box.request.get("timeout", "0")
         fields |= {"name": box.name, "createdAt": timestamp(box.created), "updatedAt": timestamp(box.used)}
         return message(id=box.id, status=box.state, **fields)
 

@@ -14,6 +14,11 @@ BASE = "/api/sandboxes"
 OUTPUT_LIMIT = 512 << 10
 PROJECT = {"id": "project-1", "slug": "demo", "name": "Demo"}
 SIZES = {"nano": 0.5, "mini": 1, "small": 2, "medium": 4, "large": 8, "big": 16}
+PROJECT_IDS = {PROJECT["id"], "project-2"}
+# The SDK's Sandbox.create names the sizes that run only some templates.
+TEMPLATES_OF = {"nano": {"base", "claude", "codex"}}
+TEMPLATES_OF["mini"] = TEMPLATES_OF["nano"] | {"interpreter"}
+TEMPLATES_OF["big"] = TEMPLATES_OF["mini"] | {"desktop"}
 ABSOLUTE = re.compile(r"/.*", re.DOTALL)
 CREATE = {
     **dict.fromkeys(["projectId", "snapshotId", "volumeId", "volumeName", "lizardToken", "environment"], str),
@@ -28,6 +33,10 @@ CREATE = {
 }
 EXEC = {"cmd": (str, [str]), "envs": STRINGS, "user": str, "workdir": str, "timeoutMs": range(1000, 600001)}
 WRITE = {"path": ABSOLUTE, "content": str, "encoding": {"base64"}, "user": str}
+
+
+def project_of(body):
+    return body.get("projectId", PROJECT["id"])
 
 
 class Lizard(Service):
@@ -80,7 +89,7 @@ class Lizard(Service):
     def show(self, box):
         asked = {"template": "base", "size": "medium", "region": "us-east-1", "metadata": {}} | box.request
         shown = {name: asked[name] for name in ("template", "size", "region", "metadata")}
-        shown |= {"sandboxId": box.id, "id": box.id, "status": box.state, "projectId": PROJECT["id"]}
+        shown |= {"sandboxId": box.id, "id": box.id, "status": box.state, "projectId": project_of(box.request)}
         shown |= {"cpus": SIZES[asked["size"]], "memoryMb": int(SIZES[asked["size"]] * 2048)}
         shown |= {"startedAt": timestamp(box.created), "expiresAt": box.deadline and timestamp(box.deadline)}
         if box.id not in self.unfenced:
@@ -99,8 +108,14 @@ class Lizard(Service):
 
     def create(self, request):
         body, id = request.json(CREATE), self.new_id()
-        if body.get("projectId", PROJECT["id"]) != PROJECT["id"]:
+        if project_of(body) not in PROJECT_IDS:
             raise Refusal(404, "Project not found")
+        template = body.get("template", "base")
+        if "snapshotId" in body:
+            if project_of(self.find_snapshot(body["snapshotId"]).source.request) != project_of(body):
+                raise Refusal(400, "The snapshot belongs to another project")
+        elif template not in TEMPLATES_OF.get(body.get("size"), {template}):
+            raise Refusal(400, f"The size {body['size']} is not available for the template {template}")
         hosts = None if body.get("internetAccess", True) else body.get("allowedHosts", [])
         if "allowedHosts" in body and (hosts is None or len(hosts) > 50):
             raise Refusal(400, "allowedHosts takes up to 50 hosts, and needs internetAccess: false")

@@ -96,7 +96,8 @@ describe_snapshot(jv snapshot)
 	           *reason = json_string(snapshot, "errorReason");
 
 	return json_object("id", jv_copy(json_at(snapshot, "id")), "state",
-	    machine_state(state, states), "reason", json_text(*reason ? reason : state));
+	    machine_state(state, states), "reason", json_text(*reason ? reason : state), "scopes",
+	    jv_copy(json_at(snapshot, "regionIds")));
 }
 
 /* "message" is a string or a list.  An upload that fails has a list of "errors" instead. */
@@ -116,8 +117,10 @@ parse_refusal(struct refusal *refusal)
 static int
 list(struct cloud *cloud, jv *cursor, jv *page, struct error *err)
 {
-	return api_page(
-	    cloud, "/sandbox?limit=200", "cursor", "items", "nextCursor", cursor, page, err);
+	static const struct paging paging = { "/sandbox?limit=200", "cursor", "items",
+		"nextCursor" };
+
+	return api_page(cloud, &paging, cursor, page, err);
 }
 
 static int
@@ -216,6 +219,7 @@ const struct provider daytona_provider = {
 	.sandboxes = "/sandbox",
 	.snapshots = "/snapshots",
 	.unique_names = true,
+	.scope_variable = "DAYTONA_TARGET",
 	.create_body = create_body,
 	.describe = describe,
 	.describe_snapshot = describe_snapshot,

@@ -1,7 +1,6 @@
 /* Lightning AI.  Its API is protobuf as JSON: long numbers are strings, and zeros are left out. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/os.h"
 #include "base/text.h"
@@ -10,7 +9,6 @@
 #define SANDBOXES "/v1/core/sandboxes"
 /* Lightning has no labels, so the tag goes into the name: [NAME-]sbx-TAG. */
 #define TAGGED_LEN (sizeof "sbx-" - 1 + TOKEN_SIZE - 1)
-#define SLACK_MS 2000 /* allows for clocks that differ */
 
 static jv
 long_number(long long number)
@@ -110,45 +108,37 @@ parse_refusal(struct refusal *refusal)
 	refusal->permanent = MENTIONS(refusal->text, "file not found");
 }
 
+/* An empty list is left out, so an answer without one must have no field that we do not know. */
+static bool
+is_empty_page(jv reply)
+{
+	static const struct json_field fields[] = { { "nextPageToken", JSON_STRING },
+		{ "previousPageToken", JSON_STRING }, { "totalSize", JSON_STRING }, { 0 } };
+	struct error ignored;
+
+	return json_is(reply, JSON_OBJECT) && json_expect_only(reply, fields, "", &ignored) == 0;
+}
+
 static int
 list(struct cloud *cloud, jv *cursor, jv *page, struct error *err)
 {
-	return api_page(cloud, SANDBOXES "?limit=50", "pageToken", "sandboxes", "nextPageToken",
-	    cursor, page, err);
+	static const struct paging paging = { SANDBOXES "?limit=50", "pageToken", "sandboxes",
+		"nextPageToken", is_empty_page };
+
+	return api_page(cloud, &paging, cursor, page, err);
 }
 
-/* Lightning can only add time.  Each try reads the deadline again, so none is added twice. */
 static int
-extend(struct cloud *cloud, jv given, long long ttl_ms, struct error *err)
+add_time(struct cloud *cloud, const char *id, long long ms, bool once, struct error *err)
 {
-	const char *id = json_string(given, "id");
-	JSON_AUTO jv machine = jv_null();
-	long long wanted = unix_ms() + ttl_ms, watch_until = 0;
-	struct error failure;
+	return api(cloud, err, "POST", xformat(SANDBOXES "/%s/extend-timeout", id),
+	    json_object("timeout", long_number(ms)), .once = once);
+}
 
-	for (int failures = 1; machine_get(cloud, id, &machine, err) == 0; failures++) {
-		long long deadline = (long long)(json_number(machine, "expires") * 1000),
-		          more = wanted - deadline;
-
-		if (!deadline || more < -SLACK_MS)
-			return fail(err, "unsupported",
-			    "lightning cannot shorten a lifetime, and this sandbox has longer left; "
-			    "give a larger --ttl, or end it with sbx-delete");
-		if (more < 1000 ||
-		    (!watch_until &&
-		        api(cloud, &failure, "POST", xformat(SANDBOXES "/%s/extend-timeout", id),
-		            json_object("timeout", long_number(more)), .once = true) == 0))
-			return 0;
-		/* A request that may still be in progress is not sent again. */
-		if (!watch_until && cloud->last.ongoing)
-			watch_until = now_ms() + io_timeout_ms();
-		*err = failure;
-		if ((watch_until ? now_ms() > watch_until
-		                 : !cloud->last.unsure || failures == MAX_FAILURES) ||
-		    api_back_off(cloud, MIN(failures + 2, 5), err) < 0)
-			break;
-	}
-	return -1;
+static int
+extend(struct cloud *cloud, jv machine, long long ttl_ms, struct error *err)
+{
+	return machine_lengthen(cloud, json_string(machine, "id"), ttl_ms, add_time, err);
 }
 
 static int

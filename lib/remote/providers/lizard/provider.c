@@ -16,10 +16,30 @@ check_lifetime(long long ms, struct error *err)
 	return ms > INT32_MAX ? fail(err, "unsupported", "lizard takes a --ttl of up to 24d") : 0;
 }
 
+/* Some sizes run only some templates. */
+static int
+check_size(const char *size, const char *template, struct error *err)
+{
+	static const char *const limits[][2] = { { "nano", " base claude codex " },
+		{ "mini", " base claude codex interpreter " },
+		{ "big", " base claude codex interpreter desktop " } };
+	AUTO_FREE char *word = xformat(" %s ", template);
+
+	for (size_t i = 0; size && i < COUNT(limits); i++)
+		if (strcmp(size, limits[i][0]) == 0 && !strstr(limits[i][1], word))
+			return fail(err, "unsupported",
+			    "on lizard, --size %s takes only the templates%sas its --image, not '%.200s'",
+			    size, limits[i][1], template);
+	return 0;
+}
+
 static int
 create_body(const struct create_request *request, jv *body, struct error *err)
 {
 	const struct sbx_spec *spec = request->spec;
+	bool is_nano = spec->size && strcmp(spec->size, "nano") == 0;
+	/* The service's default, base, may have no Python, but nano cannot run interpreter. */
+	const char *template = spec->image ? spec->image : is_nano ? "base" : "interpreter";
 
 	if (spec->memory || spec->disk || (spec->from && spec->size))
 		return fail(err, "unsupported",
@@ -28,9 +48,10 @@ create_body(const struct create_request *request, jv *body, struct error *err)
 	if (spec->image && strpbrk(spec->image, ":/"))
 		return fail(err, "unsupported",
 		    "lizard has no custom images; name one of its templates, such as base or interpreter");
-	/* The default template may have no Python. */
-	*body = json_object("template", json_text(spec->image ? spec->image : "interpreter"),
-	    "projectId", json_text(env_value("LIZARD_PROJECT_ID")), "size",
+	if (check_size(spec->size, template, err) < 0)
+		return -1;
+	*body = json_object("template", json_text(template), "projectId",
+	    json_text(env_value("LIZARD_PROJECT_ID")), "size",
 	    json_text(request->snapshot ? NULL : spec->size), "timeoutMs",
 	    json_count(MAX(spec->ttl_ms, 1000)), "metadata", jv_copy(request->labels), "envs",
 	    jv_copy(request->env), "snapshotId", json_text(request->snapshot), "internetAccess",
@@ -70,10 +91,13 @@ describe_snapshot(jv snapshot)
 	 */
 	bool cold = json_has(snapshot, "readyCount") &&
 	    json_number(snapshot, "readyCount") < MAX(1, json_number(snapshot, "poolSize"));
+	jv scopes = jv_null();
 
+	if (json_has(snapshot, "projectId"))
+		json_push(&scopes, jv_copy(json_at(snapshot, "projectId")));
 	return json_object("id", jv_copy(json_at(snapshot, "id")), "state",
 	    machine_state(state, states), "reason", json_text(*reason ? reason : state), "cold",
-	    cold ? jv_true() : jv_null());
+	    cold ? jv_true() : jv_null(), "scopes", scopes);
 }
 
 /* The body is either {error: TEXT, code: CODE} or {error: CODE, message: TEXT}. */
@@ -101,8 +125,7 @@ parse_refusal(struct refusal *refusal)
 static int
 list(struct cloud *cloud, jv *cursor, jv *page, struct error *err)
 {
-	(void)cursor;
-	return api(cloud, err, "GET", xformat(SANDBOXES), .reply = page);
+	return api_page(cloud, &(struct paging){ SANDBOXES, .items = "" }, cursor, page, err);
 }
 
 static int
@@ -168,6 +191,7 @@ const struct provider lizard_provider = {
 	.key_header = "X-API-Key: ",
 	.sandboxes = SANDBOXES,
 	.snapshots = "/api/sandbox-snapshots",
+	.scope_variable = "LIZARD_PROJECT_ID",
 	.create_body = create_body,
 	.describe = describe,
 	.describe_snapshot = describe_snapshot,

@@ -15,7 +15,6 @@ static const char *name, *task, *resume, *settings;
 static long long token_budget;
 static bool verbose, stream, no_fail, halts, redo;
 static atomic_llong repeated;
-static jv tokens_before; /* for each id sent under --stream, the tokens already spent */
 
 static const struct cli_option options[] = {
 	{ "task", 0, "TASK", "set each record's task, and read no stdin", .string = &task },
@@ -99,17 +98,9 @@ is_wanted(jv record, char id[ID_SIZE])
 	struct error ignored;
 	int status;
 
-	resume_name(settings, record, id);
-	json_set(&tokens_before, id, json_count(record_tokens(record)));
+	if (resume)
+		resume_name(settings, record, id);
 	return resume_find(id, &finished, &status, &ignored) == 0;
-}
-
-static bool
-take_answer(const char *id, jv *record, int status)
-{
-	account_for(id, *record, status,
-	    record_tokens(*record) - (long long)json_number(json_key(tokens_before, id), ""));
-	return !halt_has_happened();
 }
 
 static int
@@ -130,15 +121,18 @@ work(jv *record, struct error *err)
 
 	if (task)
 		json_set(record, "task", json_text(task));
-	if (resume || stream)
+
+	bool is_sent = stream && stream_next(id);
+
+	if (resume && !stream)
 		resume_name(settings, *record, id);
 
 	__attribute__((unused)) FD_AUTO int claim = stream ? -1 : resume_claim(id);
 
-	if (!stream_has(id) && (found = resume_find(id, record, &status, err)) < 0)
+	if (!is_sent && (found = resume_find(id, record, &status, err)) < 0)
 		return -1;
 	if (!found)
-		status = stream ? stream_await(id, record, err) : run_alone(id, record, err);
+		status = stream ? stream_await(record, err) : run_alone(id, record, err);
 	else if (task)
 		say("this task was finished earlier; to do it again, remove '%s/%s'*", resume, id);
 	else
@@ -151,7 +145,7 @@ work(jv *record, struct error *err)
 static int
 prepare(struct error *err)
 {
-	static const struct stream_steps steps = { is_wanted, take_answer };
+	static const struct stream_steps steps = { is_wanted, account_for };
 	static struct buf command;
 
 	for (size_t i = 0; i < tool_operands.count; i++)
@@ -160,11 +154,10 @@ prepare(struct error *err)
 	if (resume && resume_open(resume, redo, err) < 0)
 		return -1;
 	/* The command gets all its records at once, so lock the whole directory. */
-	if (stream)
+	if (stream) {
 		resume_claim(NULL);
-	if (stream && stream_start(&steps, err) < 0)
-		return -1;
-	resume_forget_names();
+		stream_start(&steps, halts || token_budget);
+	}
 	return 0;
 }
 
@@ -196,6 +189,7 @@ main(int argc, char **argv)
 		.work = work };
 	int status = tool_main(&tool, cloud_services, argc, argv);
 
+	stream_finish();
 	if (repeated)
 		say("%lld of these were finished earlier, and come from '%s'", (long long)repeated,
 		    resume);

@@ -126,6 +126,14 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=open("out", "w")).pid, 0)[2
 	all_hold 'length == 4 and all(.error.message | contains("something else than records"))'
 }
 
+@test "sbx-each --stream answers before its input ends, and reads on for a command that needs it all" {
+	feed() { echo '{"n": 1}' && eventually test -s first; }
+	feed | sbx-each --stream cat >first
+	[[ ${PIPESTATUS[0]} == 0 && $(jq .n first) == 1 ]]
+	seq 40 | jq -c '{n: ., text: ("x" * 100000)}' | sbx-each --stream --jq .n -- tac >numbers
+	seq 40 | cmp - numbers
+}
+
 @test "sbx-each stops at a hopeless error only with --halt, and never at one that may pass" {
 	fail_with() { sbx-each "${@:2}" -- jq -c "if .n == 1 then .error = {code: \"isolation_unavailable\", retryable: $1} else . end"; }
 	expect 125 fail_with false --halt <<<'{"n": 1} {"n": 2}'

@@ -13,7 +13,6 @@ int child_run(const char *id, const char *name, jv *record, bool *killed, struct
 #define ID_SIZE 40
 /* Makes an id from the record and the settings.  Each copy of a record gets an id of its own. */
 void resume_name(const char *settings, jv record, char id[ID_SIZE]);
-void resume_forget_names(void);
 /* Nothing is stored or found until this is called.  With redo, records are stored but not found. */
 int resume_open(const char *path, bool redo, struct error *err);
 /*
@@ -27,14 +26,19 @@ int resume_store(const char *id, jv record, int status, struct error *err);
 
 /* stream.c: one command for all the records, which answers in any order. */
 struct stream_steps {
-	/* Whether the record is to be sent, and under which id. */
+	/* Whether the record is to be sent.  It may also give the record an id. */
 	bool (*wanted)(jv record, char id[ID_SIZE]);
-	/* Gets each answer as it comes.  Returning false ends the command's input early. */
-	bool (*answered)(const char *id, jv *record, int status);
+	/* Gets each answer as it comes, and the tokens that it has cost. */
+	void (*answered)(const char *id, jv record, int status, long long tokens);
 };
-/* Reads all of stdin, and leaves it to be read again. */
-int stream_start(const struct stream_steps *steps, struct error *err);
-/* Whether the record of this id was sent, and has not been awaited. */
-bool stream_has(const char *id);
-/* Replaces the record with its answer, and returns its status. */
-int stream_await(const char *id, jv *record, struct error *err);
+/*
+ * From now on, each wanted record goes to the command as soon as it is read, until a halt.  With
+ * `singly`, it waits until the command has read the last, so that a halt leaves few on their way.
+ */
+void stream_start(const struct stream_steps *steps, bool singly);
+/* Call this for each record in turn.  It sets the id, and returns whether the record was wanted. */
+bool stream_next(char id[ID_SIZE]);
+/* Replaces that record with its answer, and returns its status. */
+int stream_await(jv *record, struct error *err);
+/* Lets the command end by itself, if it has had all of its input. */
+void stream_finish(void);

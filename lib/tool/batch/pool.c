@@ -35,7 +35,8 @@ static STAILQ_HEAD(, item) items = STAILQ_HEAD_INITIALIZER(items);
 static struct item *unclaimed; /* the first item that no worker has taken */
 static size_t room, unclaimed_weight, done_weight;
 static int jobs, workers, busy;
-static bool read_to_end, stopping;
+static bool read_to_end, stopping, starved;
+static void (*preview)(const jv *record);
 static struct error start_failure;
 static const struct pool_steps *steps;
 
@@ -107,7 +108,30 @@ add_item(jv record, long long number, const struct error *unread)
 	return 0;
 }
 
-/* The reader runs far ahead only if the progress line shows, to estimate the time left. */
+void
+pool_preview(void (*given)(const jv *record))
+{
+	preview = given;
+}
+
+void
+pool_set_starved(bool is_starved)
+{
+	pthread_mutex_lock(&lock);
+	starved = is_starved;
+	pthread_cond_signal(&may_read);
+	pthread_mutex_unlock(&lock);
+}
+
+/* The reader runs far ahead only for a preview, or for the progress line to estimate the time left.
+ */
+static bool
+has_read_enough(void)
+{
+	return unclaimed && !starved &&
+	    (!(preview || progress_shows()) || unclaimed_weight >= room);
+}
+
 static void
 read_input(void)
 {
@@ -118,6 +142,8 @@ read_input(void)
 		struct error err;
 		int got = input_next(&input, &record, &err);
 
+		if (preview && got >= 0)
+			preview(got ? &record : NULL);
 		pthread_mutex_lock(&lock);
 		read_to_end =
 		    got == 0 || add_item(json_take(&record), number, got < 0 ? &err : NULL) < 0;
@@ -125,7 +151,7 @@ read_input(void)
 		progress_expect(number - read_to_end, read_to_end ? 1 : input_fraction(&input));
 		if (read_to_end)
 			pthread_cond_signal(&may_print);
-		while (!read_to_end && unclaimed && (!progress_shows() || unclaimed_weight >= room))
+		while (!read_to_end && has_read_enough())
 			pthread_cond_wait(&may_read, &lock);
 		pthread_mutex_unlock(&lock);
 	}

@@ -24,3 +24,11 @@ struct pool_steps {
 
 /* Reads stdin.  Call it only once in a process.  Returns -1 if no thread could start. */
 int pool_run(int jobs, const struct pool_steps *steps, struct error *err);
+
+/*
+ * Has the reader run ahead of the work, as far as its buffer allows, and call `preview` with each
+ * record as it is read, and with NULL at the end.
+ */
+void pool_preview(void (*preview)(const jv *record));
+/* While the work cannot go on without later records, the reader ignores the size of its buffer. */
+void pool_set_starved(bool is_starved);

@@ -41,12 +41,6 @@ resume_name(const char *settings, jv record, char id[ID_SIZE])
 	snprintf(id, ID_SIZE, copy > 1 ? "%.16s.%lld" : "%.16s", digest, copy);
 }
 
-void
-resume_forget_names(void)
-{
-	json_release(&copies);
-}
-
 int
 resume_open(const char *path, bool redo, struct error *err)
 {

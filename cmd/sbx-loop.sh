@@ -22,11 +22,13 @@ parse_options "$@"
 # shellcheck source-path=share/shell/loop
 {
 	! given hosts || . "$LOOP/hosts.sh"
-	! given log || . "$LOOP/repo-key.sh"
+	! given hosts || . "$LOOP/hosts-files.sh"
+	! { given log || given hosts; } || . "$LOOP/repo-key.sh"
 	! given log || . "$LOOP/resume-key.sh"
 }
 validate_options
 ! given dry-run || show_requests
+! given hosts || prepare_hosts
 [[ ! ${opt[log]-} ]] || open_log
 
 command=()

@@ -7,7 +7,7 @@ HOST='mount -t tmpfs run /run && mkdir /run/sshd && ip link set lo up
 python3 -B "$TESTS/fakes/model.py" "$scratch/requests$1" "@$scratch/reply" >"$scratch/port$1" &
 until [ -s "$scratch/port$1" ]; do sleep 0.02; done
 exec /usr/sbin/sshd -D -e -f /dev/null -h "$scratch/key" -o "AuthorizedKeysFile $scratch/key.pub" -o StrictModes=no \
-	-o "SetEnv PATH=$PATH HOME=$HOME SBX_STATE_DIR=$scratch/state$1 OPENAI_MODEL=m OPENAI_API_KEY=key-of-host-$1
+	-o "SetEnv PATH=$PATH HOME=$HOME TMPDIR=$scratch/tmp$1 SBX_STATE_DIR=$scratch/state$1 OPENAI_MODEL=m OPENAI_API_KEY=key-of-host-$1
 	OPENAI_BASE_URL=http://127.0.0.1:$(cat "$scratch/port$1")/v1"'
 
 has_own_network() { [[ $(readlink "/proc/$1/ns/net") != "$(readlink /proc/self/ns/net)" ]]; }
@@ -16,6 +16,7 @@ driver() { timeout 120 nsenter -t "$hub" -n "$@"; }
 
 # start_host NUMBER
 start_host() {
+	mkdir "$scratch/tmp$1"
 	TESTS=$TESTS scratch=$scratch in_background unshare --net --pid --fork --kill-child --mount-proc \
 		sh -c "${HOST//$'\n\tOPENAI'/ OPENAI}" sh "$1" 2>>"$scratch/sshd"
 	hosts[$1]=$pid
@@ -60,6 +61,65 @@ asked() { cat "$scratch"/requests? 2>/dev/null | wc -l; }
 	all_hold 'length == 2 and all(.solution.patch | endswith("-old\n+new\n"))'
 	expect 125 solve --repo absent <input
 	all_hold '.[0].error.message | contains("absent")'
+}
+
+# Each host has mounts of its own, so it can be kept from seeing the current directory.
+hide_from_hosts() {
+	for host in 1 2; do
+		nsenter -t "${hosts[host]}" -m mount -t tmpfs hidden "$PWD"
+	done
+}
+
+has_no_copy() { [[ ! $(find "$scratch"/tmp? -name 'sbx-loop-*') ]]; }
+
+@test "a task starts before the input ends, with one private copy on each host, which a kill removes" {
+	mkdir -p here/{project/ignored,data} && cd here && hide_from_hosts
+	odd=$'-a $(touch ran) {} \'"\n.txt'
+	touch project/{.env,.env.example,id_rsa,ignored/{junk,tracked}} data/{.env,private,"$odd"} "./$odd"
+	echo ignored >project/.gitignore && echo old >project/note
+	git -C project init -q && git -C project add -f .env.example ignored/tracked id_rsa
+	printf 'note\n```\nnew\n```\n' >"$scratch/reply"
+	mkfifo tasks && exec {tasks}<>tasks
+	options=(--repo project --put data --put "$odd" --exclude data/private
+		--check 'ls .env.example ignored/tracked data/-a* ./-a* && grep new note')
+	expect 0 solve "${options[@]}" <<<'{"task": "a"}'
+	eventually has_no_copy
+	rm "$scratch"/requests?
+	nsenter -t "$hub" -n sbx-loop --hosts 10.0.1.2,1/10.0.2.2 "${options[@]}" <tasks >/dev/null {tasks}>&- 3>&- &
+	echo '{"task": "a"}' >&"$tasks"
+	eventually compgen -G "$scratch/requests?"
+	for host in 1 2; do
+		copy=$(echo "$scratch/tmp$host"/sbx-loop-*)
+		[[ $(stat -c %a "$copy") == 700 && -e $copy/root$PWD/data/$odd ]]
+		[[ ! $(find "$copy" -name .env -o -name id_rsa -o -name junk -o -name private -o -name ran) ]]
+	done
+	kill -9 $!
+	eventually has_no_copy
+}
+
+@test "tests, cases and the files of a setup are sent, and the log notices when they change" {
+	mkdir -p here/{cases,secret,needs,suite} && cd here && hide_from_hosts
+	echo 1 >answer && ln -s answer linked && ln -s ../answer cases/1.ans && touch cases/1.in secret/2.in
+	echo 1 >secret/2.ans && echo '-r more.txt' >needs/list.txt && touch needs/more.txt
+	echo '{"task": "print(open(\"linked\").read().strip())"}' >input
+	options=(--cases cases --hidden secret --put linked --setup-file needs/list.txt --setup 'cat needs/more.txt' --log log)
+	expect 0 solve "${options[@]}" <input
+	expect 0 solve "${options[@]}" <input
+	[[ $(asked) == 1 ]]
+	echo 2 >secret/2.ans
+	expect 1 solve "${options[@]}" <input
+	printf 'import unittest\nclass T(unittest.TestCase):\n    def test(self): pass\n' >suite/test_it.py
+	expect 0 solve --tests suite <<<'{"task": "x = 1"}'
+	eventually has_no_copy
+}
+
+@test "a path that exists only on the hosts is used there" {
+	mkdir there
+	for host in 1 2; do
+		nsenter -t "${hosts[host]}" -m sh -c 'mount -t tmpfs own "$1" && echo theirs >"$1/data"' sh "$PWD/there"
+	done
+	expect 0 solve --put "$PWD/there/data" --put input <<<'{"task": "open(\"input\"); print(open(\"data\").read())"}'
+	holds '.result.stdout == "theirs\n\n"'
 }
 
 @test "both hosts work, each with its own key, and options stay text" {

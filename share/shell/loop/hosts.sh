@@ -1,6 +1,15 @@
 # shellcheck shell=bash
 # --hosts: GNU parallel hands each task to the sbx-loop of some host, and to another host if that one is lost.
 
+# A host without its copy of the files fails, so the task goes to another.
+# An unsolved task or a tool's error is an answer, so it must not be tried again on another host.
+# shellcheck disable=SC2016 # The host's shell expands these.
+SOLVE_ON_HOST=(
+	'for copy in "${TMPDIR:-/tmp}/$SBX_LOOP_COPY".* ""; do [[ -O $copy && ! -L $copy && -e $copy/ready ]] && break; done;'
+	'[[ $copy || ! $SBX_LOOP_COPY ]] || exit 2;'
+	'eval "sbx-loop $SBX_LOOP_OPTIONS"; status=$?; ((status <= 1 || status == 125))'
+)
+
 validate_hosts() {
 	((${#tasks[@]} == 0)) || die usage "--hosts shares out the records of stdin, so it takes no TASK"
 	! given get || die unsupported "--get would leave its files on the --hosts; have the program print them"
@@ -10,24 +19,35 @@ validate_hosts() {
 		die unsupported "--hosts needs GNU parallel; install the package 'parallel'"
 }
 
+# Packs the files that exist here, and sets host_line to the options, quoted for the hosts' shell.
+# A path that does not exist here is left as it is, and so names a file of the host.
+prepare_hosts() {
+	local i option path place words=("${for_hosts[@]@Q}")
+	for i in "${host_paths[@]}"; do
+		option=${for_hosts[i - 1]} path=${for_hosts[i]}
+		names_local_file "$option" "$path" || continue
+		[[ $packing ]] || begin_packing
+		pack_option "$option" "$path" || die io_error "cannot read $option '$path'"
+		words[i]=\"\$copy\"/${place@Q}
+	done
+	host_line="${for_dotenv[*]@Q} --quiet ${words[*]}"
+}
+
 # command_for_hosts LIST: appends the command that solves all the tasks.
 command_for_hosts() {
 	local logins=() login
 	IFS=, read -ra logins <<<"$(IFS=, && echo "${hosts[*]}")"
 	# The options travel in a variable, because parallel would expand {} and {= =} in an argument.
-	printf -v SBX_LOOP_OPTIONS '%q ' "${for_dotenv[@]}" --quiet "${for_hosts[@]}"
-	export SBX_LOOP_OPTIONS
+	export SBX_LOOP_OPTIONS=$host_line SBX_LOOP_COPY=$copy_name
 	# With these options, ssh gives up on a host that stops answering within a minute.
 	export PARALLEL_SSH=${PARALLEL_SSH:-ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=15}
+	[[ ! $packing ]] || send_files "${logins[@]}"
 	for_batch+=(--stream)
 	append "$1" parallel --plain --pipe -N 1 --jobs "${opt[jobs]:-1}" --retries $((${#logins[@]} + 1))
-	# Small blocks let a batch stop soon.  The timeout keeps parallel from enlarging them.
-	append "$1" --block 256 --block-timeout 1d
+	# Small blocks let a batch stop soon.  The timeout keeps parallel from enlarging them, or waiting for a full one.
+	append "$1" --block 256 --block-timeout 1
 	for login in "${logins[@]}"; do
 		append "$1" --sshlogin "$login"
 	done
-	# An unsolved task or a tool's error is an answer, so it must not be tried again on another host.
-	# shellcheck disable=SC2016 # The host's shell expands these.
-	append "$1" --env SBX_LOOP_OPTIONS --quote \
-		bash -c 'eval "sbx-loop $SBX_LOOP_OPTIONS"; status=$?; ((status <= 1 || status == 125))'
+	append "$1" --env SBX_LOOP_OPTIONS --env SBX_LOOP_COPY --quote bash -c "${SOLVE_ON_HOST[*]}"
 }

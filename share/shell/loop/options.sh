@@ -110,8 +110,9 @@ OPTIONS=(
 # Only sbx-loop itself needs these lists.  config.sh has those that a task needs too.
 docs=() excluded=() files=() hosts=() judging=() secret=() tasks=()
 for_batch=() for_crawl=() for_dotenv=() for_each=() for_machine=()
-for_hosts=() # The options that each of the --hosts gets.
-key_lines=() # The options of the resume key, in the spelling that stored logs depend on.
+for_hosts=()  # The options that each of the --hosts gets.
+host_paths=() # The indexes of the paths among them.
+key_lines=()  # The options of the resume key, in the spelling that stored logs depend on.
 
 list_options() {
 	local row flags argument help
@@ -159,6 +160,7 @@ take_option() {
 		esac
 	done
 	[[ $scope == batch ]] || for_hosts+=("${words[@]}")
+	[[ $argument != *@(PATH|DIR)* || $scope == batch ]] || host_paths+=($((${#for_hosts[@]} - 1)))
 	[[ $scope != key ]] || key_lines+=("${words[0]}${words[1]+ ${value@Q}}")
 }
 

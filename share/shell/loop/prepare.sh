@@ -97,7 +97,7 @@ show_first_edit_requests() {
 show_requests() {
 	local show=(llm-gen --dry-run "${for_each[@]}" "${for_dotenv[@]}" "${for_gen[@]}" "${for_model[@]}")
 	! given write-tests || show+=(--write-tests)
-	# Under --hosts, the paths are on those machines.
+	# Under --hosts, a path may exist only on those machines.
 	given hosts || show+=("${for_briefing[@]}" "${for_put[@]}")
 	! given repo || show_first_edit_requests "${show[@]}" "${for_edit[@]}"
 	given docs || exec "${show[@]}" -- "${tasks[@]}"

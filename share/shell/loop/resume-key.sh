@@ -70,15 +70,21 @@ edited_since_log_began() {
 
 # key_of_edits FILE: prints a digest of the --put directories if they have changed since the first run,
 # whose digest FILE holds.  Unchanged directories add nothing to the key, so that older logs still match.
+# With --hosts, the digest is of all the files that are sent.
 key_of_edits() {
 	local directories=() path digest lock
 	for path in "${puts[@]}"; do
 		[[ ! -d $path ]] || directories+=("$path")
 	done
-	((${#directories[@]})) && ! given hosts || return 0
-	digest=$(for path in "${directories[@]}"; do
-		find_inputs "$path" -printf '%p %y %m %l\n' -type f -exec sha256sum {} + | LC_ALL=C sort
-	done | sha256sum)
+	if given hosts; then
+		[[ $packing ]] || return 0
+		digest=$(digest_sent_files)
+	else
+		((${#directories[@]})) || return 0
+		digest=$(for path in "${directories[@]}"; do
+			find_inputs "$path" -printf '%p %y %m %l\n' -type f -exec sha256sum {} + | LC_ALL=C sort
+		done | sha256sum)
+	fi
 	digest=${digest%% *}
 	exec {lock}>>"$1" && flock "$lock"
 	[[ -s $1 ]] || { edited_since_log_began "${directories[@]}" && echo unknown || echo "$digest"; } >&"$lock"

@@ -31,7 +31,7 @@ DESCRIBE='find /opt | sort | xargs stat -c "%N %A"; cat /opt/edited /opt/same-ti
 		! mknod /disk b 8 0 &&
 		! sh -c 'echo 1 >/proc/sys/kernel/msgmax' && ! cat /proc/1/environ && ! touch /run/sbx/x /dev/x"
 	plain=$(sbx-exec --new --raw -c "$report")
-	[[ $(guest 'cat /then') == "${plain/1000/0}" && $(guest "$status") == "$plain" ]]
+	[[ $(guest 'cat /then') == "${plain/1000/0}" && $(guest "$report") == "$plain" ]]
 	[[ $(guest 'stat -c %u /mine') == 1000 ]]
 	refute guest 'touch /mine || touch /opt/new || chown 7 ~'
 	guest 'grep -q " / ro,nosuid,nodev" /proc/self/mountinfo'

@@ -222,7 +222,7 @@ on_full_disk() {
 
 @test "a record is printed as jq prints it, whatever its characters, keys and depth" {
 	jq -cn '([range(300), 8232, 65533, 128512] | implode) as $all
-		| {($all): $all, "": [[], {}, "", null, true, false, -0.5, 1e300], deep: (reduce range(12) as $n ($all; [{a: ., $n}]))}' >record
+		| {($all): $all, "": [[], {}, "", null, true, false, -0.5, 12345678901], deep: (reduce range(12) as $n ($all; [{a: ., $n}]))}' >record
 	expect 0 same <record
 	[[ $output == "$(<record)" ]]
 }

@@ -95,6 +95,7 @@ has_no_copy() { [[ ! $(find "$scratch"/tmp? -name 'sbx-loop-*') ]]; }
 	done
 	kill -9 $!
 	eventually has_no_copy
+	eventually refute pgrep -f 'sshlogin 1/10[.]0[.]2[.]2'
 }
 
 @test "tests, cases and the files of a setup are sent, and the log notices when they change" {

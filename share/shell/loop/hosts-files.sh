@@ -8,6 +8,7 @@
 
 packing=''   # a private directory, while the files are on their way
 copy_name='' # how the name of each host's copy starts
+holder=''    # the descriptor that keeps the copies; only sbx-each may hold it
 left_out=()  # the tests with which find skips files
 
 # The host removes its copy when the connection ends, which it does even if sbx-loop is killed.
@@ -196,7 +197,7 @@ login_command() {
 
 # send_files LOGIN...: returns once each host has its copy, or has failed.
 send_files() {
-	local login connect size holder waiter answer answers=() script="${KEEP_COPY[*]}"
+	local login connect size waiter answer answers=() script="${KEEP_COPY[*]}"
 	{ archive followed --dereference && archive plain && tar -c -C "$packing/meta" --mode=go= .; } >"$packing/archive" ||
 		die io_error "cannot pack the files for the --hosts"
 	size=$(stat -c %s "$packing/archive")

@@ -43,6 +43,10 @@ command_for_hosts() {
 	export PARALLEL_SSH=${PARALLEL_SSH:-ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=15}
 	[[ ! $packing ]] || send_files "${logins[@]}"
 	for_batch+=(--stream)
+	# The copies must go with sbx-each, even if parallel or one of its jobs outlives a kill.
+	[[ ! $holder ]] || append "$1" bash -c "exec \"\$@\" $holder>&-" bash
+	# While it waits for input, parallel may not end after a signal, so a kill follows.
+	append "$1" timeout --foreground --kill-after 3 0
 	append "$1" parallel --plain --pipe -N 1 --jobs "${opt[jobs]:-1}" --retries $((${#logins[@]} + 1))
 	# Small blocks let a batch stop soon.  The timeout keeps parallel from enlarging them, or waiting for a full one.
 	append "$1" --block 256 --block-timeout 1

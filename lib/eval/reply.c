@@ -5,6 +5,7 @@
 
 #include "base/os.h"
 #include "eval/protocol.h"
+#include "sandbox/client.h"
 #include "wire/wire.h"
 
 #define PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
@@ -66,12 +67,8 @@ take_end(struct eval_reply *reply, const char *bytes, size_t len, struct error *
 
 	if (status < 0 || !(WIFEXITED(status) || WIFSIGNALED(status)))
 		return malformed(err, "no valid status");
-	if (fields_number(&fields, "timed_out"))
-		*outcome = (struct sbx_outcome){ SBX_TIMEOUT, 124 };
-	else if (WIFSIGNALED(status))
-		*outcome = (struct sbx_outcome){ SBX_SIGNALED, 128 + WTERMSIG(status) };
-	else
-		*outcome = (struct sbx_outcome){ SBX_EXITED, WEXITSTATUS(status) };
+	*outcome = command_outcome(&(struct wire_header){ .value = status,
+	    .detail = fields_number(&fields, "timed_out") ? ENDED_BY_TIMEOUT : ENDED_ITSELF });
 	outcome->cpu_ms = number_up_to(&fields, "cpu_ms", LARGEST_FIGURE);
 	outcome->has_cpu = outcome->cpu_ms >= 0;
 	outcome->peak_bytes = peak < 0 ? 0 : peak;

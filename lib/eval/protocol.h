@@ -7,8 +7,7 @@
 #include "wire/frames.h"
 
 enum cell_frame {
-	/* The server sends this when it is the tool's turn.  A tool that left before ran nothing.
-	 */
+	/* The server sends this when the tool's turn comes.  No cell runs before it. */
 	CELL_READY = 'r',
 	/* The tool then sends these.  To interrupt the cell, it shuts down its side. */
 	CELL_CODE = 'c', /* a piece of the cell */
@@ -19,7 +18,6 @@ enum cell_frame {
 	CELL_VALUE = 'v',
 	CELL_TRACEBACK = 't',
 	CELL_IMAGE = 'i', /* An empty piece ends each image. */
-	/* This has fields, as on the wire: wait_status, timed_out, state_lost, cpu_ms, peak_bytes.
-	 */
+	/* Its fields are wait_status, timed_out, state_lost, cpu_ms and peak_bytes. */
 	CELL_END = 'x',
 };

@@ -18,8 +18,7 @@
 
 #define SERVER 3 /* a helper's end of its socket */
 
-/* It must not hold the client's pipes or another helper's socket, or their ends would never show.
- */
+/* A helper closes the descriptors that it inherits, or their readers would never see an end. */
 static void
 become_helper(const char *name, int socket)
 {

@@ -13,7 +13,7 @@
 
 /* While this much is unread, no request is taken and no call starts. */
 #define BACKLOG_LIMIT (8 << 20)
-/* A script closes our input at once, and still wants its answers.  A client that does has gone. */
+/* Calls may go on this long after our input ends, since a script closes it before it reads. */
 #define GRACE_MS 3000
 
 enum { INPUT, OUTPUT, HELPERS };

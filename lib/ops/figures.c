@@ -1,5 +1,4 @@
-/* Saves a cell's figures on the host.  The guest chooses their bytes, and no part of their names.
- */
+/* Saves a cell's figures on the host, under names that the guest does not choose. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>

@@ -22,8 +22,7 @@ struct fetching {
 	const struct sbx_get_flags *flags;
 	const char *directory;
 	size_t room; /* what is left of the record */
-	/* The guest chooses how many paths match, so the matches of a pattern share these limits.
-	 */
+	/* All matches of a pattern share these, since the guest chooses their number. */
 	long long size_left;
 	int drops_left;
 };
@@ -140,8 +139,7 @@ unpack_until_interrupt(struct tree_sink *sink, const char *bytes, size_t len, st
 	    : ((struct download *)sink)->unpacking.data(sink, bytes, len, err);
 }
 
-/* A signal handler can undo only the main thread's work, so the threads of -j stop by themselves.
- */
+/* A signal handler can undo only the main thread's work, so the threads of -j stop themselves. */
 static int
 unpack(struct download *download, const struct sbx *box, const char *path, struct error *err)
 {

@@ -60,8 +60,8 @@ extern const struct cli_option sbx_exclude_options[]; /* --exclude, which fills 
 /* get-patterns.c */
 struct sbx_match {
 	char *path;
-	const char
-	    *matched; /* the end of path, from the name that a wildcard first matched, or NULL */
+	/* The end of path, from the first name that a wildcard matched, or NULL. */
+	const char *matched;
 };
 struct sbx_matches {
 	struct sbx_match *at;

@@ -126,8 +126,7 @@ works_in(jv snapshot, const char *scope)
 	return !scope || !json_length(json_at(snapshot, "scopes"));
 }
 
-/* Sets *id if the cache names a snapshot that the provider still has, in the scope if one is given.
- */
+/* Sets *id if the cache names a snapshot that still exists, and works in the scope, if any. */
 static int
 find_cached(
     struct cloud *cloud, int store, const char *key, const char *scope, jv *id, struct error *err)

@@ -8,8 +8,8 @@ struct flow {
 	int from, to;
 	struct buf held; /* what `to` has not taken yet; nothing more is read meanwhile */
 	bool ended;
-	bool
-	    met_reset; /* Sending has taken the news that `to` was reset, so no read will get it. */
+	/* A send found that `to` was reset.  The kernel says so once, so a read will not. */
+	bool met_reset;
 };
 
 enum flow_result {

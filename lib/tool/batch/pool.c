@@ -123,8 +123,7 @@ pool_set_starved(bool is_starved)
 	pthread_mutex_unlock(&lock);
 }
 
-/* The reader runs far ahead only for a preview, or for the progress line to estimate the time left.
- */
+/* The reader runs far ahead only for a preview, or to estimate the time that is left. */
 static bool
 has_read_enough(void)
 {
